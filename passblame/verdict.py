@@ -1,0 +1,174 @@
+"""The verdict: one object that feeds the terminal, the JSON, the page and the comment."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from passblame.findings import DispatchRow, Finding, Kind
+
+
+class Outcome(StrEnum):
+    PASS_DIVERGED = "pass_diverged"
+    PASS_FAILED = "pass_failed"
+    RUNTIME_DIVERGED = "runtime_diverged"
+    INPUT_AT_FAULT = "input_at_fault"
+    UNEXPLAINED = "unexplained"
+    NO_DIVERGENCE = "no_divergence"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Status(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+    UNKNOWN = "unknown"
+    NOT_EXAMINED = "not_examined"
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        validate_by_name=True,
+        validate_by_alias=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+    )
+
+
+class PassRun(Model):
+    name: str = Field(validation_alias="pass", serialization_alias="pass")
+    """The pass's command-line name."""
+    phase: str
+    run: int
+    """Which run of the pass in that phase, from 1."""
+
+
+class Culprit(PassRun):
+    confirmed: bool
+    """Whether the pass, replayed alone, did the same again."""
+    scope: str | None = None
+    """The op that the pass ran on, such as `util.func @main`."""
+    change: str | None = None
+    """What the pass did there."""
+
+
+class Trigger(PassRun):
+    introduced: str | None = None
+    """The correct construct that the pass added and that the runtime mishandles."""
+
+
+class Failure(Model):
+    """What the real compiler or runtime did."""
+
+    stage: Literal["compile", "run"]
+    kind: Literal["error", "crash", "hang", "wrong_output"]
+    message: str
+    signature: str
+    """Equal for two occurrences of the same failure, also across releases."""
+    failed: int = 1
+    attempts: int = 1
+    """It failed `failed` times in `attempts` tries."""
+
+
+class Tally(Model):
+    checked: int = 0
+    unknown: int = 0
+
+
+class Coverage(Tally):
+    by_kind: dict[Kind, Tally] = {}
+    reasons: tuple[str, ...] = ()
+    """Why the unknown ones could not be checked."""
+
+
+class PassStatus(Model):
+    name: str = Field(validation_alias="pass", serialization_alias="pass")
+    status: Status
+    mark: Literal["culprit", "trigger", "suspect"] | None = None
+
+
+class PhaseStatus(Model):
+    phase: str
+    status: Status
+    passes: tuple[PassStatus, ...] = ()
+    """The passes that changed the IR, for a phase that was opened."""
+
+
+class Evidence(Model):
+    excerpt: str
+    """The few lines that the pass changed, as a unified diff; or the IR that it failed on."""
+    command: str | None = None
+    """Replays the pass, in the folder that holds the reproducer."""
+    note: str | None = None
+    """Why the replay could not be done, where it could not."""
+
+
+class ReleaseResult(Model):
+    release: str
+    result: Literal["good", "bad", "different", "unknown"]
+    detail: str = ""
+
+
+class Releases(Model):
+    first_bad: str | None = None
+    last_good: str | None = None
+    fixed_in: str | None = None
+    fixed_side: Literal["compiler", "runtime"] | None = None
+    tried: tuple[ReleaseResult, ...] = ()
+    note: str | None = None
+
+
+class Workaround(Model):
+    flags: tuple[str, ...]
+    """Flags that, set on top of the request's, were seen to avoid the failure."""
+    observed: str
+
+
+class TargetResult(Model):
+    target: str
+    outcome: Outcome
+    summary: str
+    culprit: Culprit | None = None
+
+
+class Control(Model):
+    """A working twin of the module, and where the two first differ in kind."""
+
+    outcome: Outcome
+    summary: str
+    phase: str | None = None
+    difference: str | None = None
+
+
+class Verdict(Model):
+    format: Literal[1] = Field(1, validation_alias="schema", serialization_alias="schema")
+    outcome: Outcome
+    summary: str
+    """The answer in one sentence."""
+    reproduced: bool | None = None
+    culprit: Culprit | None = None
+    trigger: Trigger | None = None
+    findings: tuple[Finding, ...] = ()
+    """The deciding finding comes first."""
+    coverage: Coverage = Coverage()
+    releases: Releases | None = None
+    workarounds: tuple[Workaround, ...] | None = None
+    """Null unless asked for; empty when none worked."""
+
+    iree: str = ""
+    flags: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    failure: Failure | None = None
+    explanation: tuple[str, ...] = ()
+    """Sentences that lead from the cause to the symptom."""
+    ruled_out: tuple[str, ...] = ()
+    suspects: tuple[str, ...] = ()
+    """The passes that unknown snapshots leave in doubt."""
+    assumptions: tuple[str, ...] = ()
+    """Defaults chosen for what the request left out, and values assumed for tensor data."""
+    notes: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    pipeline: tuple[PhaseStatus, ...] = ()
+    dispatches: tuple[DispatchRow, ...] = ()
+    targets: tuple[TargetResult, ...] = ()
+    control: Control | None = None

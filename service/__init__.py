@@ -1,0 +1,1 @@
+"""The HTTP service: API, pages, GitHub bot and their store."""

@@ -1,0 +1,1 @@
+"""The Celery worker, and the all-in-one embedded mode."""
