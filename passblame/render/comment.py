@@ -1,0 +1,196 @@
+"""The verdict as a GitHub comment.
+
+Any string in a verdict may come from a stranger's report, so each one goes through `prose`,
+`code` or `fenced`. They also clip, and every list is capped, which bounds the whole comment.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from urllib.parse import quote
+
+from passblame.findings import Finding
+from passblame.verdict import Releases, Verdict
+
+FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
+
+_SUMMARY_BYTES = 1_000
+_SENTENCE_BYTES = 400
+_LIST_ITEMS = 8
+_DIFF_BYTES = 12_000
+_BLOCK_BYTES = 3_000
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_TOKEN = re.compile(r"\(?`[^`]+`[^\s`]*|\S+")
+_PLAIN_WORD = re.compile(r"[(\"']?(?:[^\W_]|(?<=\w)[-'](?=\w)|(?<=\d)[.,^](?=\d))+[)\"',.;:?]*")
+# Words that GitHub links although they hold no special character.
+_REFERENCE = re.compile(r"gh-\d|www|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
+
+
+def comment(verdict: Verdict, *, link: str | None = None, duplicates: Sequence[int] = ()) -> str:
+    """Returns Markdown. `link` is the job's page; `duplicates` are the repository's issues."""
+    parts = [
+        f"**passblame:** {prose(verdict.summary, _SUMMARY_BYTES)}",
+        "\n".join(f"- **{name}:** {text}" for name, text in _facts(verdict, duplicates)),
+        f"[See the full analysis]({quote(link[:1000], safe=':/?#=&%')})" if link else "",
+        _evidence(verdict),
+        _background(verdict),
+        f"<sub>{FOOTER}</sub>",
+    ]
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def prose(text: str, limit: int = _SENTENCE_BYTES) -> str:
+    """One line of Markdown in which whatever GitHub could act on is set as code."""
+    line = _clip(" ".join(_clean(text).split()), limit)
+    pieces: list[str] = []
+    for plain, group in groupby(_TOKEN.findall(line), key=_is_plain):
+        run = " ".join(group)
+        if plain:
+            pieces.append(run)
+        else:
+            body = run.rstrip(",.;:")
+            pieces.append(code(body.replace("`", "")) + run[len(body) :])
+    return " ".join(pieces)
+
+
+def code(text: str) -> str:
+    """An inline code span. Mentions, references and HTML are inert there."""
+    line = _clip(" ".join(_clean(text).replace("`", "'").split()), _SENTENCE_BYTES)
+    return f"`{line}`" if line else ""
+
+
+def fenced(text: str, language: str = "text", limit: int = _BLOCK_BYTES) -> str:
+    """A code block that nothing in `text` can close."""
+    # GitHub's parser counts at most 255 backticks of a fence, so a longer one is no protection.
+    body = re.sub(r"`{17,}", "`" * 16, _clip(_clean(text).strip("\n"), limit))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", body))])
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def bullets(sentences: Sequence[str]) -> str:
+    lines = [f"- {prose(sentence)}" for sentence in sentences[:_LIST_ITEMS]]
+    if len(sentences) > _LIST_ITEMS:
+        lines.append(f"- and {len(sentences) - _LIST_ITEMS} more")
+    return "\n".join(lines)
+
+
+def _clean(text: str) -> str:
+    text = _CONTROLS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    # Not even inside code may a search find the bot's marker, or a line that commands the bot.
+    return re.sub(r"(?<![\w.])/(?=passblame)", "/\u200b", text.replace("<!--", "<!\u200b--"))
+
+
+def _clip(text: str, limit: int) -> str:
+    data = text.encode()
+    return text if len(data) <= limit else data[:limit].decode(errors="ignore") + "…"
+
+
+def _is_plain(word: str) -> bool:
+    return word in {"=", "/", "+"} or bool(
+        _PLAIN_WORD.fullmatch(word) and not _REFERENCE.search(word)
+    )
+
+
+def _facts(verdict: Verdict, duplicates: Sequence[int]) -> Iterator[tuple[str, str]]:
+    if culprit := verdict.culprit:
+        proof = "confirmed by replaying it alone" if culprit.confirmed else "**not confirmed**"
+        yield "Pass", f"{code(culprit.name)}, run {culprit.run} in {code(culprit.phase)}; {proof}"
+    if trigger := verdict.trigger:
+        role = "It is not at fault itself"
+        if trigger.introduced:
+            role = f"It is not at fault, but it introduced: {prose(trigger.introduced)}"
+        yield "Trigger", f"{code(trigger.name)} in {code(trigger.phase)}. {role}"
+    if verdict.suspects:
+        yield "Passes in doubt", _names(verdict.suspects)
+    deciding = next((finding for finding in verdict.findings if not finding.latent), None)
+    if deciding:
+        yield from _numbers(deciding)
+    if verdict.iree:
+        seen = {True: "reproduced", False: "no failure seen", None: "not run"}[verdict.reproduced]
+        yield "Release", f"IREE {prose(verdict.iree)} ({seen})"
+    if verdict.releases:
+        yield "Already fixed?", _history(verdict.releases)
+    for workaround in (verdict.workarounds or ())[:3]:
+        yield "Workaround", f"{code(' '.join(workaround.flags))} ({prose(workaround.observed)})"
+    if verdict.workarounds == ():
+        yield "Workaround", "none of those tried avoids it"
+    if duplicates:
+        yield "Likely duplicates", ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
+
+
+def _names(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
+    return ", ".join(code(name) for name in names[:4]) + more
+
+
+def _numbers(finding: Finding) -> Iterator[tuple[str, str]]:
+    def amount(value: int | str) -> str:
+        return prose(f"{value} {finding.unit}" if isinstance(value, int) else value)
+
+    place = f" at {code(finding.location)}" if finding.location else ""
+    yield "Where", prose(finding.where) + place
+    if finding.expected is not None:
+        why = f" ({prose(finding.derivation)})" if finding.derivation else ""
+        yield "Expected", amount(finding.expected) + why
+    if finding.observed is not None:
+        yield "Observed", amount(finding.observed)
+    if finding.condition:
+        yield "Needs", prose(finding.condition)
+
+
+def _history(releases: Releases) -> str:
+    if releases.fixed_in:
+        side = f", in the {releases.fixed_side}" if releases.fixed_side else ""
+        sentences = [f"Yes, in {prose(releases.fixed_in)}{side}."]
+    else:
+        sentences = ["No release was seen to fix it."]
+    if releases.first_bad:
+        sentences.append(f"First bad release: {prose(releases.first_bad)}.")
+    if releases.last_good:
+        sentences.append(f"Last good one before it: {prose(releases.last_good)}.")
+    if releases.note:
+        sentences.append(prose(releases.note))
+    return " ".join(sentences)
+
+
+def _evidence(verdict: Verdict) -> str:
+    evidence = verdict.evidence
+    if evidence is None:
+        return ""
+    is_diff = re.search(r"^(@@|[-+])", evidence.excerpt, re.MULTILINE)
+    parts = []
+    if evidence.excerpt.strip():
+        parts.append(fenced(evidence.excerpt, "diff" if is_diff else "mlir", _DIFF_BYTES))
+    if evidence.command:
+        parts += ["Replay it in the reproducer's folder:", fenced(evidence.command, "sh")]
+    if evidence.note:
+        parts.append(f"Note: {prose(evidence.note)}")
+    title = "The diff" if is_diff else "The IR"
+    return folded(title + (" and the replay command" if evidence.command else ""), parts)
+
+
+def _background(verdict: Verdict) -> str:
+    parts = []
+    if verdict.explanation:
+        parts += ["How it fails:", bullets(verdict.explanation)]
+    if verdict.failure:
+        parts += [f"What IREE said at {verdict.failure.stage} time:"]
+        parts += [fenced(verdict.failure.message)]
+    if verdict.flags:
+        parts += ["Compiled with:", fenced(" ".join(verdict.flags))]
+    if verdict.ruled_out:
+        parts += ["Ruled out:", bullets(verdict.ruled_out)]
+    if guesses := verdict.assumptions + verdict.notes:
+        parts += ["Assumptions and notes:", bullets(guesses)]
+    coverage = verdict.coverage
+    if coverage.checked or coverage.unknown:
+        parts.append(f"Checks made: {coverage.checked}. Not possible: {coverage.unknown}.")
+        parts.append(bullets(coverage.reasons[:3]))
+    return folded("What was checked and assumed", parts)
+
+
+def folded(title: str, parts: Iterable[str]) -> str:
+    """A closed section under a title of our own, or nothing when it would be empty."""
+    body = "\n\n".join(part for part in parts if part)
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""

@@ -1,0 +1,129 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from passblame.findings import Finding, Kind
+from passblame.render.comment import comment, prose
+from passblame.verdict import (
+    Coverage,
+    Culprit,
+    Evidence,
+    Failure,
+    Outcome,
+    Releases,
+    Trigger,
+    Verdict,
+    Workaround,
+)
+
+HALF_SIZE = Verdict(
+    outcome=Outcome.PASS_DIVERGED,
+    summary="iree-input-demote-f64-to-f32 left result 0 of @main with 24 bytes.",
+    reproduced=True,
+    iree="3.11.0",
+    culprit=Culprit(name="iree-input-demote-f64-to-f32", phase="input", run=1, confirmed=True),
+    findings=(Finding(Kind.BINDING_SIZE, "result 0", 48, 24, "6 x 8 bytes", unit="bytes"),),
+    releases=Releases(first_bad="3.11.0", fixed_in="3.13.0", fixed_side="compiler"),
+    workarounds=(Workaround(flags=("--demote=false",), observed="runs cleanly"),),
+    evidence=Evidence(excerpt="-tensor<6xf64>\n+tensor<6xf32>", command="iree-opt before.mlir"),
+)
+
+
+def verdict_of(text, many=1):
+    return Verdict(
+        outcome=Outcome.PASS_DIVERGED,
+        summary=text,
+        iree=text,
+        flags=(text,) * many,
+        culprit=Culprit(name=text, phase=text, run=1, confirmed=False),
+        trigger=Trigger(name=text, phase=text, run=1, introduced=text),
+        findings=(Finding(Kind.LIFETIME, text, text, text, text, location=text, condition=text),),
+        releases=Releases(first_bad=text, last_good=text, fixed_in=text, note=text),
+        workarounds=(Workaround(flags=(text,), observed=text),) * many,
+        failure=Failure(stage="run", kind="error", message=text, signature=text),
+        evidence=Evidence(excerpt=text, command=text, note=text),
+        coverage=Coverage(unknown=1, reasons=(text,) * many),
+        **dict.fromkeys(
+            ["explanation", "ruled_out", "suspects", "assumptions", "notes"], (text,) * many
+        ),
+    )
+
+
+def outside_code(markdown):
+    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown)
+    return re.sub(r"<code.*?</code>", "", html, flags=re.DOTALL)
+
+
+def test_says_the_verdict_first_and_folds_the_evidence():
+    text = comment(HALF_SIZE, link="https://blame.example/jobs/abc", duplicates=[12, 40])
+    shown, _, rest = text.partition("<details>")
+    assert shown.startswith(
+        "**passblame:** iree-input-demote-f64-to-f32 left result 0 of `@main` with 24 bytes.\n"
+    )
+    for line in [
+        "confirmed by replaying it alone",
+        "**Expected:** 48 bytes (6 x 8 bytes)",
+        "**Observed:** 24 bytes",
+        "Yes, in 3.13.0, in the compiler.",
+        "`--demote=false` (runs cleanly)",
+        "#12, #40",
+        "(https://blame.example/jobs/abc)",
+    ]:
+        assert line in shown
+    assert "```diff\n-tensor<6xf64>\n+tensor<6xf32>\n```" in rest
+    assert "```sh\niree-opt before.mlir\n```" in rest
+    assert "automated" in rest
+
+
+def test_an_unconfirmed_culprit_says_so():
+    assert "**not confirmed**" in comment(verdict_of("x"))
+
+
+def test_a_latent_finding_is_not_shown_as_the_fault():
+    latent = Finding(Kind.LIFETIME, "buffer 1", "live", "freed", "", latent=True)
+    verdict = Verdict(outcome=Outcome.NO_DIVERGENCE, summary="Nothing failed.", findings=(latent,))
+    assert "Expected" not in comment(verdict)
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [
+        ("ask @octocat.", "ask `@octocat`."),
+        ("see #12 and GH-13", "see `#12` and `GH-13`"),
+        ("the op `vm.call @f`, twice", "the op `vm.call @f`, twice"),
+        ("2^39 + 112 bytes (of 1,024)", "2^39 + 112 bytes (of 1,024)"),
+        ("go to www.example.com", "go to `www.example.com`"),
+    ],
+)
+def test_prose_sets_as_code_only_what_github_would_act_on(text, markdown):
+    assert prose(text) == markdown
+
+
+PIECES = [
+    *["@octocat", "#99", "<!-- passblame -->", "<img src=x>", "</details>", "[a](http://x.test)"],
+    *["`", "``", "```", "`" * 300, "~~~", "\\", "\n", "\r", "\n\n", "    ", " ", "word", "("],
+    *["\n/passblame retract\n", "&#64;octocat", "\x00", "<!\x00--", "\u2028", "*", "|", ",", ":"],
+]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_a_report_cannot_mention_forge_or_break_out(text):
+    evidence = Evidence(excerpt=text + "x", command=text, note=text)
+    markdown = comment(verdict_of(text).model_copy(update={"evidence": evidence}))
+    assert "<!--" not in markdown
+    assert "/passblame" not in markdown
+    live = outside_code(markdown)
+    assert not re.search(r"@|#|<img|<a |x\.test", live)
+    assert live.count("<details>") == live.count("</details>") == 2
+    assert live.rstrip().endswith("</sub></p>")
+
+
+@pytest.mark.parametrize("unit", ["x", "@ a ", "\U0001f600", "`\n"])
+def test_the_comment_always_fits(unit):
+    verdict = verdict_of(unit * 20_000, many=50)
+    text = comment(verdict, link="https://x.test/" + "a" * 9000, duplicates=range(10_000))
+    assert len(text.encode()) < 60_000
