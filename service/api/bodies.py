@@ -1,0 +1,162 @@
+"""Reads a `Request` from a JSON or multipart body."""
+
+import json
+import re
+from dataclasses import replace
+from http import HTTPStatus
+from pathlib import PurePosixPath
+from typing import Any
+
+import fastapi
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData, UploadFile
+
+from passblame.errors import RequestError
+from passblame.request import Request
+from service.api.errors import invalid
+from service.errors import RefusedError
+from service.uploads import MAX_FILES
+
+_LISTS = ("flags", "inputs", "expected_outputs", "parameters", "also_targets")
+
+
+class _Fields(BaseModel):
+    """Null means the default, so that what `read-report --json` prints can be sent as it is."""
+
+    model_config = ConfigDict(
+        extra="forbid", val_json_bytes="base64", use_attribute_docstrings=True
+    )
+
+    module: str | None = None
+    iree: str | None = None
+    """The IREE release."""
+    flags: list[str] | None = None
+    """For iree-compile."""
+    function: str | None = None
+    inputs: list[str] | None = None
+    """In iree-run-module's syntax. `@name` refers to one of `files`."""
+    expected_outputs: list[str] | None = None
+    parameters: list[str] | None = None
+    """`name.irpa` or `scope=name.irpa`, each naming one of `files`."""
+    files: dict[str, bytes] | None = None
+    """Data files by name, in base64."""
+    run: bool | None = None
+    """False compiles only."""
+    timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
+    """In seconds, for each compile or run."""
+    releases: bool | None = None
+    """Also finds the releases that broke and fixed it."""
+    workarounds: bool | None = None
+    """Also tries the flags that may avoid the failure."""
+    pass_pipeline: str | None = None
+    """A pass list to bisect under iree-opt."""
+    also_targets: list[str] | None = None
+    control: str | None = None
+    """A working twin of the module."""
+    notes: list[str] | None = Field(None, exclude=True)
+    """Ignored."""
+
+
+class JobRequest(_Fields):
+    """A module, and how it was compiled and run."""
+
+    module: str = Field(examples=["func.func @main() { return }"])
+    """MLIR text."""
+
+
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {
+    "type": "object",
+    "required": ["module"],
+    "properties": {
+        "module": _FILE | {"description": "Text or bytecode: plain, gzipped or zipped."},
+        "control": _FILE,
+        "files": {"type": "array", "items": _FILE, "description": "Known by their file names."},
+        "request": {
+            "type": "string",
+            "description": "The other fields, as JSON. They may also be plain form fields.",
+        },
+    },
+}
+OPENAPI = {
+    "required": True,
+    "content": {
+        "application/json": {"schema": JobRequest.model_json_schema()},
+        "multipart/form-data": {"schema": _FORM},
+    },
+}
+
+
+async def read_request(http: fastapi.Request) -> Request:
+    if http.headers.get("content-encoding", "identity") != "identity":
+        raise RefusedError(
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+            "the body cannot be compressed: send a gzipped module as multipart/form-data",
+        )
+    match http.headers.get("content-type", "").partition(";")[0].strip().lower():
+        case "application/json":
+            return await run_in_threadpool(_from_json, await http.body())
+        case "multipart/form-data":
+            largest = http.state.upload_limit * 2  # The guard's limit on the body comes first.
+            async with http.form(max_files=MAX_FILES + 3, max_part_size=largest) as form:
+                return await run_in_threadpool(_from_form, form)
+    raise RefusedError(
+        HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        "send the request with Content-Type: application/json or multipart/form-data",
+    )
+
+
+def _from_json(body: bytes) -> Request:
+    return Request(**_parse(JobRequest, body))
+
+
+def _from_form(form: FormData) -> Request:
+    given: dict[str, Any] = {}
+    plain: dict[str, Any] = {}
+    modules: dict[str, Any] = {}
+    attachments: dict[str, bytes] = {}
+    for name, value in form.multi_items():
+        content = value.file.read() if isinstance(value, UploadFile) else value
+        if name == "request":
+            given = _parse(_Fields, content) if content else {}
+        elif name in ("module", "control"):
+            if name in modules:
+                raise RequestError(f"the request has more than one {name}", name)
+            if content or name == "module":
+                modules[name] = content
+        elif isinstance(value, UploadFile) and isinstance(content, bytes):
+            file_name = PurePosixPath((value.filename or "").replace("\\", "/")).name
+            if (file_name or content) and attachments.setdefault(file_name, content) != content:
+                raise RequestError(f"two different files are named {file_name!r}", "files")
+        elif name in _LISTS:
+            plain.setdefault(name, []).extend(_items(name, str(content)))
+        elif content:
+            plain[name] = content
+
+    try:
+        given |= _Fields.model_validate(plain).model_dump(exclude_none=True) | modules
+    except ValidationError as error:
+        raise invalid(error.errors()[0]) from None
+    if "module" not in given:
+        raise RequestError("the request has no module", "module")
+    request = Request(**given)
+    return replace(request, files={**request.files, **attachments})
+
+
+def _items(name: str, text: str) -> list[Any]:
+    """A list's field holds one item or a JSON array. `flags` may hold several, as typed."""
+    if text.lstrip().startswith('["') or text.strip() == "[]":
+        try:
+            return list(json.loads(text))
+        except (ValueError, RecursionError):
+            raise RequestError(f"{name} is not a valid JSON array", name) from None
+    pieces = re.split(r"\s(?=--)", text) if name == "flags" else [text]
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def _parse(model: type[_Fields], text: str | bytes) -> dict[str, Any]:
+    try:
+        return model.model_validate_json(text, strict=True).model_dump(exclude_none=True)
+    except ValidationError as error:
+        raise invalid(error.errors()[0]) from None

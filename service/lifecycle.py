@@ -1,0 +1,151 @@
+"""Every change of a job's status: queued, then running under a lease, then finished.
+
+A job's row is locked before it changes, and a worker's writes count only while it holds the
+lease. So a job finishes exactly once, however many workers believe that they have it.
+"""
+
+import json
+import logging
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+from http import HTTPStatus
+
+from sqlalchemy import ColumnElement, and_, delete, func, or_, select
+from sqlalchemy.orm import Session
+
+from service.context import Service
+from service.errors import RefusedError
+from service.store import files, jobs
+from service.store.database import UNAVAILABLE, now
+from service.store.tables import Event, Job, JobStatus, Role
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Lease:
+    job_id: str
+    token: str
+
+
+def _ready(session: Session) -> ColumnElement[bool]:
+    due = or_(Job.not_before.is_(None), Job.not_before <= now(session))
+    return and_(Job.status == JobStatus.QUEUED, due)
+
+
+def waiting(session: Session) -> int:
+    """How many jobs a worker could claim now."""
+    return session.execute(select(func.count()).where(_ready(session))).scalar_one()
+
+
+def claim(service: Service, session: Session) -> tuple[Job, Lease] | None:
+    """Takes the first job in the queue, where maintainers' jobs come before anonymous ones."""
+    first = select(Job).where(_ready(session)).order_by(Job.priority, Job.number).limit(1)
+    job = session.scalar(first.with_for_update(skip_locked=True))
+    if job is None:
+        return None
+    job.status = JobStatus.RUNNING
+    job.started_at = now(session)
+    job.attempts += 1
+    job.lease = secrets.token_hex(16)
+    renew(service, session, job)
+    session.execute(delete(Event).where(Event.job_id == job.id))
+    return job, Lease(job.id, job.lease)
+
+
+def held(session: Session, lease: Lease) -> Job | None:
+    """The job, locked; or None if it was cancelled, deleted or taken from this worker."""
+    query = select(Job).where(Job.id == lease.job_id, Job.lease == lease.token)
+    return session.scalar(query.with_for_update())
+
+
+def renew(service: Service, session: Session, job: Job) -> None:
+    job.lease_until = now(session) + timedelta(seconds=service.settings.lease_seconds)
+
+
+def finish(service: Service, session: Session, job: Job, status: JobStatus) -> None:
+    job.status = status
+    job.finished_at = now(session)
+    job.lease = job.lease_until = None
+    for hook in service.on_finished:
+        try:
+            with session.begin_nested():
+                hook(service, session, job)
+        except UNAVAILABLE:
+            raise
+        except Exception:  # A faulty hook must not cost the job its verdict.
+            log.exception("a hook failed", extra={"job": job.id})
+    log.info("job %s", status, extra={"job": job.id, "outcome": job.outcome, "error": job.error})
+
+
+def give_up(service: Service, session: Session, job: Job, why: str) -> None:
+    """Fails the job; or, if it got as far as a verdict, finishes it with that and a note."""
+    verdict = job.verdict
+    if verdict is None:
+        job.error = why
+        finish(service, session, job, JobStatus.FAILED)
+        return
+    note = f"The work that follows the verdict was cut short: {why}"
+    jobs.set_verdict(session, job, verdict.model_copy(update={"notes": (*verdict.notes, note)}))
+    text = json.dumps(job.verdict_json, indent=2).encode()
+    files.replace(session, job.id, files.pack(Role.SNAPSHOT, "verdict.json", text))
+    finish(service, session, job, JobStatus.DONE)
+
+
+def retry(service: Service, session: Session, job: Job, why: str, *, pause: float = 0) -> None:
+    """Queues the job again, unless that was its last attempt."""
+    if job.attempts >= service.settings.max_attempts:
+        give_up(service, session, job, f"{why} (attempts: {job.attempts})")
+        return
+    log.warning("job queued again: %s", why, extra={"job": job.id})
+    _requeue(job)
+    job.not_before = now(session) + timedelta(seconds=pause)
+
+
+def hand_back(job: Job) -> None:
+    """For a worker that is shutting down. The job is not to blame, so no attempt is counted."""
+    job.attempts -= 1
+    _requeue(job)
+
+
+def _requeue(job: Job) -> None:
+    job.status = JobStatus.QUEUED
+    job.lease = job.lease_until = None
+
+
+def recover(service: Service, session: Session, *, every: bool = False) -> None:
+    """Takes back the running jobs whose lease has run out, or `every` running job."""
+    query = select(Job).where(Job.status == JobStatus.RUNNING)
+    if not every:
+        query = query.where(Job.lease_until < now(session))
+    for job in session.scalars(query.with_for_update(skip_locked=True)).all():
+        retry(service, session, job, "the worker died or stopped answering")
+
+
+def existing(session: Session, job_id: str, *, lock: bool = False) -> Job:
+    job = jobs.find(session, job_id, lock=lock)
+    if job is None:
+        raise RefusedError(HTTPStatus.NOT_FOUND, "there is no such job")
+    return job
+
+
+def cancel(service: Service, job_id: str) -> Job:
+    """The job's worker notices at its next heartbeat, and stops the analysis."""
+    with service.database.transaction() as session:
+        job = existing(session, job_id, lock=True)
+        if not job.status.finished:
+            finish(service, session, job, JobStatus.CANCELLED)
+        elif job.status is not JobStatus.CANCELLED:
+            raise RefusedError(HTTPStatus.CONFLICT, f"the job has already finished: {job.status}")
+        return job
+
+
+def remove(service: Service, job_id: str) -> None:
+    """Deletes the job with all that was stored for it."""
+    with service.database.transaction() as session:
+        job = existing(session, job_id, lock=True)
+        if not job.status.finished:
+            finish(service, session, job, JobStatus.CANCELLED)
+        session.delete(job)
+    log.info("job deleted", extra={"job": job_id})

@@ -1,0 +1,73 @@
+"""Gives an identical request the stored verdict.
+
+The new job gets its own link and its own copy, so it tells nothing of the earlier job, and
+deleting either one leaves the other whole.
+"""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+import passblame
+from passblame.request import DEFAULT_RELEASE
+from passblame.verdict import Outcome, Verdict
+from service.store import files, jobs
+from service.store.tables import Job, JobStatus
+from service.uploads import Uploads
+
+
+@cache
+def engine_digest() -> str:
+    """Changes with the engine's source, even where its version number does not."""
+    root = Path(passblame.__file__).parent
+    digest = hashlib.sha256()
+    for path in sorted(root.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(f"{path.relative_to(root)}\0{_sha256(path.read_bytes())}".encode())
+    return digest.hexdigest()
+
+
+def fingerprint(options: dict[str, Any], uploads: Uploads) -> str:
+    identity = {
+        "options": options | {"iree": options["iree"] or DEFAULT_RELEASE},
+        "module": _sha256(uploads.module),
+        "control": None if uploads.control is None else _sha256(uploads.control),
+        "files": {name: _sha256(content) for name, content in uploads.attachments.items()},
+        # "Not fixed yet" goes stale when IREE makes a release.
+        "day": str(datetime.now(UTC).date()) if options["releases"] else None,
+    }
+    return _sha256(json.dumps(identity, sort_keys=True).encode())
+
+
+def is_reusable(verdict: Verdict) -> bool:
+    """An inconclusive verdict may come from a busy machine, so it deserves another try."""
+    return verdict.outcome is not Outcome.INCONCLUSIVE
+
+
+def adopt_verdict(session: Session, job: Job) -> bool:
+    """Copies an identical job's verdict and snapshots to `job`, if there is one."""
+    twin = session.scalar(
+        select(Job)
+        .where(Job.fingerprint == job.fingerprint, Job.engine == engine_digest())
+        .where(Job.status == JobStatus.DONE, ~Job.expired)
+        .order_by(Job.number.desc())
+        .limit(1)
+        .with_for_update(read=True)
+    )
+    if twin is None or (verdict := twin.verdict) is None:
+        return False
+    jobs.set_verdict(session, job, verdict)
+    files.copy_snapshots(session, twin.id, job.id)
+    job.engine = twin.engine
+    job.reused = True
+    return True
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,42 @@
+"""A `Request` as it is stored: its options in the job's row, and the rest as files."""
+
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from passblame.request import Request
+from service.store import files
+from service.store.tables import Job, Role
+
+
+def options_of(request: Request) -> dict[str, Any]:
+    return {
+        "iree": request.iree,
+        "flags": list(request.flags),
+        "function": request.function,
+        "inputs": list(request.inputs),
+        "expected_outputs": list(request.expected_outputs),
+        "parameters": list(request.parameters),
+        "run": request.run,
+        "timeout": float(request.timeout),
+        "releases": request.releases,
+        "workarounds": request.workarounds,
+        "pass_pipeline": request.pass_pipeline,
+        "also_targets": list(request.also_targets),
+    }
+
+
+def load(session: Session, job: Job) -> Request | None:
+    """The job's request, with bytes for every file. None once its files have expired."""
+    module = files.read(session, job.id, "", Role.MODULE)
+    if module is None:
+        return None
+    return Request(
+        module=module,
+        control=files.read(session, job.id, "", Role.CONTROL),
+        files={
+            name: b"".join(files.stream(session, job.id, name, Role.ATTACHMENT))
+            for name in files.sizes(session, job.id, Role.ATTACHMENT)
+        },
+        **job.options,
+    )

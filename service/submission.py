@@ -1,0 +1,143 @@
+"""Takes a request as a job. The API, the form and the issue bot all come through here.
+
+Each function raises `RequestError` for a bad request, and `RefusedError` for one beyond a limit.
+"""
+
+import logging
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+from typing import Any
+
+from sqlalchemy import event
+from sqlalchemy.orm import Session
+
+from passblame import intake
+from passblame.errors import RequestError
+from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
+from service import access, lifecycle, reuse, uploads
+from service.access import Caller
+from service.context import Service
+from service.errors import RefusedError
+from service.settings import Settings
+from service.store import files, requests
+from service.store.columns import is_storable
+from service.store.database import now, take_turns
+from service.store.tables import Job, JobStatus, Priority, Role
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A request that has been checked and compressed."""
+
+    caller: Caller
+    options: dict[str, Any]
+    files: tuple[files.Packed, ...]
+    fingerprint: str
+
+
+def submit(service: Service, request: Request, caller: Caller, *, fresh: bool = False) -> Job:
+    submission = prepare(service, request, caller)
+    with service.database.transaction() as session:
+        return enqueue(service, session, submission, fresh=fresh)
+
+
+def rerun(service: Service, job_id: str, release: str | None, caller: Caller) -> Job:
+    """Submits a job's request again. On the same release, it is analysed afresh."""
+    with service.database.read() as session:
+        job = lifecycle.existing(session, job_id)
+        access.admit(service.settings, session, caller)
+        request = requests.load(session, job)
+    if request is None:
+        raise RefusedError(HTTPStatus.GONE, "the job's module has expired: submit it again")
+    request = replace(request, iree=release or request.iree)
+    return submit(service, request, caller, fresh=release in (None, job.release))
+
+
+def prepare(service: Service, request: Request, caller: Caller) -> Submission:
+    """The slow half of `submit`, which needs no transaction. A `Path` in the request is read."""
+    request = replace(request, timeout=_capped(request.timeout, service.settings))
+    options = requests.options_of(request)
+    room = access.upload_limit(service.settings, caller) - _text_size(options)
+    try:
+        unpacked = uploads.unpack(request, room)
+    except uploads.TooLargeError:
+        raise access.too_large(service.settings) from None
+    plain = replace(
+        request, module=unpacked.module, control=unpacked.control, files=unpacked.attachments
+    )
+    intake.check(plain, trusted=False)
+
+    packed = [files.pack(Role.MODULE, "", unpacked.module)]
+    if unpacked.control is not None:
+        packed.append(files.pack(Role.CONTROL, "", unpacked.control))
+    packed += [files.pack(Role.ATTACHMENT, *named) for named in unpacked.attachments.items()]
+    return Submission(caller, options, tuple(packed), reuse.fingerprint(options, unpacked))
+
+
+def enqueue(
+    service: Service,
+    session: Session,
+    submission: Submission,
+    *,
+    origin: str | None = None,
+    fresh: bool = False,
+    link: Callable[[Job], None] | None = None,
+) -> Job:
+    """Adds the job in the caller's transaction. A worker is woken once that commits.
+
+    Unless it is `fresh`, a job may reuse a verdict, and so finish before this returns. `link` is
+    called before that, to add the rows that an `ON_FINISHED` hook will look for.
+    """
+    caller = submission.caller
+    if not caller.maintainer:
+        take_turns(session, "admit")
+        access.admit(service.settings, session, caller)
+    job = Job(
+        id=secrets.token_hex(16),
+        status=JobStatus.QUEUED,
+        priority=Priority.MAINTAINER if caller.maintainer else Priority.ANONYMOUS,
+        submitter=caller.name,
+        address=None if caller.maintainer else caller.address,
+        origin=origin,
+        options=submission.options,
+        release=submission.options["iree"] or DEFAULT_RELEASE,
+        fingerprint=submission.fingerprint,
+        created_at=now(session),
+    )
+    session.add(job)
+    session.flush()
+    files.add(session, job.id, submission.files)
+    if link is not None:
+        link(job)
+    log.info("job accepted", extra={"job": job.id, "submitter": caller.name})
+    if not fresh and reuse.adopt_verdict(session, job):
+        lifecycle.finish(service, session, job, JobStatus.DONE)
+    else:
+        event.listen(session, "after_commit", lambda _: service.broker.ring())
+    return job
+
+
+def _capped(timeout: float, settings: Settings) -> float:
+    if timeout == DEFAULT_TIMEOUT:
+        return min(timeout, settings.max_timeout)
+    if not 0 < timeout <= settings.max_timeout:
+        raise RequestError(
+            f"the timeout must be above 0 and at most {settings.max_timeout:g} seconds", "timeout"
+        )
+    return timeout
+
+
+def _text_size(options: dict[str, Any]) -> int:
+    """Counts the options' text, and refuses what could not be stored as it is."""
+    size = 0
+    for field, value in options.items():
+        for text in value if isinstance(value, list) else [value]:
+            if isinstance(text, str):
+                if not is_storable(text):
+                    raise RequestError(f"{field} holds a NUL or invalid Unicode", field)
+                size += len(text)
+    return size

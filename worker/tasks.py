@@ -1,0 +1,82 @@
+"""The Celery task, and the worker that runs it. The embedded mode uses the same ones."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from service import lifecycle, logs
+from service.broker import TASK
+from service.context import Service
+from service.store.database import UNAVAILABLE, cause
+from worker.attempt import Attempt
+
+STOP_SECONDS = 8
+
+log = logging.getLogger(__name__)
+
+
+def work(service: Service, stopping: threading.Event | None = None) -> None:
+    """Runs jobs until the queue is empty."""
+    stopping = stopping or threading.Event()
+    while not stopping.is_set():
+        try:
+            with service.database.transaction() as session:
+                claimed = lifecycle.claim(service, session)
+        except UNAVAILABLE as error:
+            log.warning("cannot reach the database: %s", cause(error))
+            return
+        if claimed is None:
+            return
+        job, lease = claimed
+        outer = logs.current_job.set(job.id)
+        try:
+            log.info("job started", extra={"attempt": job.attempts, "release": job.release})
+            Attempt(service, job, lease, stopping).run()
+        finally:
+            logs.current_job.reset(outer)
+
+
+@contextmanager
+def running_worker(service: Service) -> Iterator[threading.Thread]:
+    """Consumes on a thread. On the way out, running jobs are handed back to the queue."""
+    embedded = service.settings.embedded
+    stopping = threading.Event()
+    app = service.broker.celery(
+        # On Redis, a late ack keeps a busy worker from holding a message that an idle one could
+        # take. The in-memory transport is slow to send acks, and has no other worker.
+        task_acks_late=not embedded,
+        worker_prefetch_multiplier=0 if embedded else 1,
+        broker_transport_options=(
+            {"polling_interval": 0.05}
+            if embedded
+            else {"socket_keepalive": True, "socket_timeout": 10, "socket_connect_timeout": 5}
+        ),
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_remote_control=False,
+    )
+
+    def task() -> None:
+        work(service, stopping)
+
+    app.task(task, name=TASK, shared=False)
+    # Threads are enough: the work is done in the engine's children, which it limits itself.
+    controller = app.WorkController(
+        pool_cls="threads",
+        concurrency=service.settings.concurrency,
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+    )
+    thread = threading.Thread(target=controller.start, name="celery", daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        stopping.set()
+        # Celery's own stop would wait for a broker that may be down.
+        closing = threading.Thread(target=controller.stop, daemon=True)
+        closing.start()
+        closing.join(STOP_SECONDS)
