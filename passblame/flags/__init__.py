@@ -3,7 +3,7 @@
 from passblame.flags.policy import VettedFlags, check_pipeline, vet
 from passblame.flags.renames import for_release
 from passblame.flags.syntax import name_of, value_of, with_flags
-from passblame.flags.targets import backends, check_target, retarget, runs_on_cpu
+from passblame.flags.targets import backends, check_target, other_cpu_backend, retarget, runs_on_cpu
 
 __all__ = [
     "VettedFlags",
@@ -12,6 +12,7 @@ __all__ = [
     "check_target",
     "for_release",
     "name_of",
+    "other_cpu_backend",
     "retarget",
     "runs_on_cpu",
     "value_of",

@@ -93,6 +93,13 @@ def retarget(flags: Sequence[str], target: str, version: str) -> tuple[str, ...]
     return with_flags(kept, chosen)
 
 
+def other_cpu_backend(flags: Sequence[str]) -> tuple[str, ...]:
+    """Overrides that swap llvm-cpu and vmvx, spelled as `flags` spell their target."""
+    other = {("llvm-cpu",): "vmvx", ("vmvx",): "llvm-cpu"}.get(backends(flags))
+    naming = [name for name in (BACKENDS, LOCAL_BACKENDS) if _listed(flags, name)]
+    return tuple(f"--{name}={other}" for name in naming) if other else ()
+
+
 def _parse(target: str) -> tuple[_Backend, str]:
     name, _, arch = target.strip().partition(":")
     backend = _BY_NAME.get(name.lower())

@@ -98,11 +98,14 @@ def _install_once(version: str, slot: Slot, report: Reporter, cancel: threading.
 def _download(version: str, scratch: Path, report: Reporter, cancel: threading.Event) -> None:
     from uv import find_uv_bin
 
+    series = version.rpartition(".")[0]
     # uv's own cache would keep a second copy beyond the reach of our size limit.
     command = [find_uv_bin(), "pip", "install", "--quiet", "--no-config", "--color=never"]
     command += ["--no-deps", "--only-binary=:all:", f"--python={sys.executable}"]
     command += [f"--cache-dir={scratch / 'uv'}", f"--target={scratch / 'site'}"]
-    command += ["--link-mode=hardlink", *(f"{wheel}=={version}" for wheel in _WHEELS)]
+    command += ["--link-mode=hardlink", f"iree-base-compiler=={version}"]
+    # A patch may be to the compiler alone, as 3.7.1 is.
+    command += ["--prerelease=disallow", f"iree-base-runtime>={series}.0,<={version}"]
     log = scratch / "log"
     with log.open("wb") as output:
         installer = subprocess.Popen(

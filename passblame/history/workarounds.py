@@ -1,0 +1,60 @@
+"""Tries the few flags that might avoid the fault, and keeps those that were seen to."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from passblame.flags import backends, other_cpu_backend, with_flags
+from passblame.history.judging import Judge, judged, side_by_side
+from passblame.history.switches import Switch, offered_flags, switches_for
+from passblame.job import Job
+from passblame.progress import Progress, Stage
+from passblame.verdict import Failure, Verdict, Workaround
+
+MAX_SWITCHES = 6
+_MAX_TRIES = 8
+_LUCK = 0.05
+
+
+def find_workarounds(job: Job, verdict: Verdict, judge: Judge) -> tuple[Workaround, ...]:
+    candidates = _switches(job, verdict)[:MAX_SWITCHES]
+    if other_backend := other_cpu_backend(job.flags):
+        candidates.append(other_backend)
+    tries = _tries(verdict.failure)
+    attempts = side_by_side(job, [partial(_attempt, flags, tries, judge) for flags in candidates])
+    working = tuple(filter(None, attempts))
+    # If everything helps, the judge may be unable to see the fault at all.
+    if working and len(working) == len(candidates):
+        seen = (judged(job, judge).result == "bad" for _ in range(tries))
+        return working if any(seen) else ()
+    return working
+
+
+def _switches(job: Job, verdict: Verdict) -> list[Switch]:
+    blamed = [run.name for run in (verdict.culprit, verdict.trigger) if run] or verdict.suspects
+    offered = offered_flags(job.tools.run("iree-compile", ["--help-hidden"]).stdout)
+    found = (
+        switch
+        # With no pass to blame, the reporter's own flags can still be taken back.
+        for name in blamed or [""]
+        for switch in switches_for(name, job.flags, offered, backends(job.flags))
+    )
+    return list(dict.fromkeys(found))
+
+
+def _tries(failure: Failure | None) -> int:
+    """How many clean tries make it unlikely that an intermittent failure just stayed away."""
+    if failure is None or not 0 < failure.failed < failure.attempts:
+        return 1
+    passing = 1 - failure.failed / failure.attempts
+    return min(_MAX_TRIES, math.ceil(math.log(_LUCK) / math.log(passing)))
+
+
+def _attempt(flags: Switch, tries: int, judge: Judge, job: Job) -> Workaround | None:
+    job.report(Progress(Stage.WORKAROUNDS, f"Trying {' '.join(flags)}"))
+    variant = replace(job, flags=with_flags(job.flags, flags))
+    for _ in range(tries):
+        if (result := judged(variant, judge)).result != "good":
+            return None
+    observed = result.detail or "the fault does not show"
+    return Workaround(flags=flags, observed=observed + (f" ({tries} tries)" if tries > 1 else ""))
