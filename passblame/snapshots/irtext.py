@@ -148,6 +148,11 @@ class Module:
         return "".join(f"{name} = {text}\n" for name, text in self._aliases.items() if name in used)
 
 
+def is_whole_module(dump: str) -> bool:
+    """Only the top module is printed with aliases, and it has one at least for its location."""
+    return dump.startswith(("#", "!")) or "\n#" in dump
+
+
 def canonical(module: Module, op: Op) -> str:
     """The op's text without what two printings of one op may differ in, locations included."""
     lines = (_without_locations(line.strip()) for line in op.text.splitlines())

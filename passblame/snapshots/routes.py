@@ -1,0 +1,45 @@
+"""The ways to run one phase of a compile again, cheapest first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from passblame.errors import SetupError
+from passblame.flags import value_of, with_flags
+from passblame.process import Ending
+from passblame.snapshots.diagnostics import first_error
+from passblame.snapshots.phases import PHASES, Compilation, is_elided, print_source
+from passblame.snapshots.segment import Segment, resumed
+
+
+def routes(compilation: Compilation, phase: str) -> Iterator[Segment]:
+    """Resuming from text loses elided data and the order of uses, so a route may go astray.
+
+    The last one starts from the source, as the compile did.
+    """
+    job, flags = compilation.job, compilation.flags
+    earlier = [name for name in compilation.phases if PHASES.index(name) < PHASES.index(phase)]
+    start = compilation.phases[earlier[-1]] if earlier else source_snapshot(compilation)
+    if earlier:
+        segment = resumed(job, flags, phase, earlier[-1], start)
+        if compilation.elided and is_elided(start):
+            yield segment
+            yield replace(segment, source=compilation.exact(earlier[-1], bytecode=True))
+        else:
+            yield segment
+    # A compile that starts inside HAL also dumps the executable phases that it skips.
+    inside_hal = value_of(flags, "compile-from") in PHASES[7:10]
+    skipped = PHASES.index(next(iter(compilation.phases), phase)) - 7 if inside_hal else 0
+    bounded = with_flags(flags, [f"--compile-to={phase}"])
+    dumped = len(earlier) + skipped if earlier else 0
+    yield Segment(job, phase, "iree-compile", job.source, bounded, start, dumped)
+
+
+def source_snapshot(compilation: Compilation) -> Path:
+    """The job's module in generic form."""
+    path = compilation.folder / "source.mlir"
+    if not path.exists():
+        path, finished = print_source(compilation.job, compilation.folder)
+        if finished.ending is not Ending.OK:
+            raise SetupError(f"iree-opt could not print the module: {first_error(finished)}")
+    return path
