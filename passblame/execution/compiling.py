@@ -1,0 +1,24 @@
+"""A plain compile, with no dumps."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from passblame.job import Job
+from passblame.process import Ending
+from passblame.snapshots.diagnostics import compile_failure
+from passblame.verdict import Failure
+
+
+def build(job: Job) -> Path | Failure:
+    """Compiles the job's module to a new `.vmfb` in the job folder."""
+    folder = job.tools.folder
+    handle, name = tempfile.mkstemp(prefix="module-", suffix=".vmfb", dir=folder)
+    os.close(handle)
+    vmfb = Path(name)
+    arguments = [os.path.relpath(job.source, folder), *job.flags, "-o", vmfb.name]
+    finished = job.tools.run("iree-compile", arguments)
+    if finished.ending is Ending.OK:
+        return vmfb
+    vmfb.unlink(missing_ok=True)
+    return compile_failure(finished)
