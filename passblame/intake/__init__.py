@@ -1,0 +1,191 @@
+"""Takes a request or refuses it, and lays it out in its job folder."""
+
+import math
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from passblame import flags, snapshots, toolchain
+from passblame.errors import RequestError, SetupError
+from passblame.intake import text
+from passblame.intake.files import DataFiles, safe_name
+from passblame.job import Job
+from passblame.process import Tools
+from passblame.progress import Reporter, silent
+from passblame.request import DEFAULT_RELEASE, Request
+
+__all__ = ["check", "control_job", "prepare"]
+
+_LISTS = ("flags", "inputs", "expected_outputs", "parameters", "also_targets")
+_MOST_VALUES = 10_000
+_MOST_TARGETS = 12
+
+
+@dataclass(frozen=True)
+class _Taken:
+    """What checking a request found out."""
+
+    release: str | None
+    flags: flags.VettedFlags
+    pipeline: str | None
+    files: DataFiles
+
+
+def check(request: Request, *, trusted: bool = False) -> None:
+    """Raises `RequestError` for a request that cannot be taken. It starts no process."""
+    _take(request, trusted)
+
+
+def prepare(
+    request: Request,
+    folder: Path,
+    *,
+    trusted: bool = False,
+    cancel: threading.Event | None = None,
+    report: Reporter = silent,
+    iree_env: Path | None = None,
+) -> Job:
+    """Checks the request, gets its release, and writes its module and files into `folder`."""
+    taken = _take(request, trusted)
+    assumptions, notes = list(taken.flags.assumptions), list(taken.flags.notes)
+    if iree_env is not None:
+        chain = toolchain.from_environment(iree_env)
+        if taken.release and taken.release != chain.version:
+            notes.append(f"Used the environment's IREE {chain.version}, not {taken.release}.")
+    else:
+        chain = toolchain.release(taken.release or DEFAULT_RELEASE, report, cancel)
+        if taken.release is None:
+            assumptions.insert(0, f"No release was given, so it is IREE {DEFAULT_RELEASE}.")
+
+    spelled = flags.for_release(taken.flags.flags, chain.version)
+    notes += [
+        f"Used --{flags.name_of(new)}, which is IREE {chain.version}'s --{flags.name_of(old)}."
+        for old, new in zip(taken.flags.flags, spelled, strict=True)
+        if old != new
+    ]
+    if taken.pipeline and not (request.pass_pipeline or "").strip():
+        notes.append("The module is a crash reproducer, so its own pass pipeline was run.")
+    values = [*request.inputs, *request.expected_outputs]
+    notes += [
+        f"No input, expected output or parameter names the file {name[:80]!r}."
+        for name in taken.files.unused(values, request.parameters)
+    ]
+    if request.expected_outputs and not request.run:
+        notes.append("The expected outputs were not compared, because no run was asked for.")
+
+    folder = folder.absolute()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        source = _place(request.module, folder, "input")
+        inputs = taken.files.place_values(request.inputs, folder)
+        expected_outputs = taken.files.place_values(request.expected_outputs, folder)
+        parameters = taken.files.place_parameters(request.parameters, folder)
+    except OSError as error:
+        raise SetupError(f"The job's files cannot be written: {error.strerror}.") from error
+    return Job(
+        tools=Tools(
+            chain,
+            folder,
+            timeout=request.timeout,
+            confined=not trusted,
+            cancel=cancel or threading.Event(),
+        ),
+        source=source,
+        flags=spelled,
+        function=_function(request),
+        inputs=inputs,
+        expected_outputs=expected_outputs,
+        parameters=parameters,
+        run=request.run,
+        pass_pipeline=taken.pipeline,
+        assumptions=tuple(assumptions),
+        notes=tuple(notes),
+        report=report,
+    )
+
+
+def control_job(job: Job, request: Request) -> Job:
+    """The same job for the request's control module. A twin need not give the same outputs."""
+    assert request.control is not None
+    source = _place(request.control, job.tools.folder, "control")
+    return replace(job, source=source, expected_outputs=(), assumptions=(), notes=())
+
+
+def _take(request: Request, trusted: bool) -> _Taken:
+    _check_form(request)
+    survey = text.survey(request.module, "module")
+    if request.control is not None:
+        text.survey(request.control, "control")
+    release = (request.iree or "").strip() or None
+    if release:
+        release = toolchain.check_version(release)
+    vetted = flags.vet(request.flags, trusted=trusted)
+    if survey.has_targets:
+        vetted = _without_default_target(vetted, request.flags)
+    for target in request.also_targets:
+        flags.check_target(target)
+    pipeline = (request.pass_pipeline or "").strip() or None
+    if pipeline is None and survey.reproducer:
+        pipeline = snapshots.embedded_pipeline(survey.reproducer)
+    if pipeline:
+        _check_pipeline(pipeline, trusted)
+    _function(request)
+    files = DataFiles(request.files)
+    files.check_values(request.inputs, "inputs")
+    files.check_values(request.expected_outputs, "expected_outputs")
+    files.check_parameters(request.parameters)
+    return _Taken(release, vetted, pipeline, files)
+
+
+def _check_form(request: Request) -> None:
+    """The slips that are easy to make from Python."""
+    for name in _LISTS:
+        entries = getattr(request, name)
+        if isinstance(entries, str) or not all(isinstance(entry, str) for entry in entries):
+            raise RequestError(f"{name} must be a list of strings.", name)
+        most = _MOST_TARGETS if name == "also_targets" else _MOST_VALUES
+        if len(entries) > most:
+            raise RequestError(
+                f"{name} has {len(entries)} entries; at most {most} are taken.", name
+            )
+    if not isinstance(request.module, str | bytes | Path):
+        raise RequestError("The module must be text, bytes or a pathlib.Path.", "module")
+    if not (math.isfinite(request.timeout) and request.timeout > 0):
+        raise RequestError("The timeout must be a number of seconds above zero.", "timeout")
+    module = request.module
+    if isinstance(module, str) and re.fullmatch(r"[\w.~-][\w./~-]{0,300}\.mlir(bc)?", module):
+        message = f"The module is the name {module!r}. Give the file's contents, or a pathlib.Path."
+        raise RequestError(message, "module")
+
+
+def _check_pipeline(pipeline: str, trusted: bool) -> None:
+    if re.search(r"[\x00\ud800-\udfff]", pipeline) or len(pipeline) > 100_000:
+        raise RequestError("The pass pipeline is too long, or is not text.", "pass_pipeline")
+    flags.check_pipeline(pipeline, trusted=trusted)
+
+
+def _function(request: Request) -> str | None:
+    name = (request.function or "").strip().removeprefix("@")
+    if len(name) > 1000 or not name.isprintable():
+        raise RequestError(f"{name[:80]!r} is not the name of a function.", "function")
+    return name or None
+
+
+def _without_default_target(vetted: flags.VettedFlags, given: Sequence[str]) -> flags.VettedFlags:
+    """The compiler keeps the devices that a module names, so a default would be a false claim."""
+    names = {flags.name_of(flag) for flag in flags.with_flags((), given)}
+    own = tuple(flag for flag in vetted.flags if flags.name_of(flag) in names)
+    return vetted if flags.backends(own) else replace(vetted, flags=own, assumptions=())
+
+
+def _place(module: text.Module, folder: Path, fallback: str) -> Path:
+    """Source locations show the file's name, so the reporter's own is kept."""
+    name = module.name if isinstance(module, Path) else fallback
+    # The folder is a working directory, where a name such as json.py would mean something.
+    if not name.endswith((".mlir", ".mlirbc", ".txt")):
+        name += ".mlirbc" if text.is_bytecode(module) else ".mlir"
+    path = folder / safe_name(name, {entry.name for entry in folder.iterdir()})
+    text.write(module, path)
+    return path
