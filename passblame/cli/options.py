@@ -1,0 +1,219 @@
+"""The options that make up a request, shared by `bisect` and `submit`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from passblame.cli.console import complain
+from passblame.errors import RequestError
+from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
+
+if TYPE_CHECKING:
+    from passblame.reports import Report
+
+_VALUE_OPTIONS = ("--input", "--expected-output", "--expected_output")
+_PLAIN_FIELDS = ("iree", "function", "run", "timeout", "releases", "workarounds", "pass_pipeline")
+
+
+def add_request_options(parser: argparse.ArgumentParser) -> None:
+    """Parse with `parse_args`, which takes what follows `--` as `iree-compile`'s flags."""
+    parser.allow_abbrev = False
+    parser.add_argument(
+        "module", nargs="?", metavar="MODULE", help="MLIR text or bytecode; - for standard input"
+    )
+    add = parser.add_argument_group("how it was compiled and run").add_argument
+    add("--iree", metavar="VERSION", help=f"the IREE release (default: {DEFAULT_RELEASE})")
+    add("--function", metavar="NAME", help="the entry point (default: all of them)")
+    add(
+        "--input",
+        action="append",
+        dest="inputs",
+        metavar="V",
+        help='an argument, as for iree-run-module: "2x2xf32=1 2 3 4", @x.npy; repeat for each',
+    )
+    add(
+        "--expected-output",
+        "--expected_output",
+        action="append",
+        dest="expected_outputs",
+        metavar="V",
+        help="a result that the run should give; repeat for each",
+    )
+    add("--parameters", action="append", metavar="[SCOPE=]FILE", help="weights, as an .irpa file")
+    add("--pass-pipeline", metavar="PIPELINE", help="bisect this pass list under iree-opt instead")
+    add("--report", metavar="FILE", help="read the request from a bug report; options override it")
+    add("--no-fetch", action="store_true", help="do not download what the report links to")
+
+    add = parser.add_argument_group("what to do").add_argument
+    add("--no-run", action="store_false", dest="run", default=None, help="compile and check only")
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"the limit for each compile or run (default: {DEFAULT_TIMEOUT:.0f})",
+    )
+    switch: dict[str, Any] = {"action": "store_true", "default": None}
+    add("--releases", **switch, help="find the releases that broke it and fixed it")
+    add("--workarounds", **switch, help="try flags that may avoid the failure")
+    add(
+        "--also-target",
+        action="append",
+        dest="also_targets",
+        metavar="TARGET",
+        help="repeat the analysis for llvm-cpu, vmvx, cuda, rocm[:gfx942], vulkan-spirv, ...",
+    )
+    add("--control", metavar="MODULE", help="a working twin to compare the module with")
+
+
+def parse_args(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
+    """argparse cannot take `--input -1.5e3`, nor a list after `--` once MODULE has been seen."""
+    ours: list[str] = []
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            break
+        value = next(words, None) if word in _VALUE_OPTIONS else None
+        if value is not None and value.startswith("--"):
+            parser.error(f"argument {word}: expected one argument")
+        ours.append(word if value is None else f"{word}={value}")
+    args, unknown = parser.parse_known_args(ours)
+    if unknown:
+        hint = ""
+        if unknown[0].startswith(("--iree-", "--mlir-", "--compile-")):
+            hint = ". Flags for iree-compile go last, after --"
+        elif not unknown[0].startswith("-") and (args.inputs or args.expected_outputs):
+            hint = '. A value with spaces needs quotes: --input="2xi32=1 2"'
+        parser.error(f"unrecognized arguments: {' '.join(unknown)[:200]}{hint}")
+    args.flags = list(words)
+    return args
+
+
+def request_from(args: argparse.Namespace) -> Request:
+    """Files are only named here, not read. Raises `RequestError`."""
+    if [args.module, args.control, args.report].count("-") > 1:
+        raise RequestError("Standard input can stand for only one file.")
+    module = None if args.module is None else _module(args.module, "module")
+    if args.report is not None:
+        request = _from_report(args, module)
+    elif module is None:
+        raise RequestError("Give a MODULE, or a bug report with --report FILE.", "module")
+    else:
+        request = Request(module=module)
+
+    given = {name: getattr(args, name) for name in _PLAIN_FIELDS}
+    files = _LocalFiles(request)
+    if args.inputs:
+        given["inputs"] = [files.value(text, "inputs") for text in args.inputs]
+    if args.expected_outputs:
+        texts = args.expected_outputs
+        given["expected_outputs"] = [files.value(text, "expected_outputs") for text in texts]
+    if args.parameters:
+        given["parameters"] = [files.parameters(text) for text in args.parameters]
+    if args.also_targets:
+        given["also_targets"] = [name for text in args.also_targets for name in text.split(",")]
+    if args.control is not None:
+        given["control"] = _module(args.control, "control")
+    if flags := getattr(args, "flags", ()):
+        given["flags"] = _overridden(request.flags, flags)
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return replace(request, files=files.by_name, **chosen)
+
+
+def read_report_file(name: str, *, fetch: bool) -> "Report":
+    from passblame.reports import read_report
+
+    return read_report(_contents(name, "report"), fetch=fetch)
+
+
+def _from_report(args: argparse.Namespace, module: bytes | Path | None) -> Request:
+    report = read_report_file(args.report, fetch=not args.no_fetch)
+    if not getattr(args, "quiet", False):
+        for note in report.notes:
+            complain(f"report: {note}")
+    request = report.to_request()
+    return request if module is None else replace(request, module=module)
+
+
+def _overridden(reported: Sequence[str], given: Sequence[str]) -> Sequence[str]:
+    """A flag replaces the report's flag of that name, and a target replaces its target."""
+    if not reported:
+        return given
+    from passblame import flags
+
+    base = flags.with_flags((), reported)
+    if flags.backends(flags.with_flags((), given)):
+        base = tuple(flag for flag in base if not _chooses_target(flags.name_of(flag)))
+    return flags.with_flags(base, given)
+
+
+def _chooses_target(name: str) -> bool:
+    return name.startswith("iree-hal-") and name.endswith(("-backends", "-device"))
+
+
+class _LocalFiles:
+    """A request names its files without paths, so each path gets a name of its own."""
+
+    def __init__(self, request: Request) -> None:
+        self.by_name = dict(request.files)
+
+    def value(self, text: str, field: str) -> str:
+        from passblame.execution.values import file_named, renamed
+
+        name = file_named(text)
+        return text if name is None else renamed(text, self._add(name, field))
+
+    def parameters(self, text: str) -> str:
+        scope, equals, name = text.partition("=")
+        if not equals or Path(text).is_file():
+            return self._add(text, "parameters")
+        return f"{scope}={self._add(name, 'parameters')}"
+
+    def _add(self, given: str, field: str) -> str:
+        from passblame.intake.files import safe_name
+
+        path = Path(given).expanduser()
+        if given in self.by_name and not _exists(path):
+            return given
+        source = _file(path, field)
+        name = next((name for name, known in self.by_name.items() if known == source), None)
+        name = name or safe_name(path.name, self.by_name)
+        self.by_name[name] = source
+        return name
+
+
+def _module(name: str, field: str) -> bytes | Path:
+    return _contents(name, field) if name == "-" else _file(Path(name), field)
+
+
+def _file(path: Path, field: str) -> bytes | Path:
+    """A pipe, such as the shell's `<(...)`, can be read only once."""
+    return path.absolute() if _exists(path) and path.is_file() else _read(path, field)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False
+
+
+def _contents(name: str, field: str) -> bytes:
+    if name != "-":
+        return _read(Path(name), field)
+    if sys.stdin is None:
+        raise RequestError("Standard input is closed.", field)
+    return sys.stdin.buffer.read()
+
+
+def _read(path: Path, field: str) -> bytes:
+    try:
+        if path.is_char_device() and path.name not in ("null", "stdin"):
+            raise RequestError(f"{str(path)!r} is a device, not a file.", field)
+        return path.read_bytes()
+    except OSError as error:
+        raise RequestError(
+            f"{str(path)[:200]!r} cannot be read: {error.strerror}.", field
+        ) from None
