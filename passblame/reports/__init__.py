@@ -1,0 +1,6 @@
+"""Reads a request out of a bug report, as people write them."""
+
+from passblame.reports.reader import read_commands, read_report
+from passblame.reports.report import Commands, Report
+
+__all__ = ["Commands", "Report", "read_commands", "read_report"]

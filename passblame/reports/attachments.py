@@ -1,0 +1,152 @@
+"""The files that a report links to: attachments, gists, and files in a repository."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from passblame.reports.commands import base_name
+from passblame.reports.page import Page
+
+if TYPE_CHECKING:
+    import httpx
+
+    from passblame.reports.download import Downloader
+
+MAX_LINKS = 10
+MAX_FILES = 100
+MAX_UNPACKED = 25 * 2**20
+
+_PART = r"[\w.%~+-]++"
+_LINK = re.compile(
+    rf"""https://(?:
+        github\.com/(?:user-attachments|{_PART}/{_PART})/files/\d++/(?P<attached>{_PART})
+      | gist\.github\.com/(?:[\w-]++/)?(?P<gist>[0-9a-f]{{20,40}})\b(?!/raw)
+      | gist\.github(?:usercontent)?\.com/[\w-]++/[0-9a-f]++/raw(?P<raw>(?:/{_PART})*+)
+      | (?:github\.com/(?P<repository>{_PART}/{_PART})/(?:blob|raw)|raw\.githubusercontent\.com)
+        (?P<path>(?:/{_PART})++))""",
+    re.VERBOSE | re.ASCII,
+)
+_WANTED = (".mlir", ".mlirbc", ".txt", ".zip", ".py", ".sh", ".md", ".npy", ".bin", ".irpa")
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    name: str
+    line: int
+    is_gist: bool = False
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    data: bytes
+    line: int
+
+
+def find_links(page: Page) -> list[Link]:
+    links: dict[str, Link] = {}
+    for index, line in enumerate(page.lines):
+        for found in _LINK.finditer(line):
+            url = found[0].rstrip(".")
+            name = base_name(unquote(base_name(url)))[:100]
+            if gist := found["gist"]:
+                link = Link(f"https://api.github.com/gists/{gist}", f"gist {gist[:8]}", index, True)
+            elif found["path"] and name.endswith((".mlir", ".mlirbc")):
+                raw = f"https://raw.githubusercontent.com/{found['repository']}{found['path']}"
+                link = Link(raw.rstrip(".") if found["repository"] else url, name, index)
+            elif found["raw"] is not None:
+                link = Link(url, name if name.lower().endswith(_WANTED) else "gist.txt", index)
+            elif found["attached"] and name.lower().endswith(_WANTED):
+                link = Link(url, name, index)
+            else:
+                continue
+            links.setdefault(link.url, link)
+    return list(links.values())
+
+
+def fetch_all(
+    links: list[Link], transport: "httpx.BaseTransport | None"
+) -> tuple[list[Attachment], list[str]]:
+    """The files, with archives unpacked, and a note for each link that could not be followed."""
+    from passblame.reports.download import Downloader, DownloadError
+
+    files: list[Attachment] = []
+    notes = [f"Only the first {MAX_LINKS} links were followed."] * (len(links) > MAX_LINKS)
+    with closing(Downloader(transport)) as downloader:
+        for link in links[:MAX_LINKS]:
+            room = MAX_UNPACKED - sum(len(file.data) for file in files)
+            try:
+                fetched = list(_fetch(link, downloader, room))
+            except (DownloadError, _UnreadableError) as error:
+                notes.append(f"Could not fetch {link.name}: {error}.")
+            else:
+                files += [Attachment(name, data, link.line) for name, data in fetched]
+    return files, notes
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def _fetch(link: Link, downloader: "Downloader", room: int) -> Iterator[tuple[str, bytes]]:
+    data = downloader.get(link.url)
+    if link.is_gist:
+        yield from _gist_files(data, downloader)
+    elif link.name.lower().endswith(".zip"):
+        yield from _unzipped(data, room)
+    else:
+        yield link.name, data
+
+
+def _gist_files(reply: bytes, downloader: "Downloader") -> Iterator[tuple[str, bytes]]:
+    try:
+        files = [
+            (base_name(name)[:100], file.get("truncated"), file["raw_url"], file.get("content"))
+            for name, file in json.loads(reply)["files"].items()
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise _UnreadableError("GitHub's reply describes no gist") from None
+    for name, truncated, raw_url, content in files[:MAX_FILES]:
+        name = name if "." in name else f"{name}.txt"
+        if not name.lower().endswith(_WANTED):
+            continue
+        # The API gives text only, and only its first megabyte.
+        if truncated or name.endswith((".mlirbc", ".npy", ".bin")) or not isinstance(content, str):
+            yield name, downloader.get(str(raw_url))
+        else:
+            yield name, content.encode(errors="replace")
+
+
+def _unzipped(data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
+    """Nothing is written to disk, and archives inside the archive stay shut."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            wanted = [
+                entry
+                for entry in archive.infolist()
+                if entry.filename.lower().endswith(_WANTED)
+                and not entry.filename.lower().endswith(".zip")
+                and not base_name(entry.filename).startswith(".")
+            ]
+            if len(wanted) > MAX_FILES:
+                raise _UnreadableError(f"it holds more than {MAX_FILES} files")
+            for entry in wanted:
+                # The other methods inflate without regard to the size that is asked for.
+                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise _UnreadableError("it is packed with a method other than deflate")
+                with archive.open(entry) as stream:
+                    content = stream.read(max(room, 0) + 1)
+                room -= len(content)
+                if room < 0:
+                    raise _UnreadableError(f"it unpacks to more than {MAX_UNPACKED >> 20} MB")
+                yield base_name(entry.filename)[:100], content
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError):
+        raise _UnreadableError("it is damaged, encrypted or no zip archive") from None

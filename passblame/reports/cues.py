@@ -1,0 +1,138 @@
+"""Whether a sentence says that something fails or that it works."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+LONGEST_SENTENCE = 600
+
+
+class Cue(IntEnum):
+    WORKS = -1
+    NONE = 0
+    FAILS = 1
+
+
+STATUS_CODES = (
+    r"OUT_OF_RANGE|INVALID_ARGUMENT|FAILED_PRECONDITION|RESOURCE_EXHAUSTED|PERMISSION_DENIED"
+    r"|UNIMPLEMENTED|DATA_LOSS|ABORTED|INTERNAL;"
+)
+_TROUBLE = r"(?:crash|error|abort|failure|problem|issue|bug|hang)\w*"
+_WORD = re.compile(
+    rf"""
+    (?P<negated>(?:\bnot|n['\u2019]t|\bnever|\bcannot|\bno[ ]longer|\bstop(?:s|ped))
+                [ ](?:\w+[ ]){{0,2}}?
+              | \b(?:no|without)[ ](?:any[ ]|an?[ ]|the[ ])?)?
+    (?:(?P<control>\b(?:control(?![ -](?:flow|func))|for[ ](?:comparison|contrast|reference)
+                      |work[ -]?around|works[ ]around|baseline|last[ ](?:known[ -])?good
+                      |(?:{_TROUBLE}[ ])?(?:goes|go|went)[ ]away
+                      |(?:{_TROUBLE}[ ])?disappear\w*
+                      |(?:avoid(?:s|ed)?|fixes|hides)(?:[ ](?:the|this)[ ]{_TROUBLE})?
+                      |fixed[ ](?:in|on|by)|(?:is|was|already)[ ]fixed)\b)
+      |(?P<works>\b(?:work(?:s|ed|ing)?|fine|ok|okay|good|correct(?:ly)?|succe(?:ss|ed)\w*
+                    |(?<!the[ ])(?<!of[ ])(?<!compiler[ ])pass(?:es|ed|ing)|(?-i:PASS)
+                    |as[ ]expected|clean(?:ly)?|healthy|unaffected|(?:is|are)[ ]right
+                    |right[ ](?:answer|result|value|output)s?)\b|[\u2705\u2714\u2713])
+      |(?P<fails>\b(?:fail\w*|broken?|breaks?|bad|buggy|crash\w*|abort\w*|error\w*|wrong\w*
+                    |incorrect\w*|hangs?|hung|segfault\w*|segmentation|miscompil\w+|mismatch\w*
+                    |garbage|corrupt\w*|affected|dies|blows[ ]up|triggers|happens|occurs
+                    |reproduc(?:es|ed|ible)|regress(?:es|ed)|{STATUS_CODES})\b|[\u274c\u2717\u2718])
+      |(?P<hint>\b(?:repro|reproduce|reproducer|reproduction|bug|problem\w*|issues?)\b))
+    |(?P<contrary>(?:\bnot|n['\u2019]t)(?=[ ]*+(?:$|[.,;:)])|[ ](?:on|in|with|for)\b))
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_CONTRAST = re.compile(r";|\b(?:but|while|whereas|however|although|though|unlike)\b", re.I)
+_PAUSE = re.compile(r",|\band\b|\)|[ ][-\u2013\u2014][ ]|\u2014")
+_ONLY_A_LIST = re.compile(r"[\s,/`*]*+(?:(?:and|or|to)\b)?[\s`*]*+")
+_POINTS_AHEAD = re.compile(r"\b(?:this|following|below|here)\b", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[*_)]{0,2}+\s++")
+_APART = 10
+_LOOSE = 2
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Mark:
+    start: int
+    end: int
+    cue: Cue
+    kind: str
+
+
+def sentences(text: str) -> list[str]:
+    """Long ones are cut, which bounds the work that each takes."""
+    return [
+        sentence[start : start + LONGEST_SENTENCE]
+        for sentence in _SENTENCE_END.split(text.strip())
+        for start in range(0, len(sentence), LONGEST_SENTENCE)
+    ]
+
+
+def of_label(sentence: str) -> Cue:
+    """What a sentence says of the code that it introduces."""
+    clauses = _CONTRAST.split(sentence)
+    pointing = [clause for clause in clauses if _POINTS_AHEAD.search(clause)]
+    # In "this compiles, but aborts", the second clause has no subject of its own.
+    if len(pointing) == 1 and re.search(r"\b(?:while|whereas|unlike)\b", sentence, re.I):
+        sentence = pointing[0]
+    marks = _marks(sentence)
+    firm = [mark for mark in marks if mark.kind != "hint"] or marks
+    return firm[-1].cue if firm else Cue.NONE
+
+
+def of_name(name: str) -> Cue:
+    """What the name of a file or a variable says, such as `bad.mlir` or `WORKING_IR`."""
+    return of_label(re.sub(r"[\W_\d]+", " ", name[:100]))
+
+
+def of_mentions(sentence: str, mentions: Sequence[Span]) -> list[Cue]:
+    """What a sentence says of each thing in it: "fine on 3.9 and 3.10, but 3.11 aborts"."""
+    marks = [mark for mark in _marks(sentence) if mark.kind != "hint"][:12]
+    if not marks or len(mentions) > 12:
+        return [Cue.NONE] * len(mentions)
+    costs = [[_distance(sentence, span, mark, mentions) for mark in marks] for span in mentions]
+    taken = [min(column) < _LOOSE for column in zip(*costs, strict=True)]
+    cues = []
+    for row in costs:
+        free = [n for n, cost in enumerate(row) if cost < (_LOOSE if taken[n] else _APART)]
+        nearest = min(free, key=row.__getitem__, default=None)
+        cue = Cue.NONE if nearest is None else marks[nearest].cue
+        # "On 3.12 it compiles fine, but then it aborts."
+        if nearest is not None and len(mentions) == 1 and marks[nearest].kind == "works":
+            others = (m for n, m in enumerate(marks) if n > nearest or row[n] < _APART)
+            cue = Cue.FAILS if any(mark.cue is Cue.FAILS for mark in others) else cue
+        cues.append(cue)
+    return cues
+
+
+def _marks(sentence: str) -> list[_Mark]:
+    marks: list[_Mark] = []
+    for word in _WORD.finditer(sentence[:LONGEST_SENTENCE]):
+        kind = word.lastgroup or ""
+        if kind == "contrary":
+            cue = Cue(-marks[-1].cue) if marks else Cue.FAILS
+        else:
+            cue = Cue.WORKS if kind in ("control", "works") else Cue.FAILS
+            if word["negated"]:
+                cue, kind = Cue(-cue), "negated"
+        marks.append(_Mark(word.start(), word.end(), cue, kind))
+    return marks
+
+
+def _distance(sentence: str, span: Span, mark: _Mark, mentions: Sequence[Span]) -> float:
+    """Counts the breaks between a thing and a word. Commas inside a list of things are cheap."""
+    start, end = min(span[1], mark.end), max(span[0], mark.start)
+    inside = [edge for s, e in mentions if start <= s and e <= end for edge in (s, e)]
+    edges = [start, *inside, end]
+    cost = (end - start) / (10 * LONGEST_SENTENCE)
+    for left, right in zip(edges[::2], edges[1::2], strict=True):
+        between = sentence[left:right]
+        by_the_word = left == mark.end or right == mark.start
+        if not by_the_word and _ONLY_A_LIST.fullmatch(between):
+            cost += 0.2
+        else:
+            cost += _APART * len(_CONTRAST.findall(between)) + 3 * len(_PAUSE.findall(between))
+    return cost

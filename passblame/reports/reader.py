@@ -1,0 +1,232 @@
+"""Finds a report's pieces, picks those that show the failure, and notes each guess."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from passblame.flags import name_of
+from passblame.reports.attachments import Attachment, Link, fetch_all, find_links
+from passblame.reports.choice import Attempt, Choice, choose
+from passblame.reports.commands import Compile, Run, interpret, keep_flags
+from passblame.reports.cues import Cue
+from passblame.reports.modules import Form, Module, find_modules, looks_lowered
+from passblame.reports.page import Block, Page, code_page, decode, markdown_page
+from passblame.reports.prose import Paragraph, Surroundings, paragraphs_of
+from passblame.reports.releases import find_release
+from passblame.reports.report import Commands, Report, absent, named_files
+from passblame.reports.scripts import find_scripts
+from passblame.reports.shell import find_invocations
+
+if TYPE_CHECKING:
+    import httpx
+
+_MOST_MODULES = 30
+_BYTECODE = b"ML\xefR"
+_AN_OP = re.compile(r"%\w++ = \"?[a-z_]++\.")
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    modules: list[Module]
+    commands: list[Compile | Run]
+    paragraphs: list[Paragraph]
+    around: Surroundings
+    notes: list[str]
+
+    @cached_property
+    def resumes(self) -> bool:
+        """Whether a command starts from the middle of the pipeline."""
+        compiles = (command for command in self.commands if isinstance(command, Compile))
+        return any(name_of(flag) == "compile-from" for c in compiles for flag in c.flags)
+
+
+def read_report(
+    text: str | bytes, *, fetch: bool = False, transport: "httpx.BaseTransport | None" = None
+) -> Report:
+    """Takes any text. With `fetch`, it also reads the files that the report links to on GitHub."""
+    page = markdown_page(decode(text))
+    links = find_links(page)
+    attachments, link_notes = fetch_all(links, transport) if fetch and links else ([], [])
+    if links and not fetch:
+        link_notes = [f"Did not fetch {_names(links)}."]
+    page, attached = _with_attachments(page, attachments)
+    pieces = _find_pieces(page, attached)
+    usable = [module for module in pieces.modules if _is_input(module, pieces)]
+    choice = choose(usable[:_MOST_MODULES], pieces.commands, pieces.around)
+    commands = _commands(choice, pieces)
+    release, release_notes = find_release(pieces.paragraphs)
+
+    wanted = named_files(commands.inputs + commands.expected_outputs)
+    wanted += [parameter.rpartition("=")[2] for parameter in commands.parameters]
+    files = {file.name: file.data for file in attachments if file.name in wanted}
+    missing = None if choice.module else _what_to_add(page, pieces, choice, link_notes)
+    notes = [missing] if missing else [*_module_notes(choice, pieces, usable), *link_notes]
+    notes += [*pieces.notes, *commands.notes, *_file_notes(commands, files), *release_notes]
+    return Report(
+        **{**vars(commands), "notes": tuple(dict.fromkeys(notes))},
+        module=choice.module.content if choice.module else None,
+        control=choice.control.content if choice.control else None,
+        iree=release,
+        files=files,
+        missing=missing,
+    )
+
+
+def read_commands(text: str) -> Commands:
+    """Reads pasted `iree-compile` and `iree-run-module` commands, or just their flags."""
+    text = decode(text).strip()
+    if text.startswith("-"):
+        # Each of the two takes its own flags from the lot.
+        flags = " ".join(line.rstrip(" \\^`") for line in text.split("\n"))
+        text = (
+            f"iree-run-mlir {flags}"
+            if re.search(r"--(input|function)\b", text)
+            else f"iree-compile {flags}"
+        )
+    pieces = _find_pieces(markdown_page(text) if "```" in text else code_page(text), [])
+    if not pieces.commands:
+        note = "Found no iree-compile or iree-run-module command."
+        return Commands(notes=(note,) if text else ())
+    commands = _commands(choose([], pieces.commands, pieces.around), pieces, advise=False)
+    return replace(commands, notes=tuple(dict.fromkeys(commands.notes)))
+
+
+def _with_attachments(page: Page, files: Sequence[Attachment]) -> tuple[Page, list[Module]]:
+    """Sets each file into the page below its link, where the words around the link describe it."""
+    if not files:
+        return page, []
+    by_line: dict[int, list[Attachment]] = {}
+    for file in files:
+        by_line.setdefault(file.line, []).append(file)
+    merged, modules = Page(), []
+    for index, (line, block) in enumerate(zip(page.lines, page.blocks, strict=True)):
+        merged.add(line, block)
+        for file in by_line.get(index, ()):
+            name, start = file.name.lower(), len(merged.lines)
+            if name.endswith((".npy", ".bin", ".irpa")):
+                continue
+            content = file.data if file.data.startswith(_BYTECODE) else decode(file.data)
+            if isinstance(content, bytes) or (
+                name.endswith((".mlir", ".mlir.txt")) and not re.search("IR Dump |RUN:", content)
+            ):
+                lowered = isinstance(content, str) and looks_lowered(content)
+                modules.append(Module(content, start, start + 1, name=file.name, lowered=lowered))
+                merged.add("", Block())
+            else:
+                tag = name.rpartition(".")[2]
+                inner = (
+                    markdown_page(content) if tag == "md" else code_page(content, tag, file.name)
+                )
+                merged.lines += inner.lines
+                merged.blocks += inner.blocks
+    return merged, modules
+
+
+def _find_pieces(page: Page, attached: list[Module]) -> _Pieces:
+    scripts = find_scripts(page)
+    modules = [*attached, *scripts.modules, *find_modules(page, scripts.lines)]
+    modules.sort(key=lambda module: module.start)
+    commands = [*scripts.commands, *interpret(find_invocations(page))]
+    commands.sort(key=lambda command: command.call.start)
+    spans = [(module.start, module.end) for module in modules]
+    spans += [(command.call.start, command.call.end) for command in commands]
+    code = {line for module in modules for line in range(module.start, module.end)}
+    # Comments in a module, and the sentence around a command, may name the release.
+    silent = {line for line in code if not page.lines[line].lstrip().startswith("//")}
+    taken = code | {line for start, end in spans for line in range(start, end)}
+    around = Surroundings(page, paragraphs_of(page, taken), spans or [(0, 0)])
+    return _Pieces(modules, commands, paragraphs_of(page, silent), around, scripts.notes)
+
+
+def _is_input(module: Module, pieces: _Pieces) -> bool:
+    if module.form is not Form.WHOLE:
+        return False
+    is_dump = module.lowered and pieces.around.calls_it_a_dump(module.start)
+    return pieces.resumes or not is_dump
+
+
+def _commands(choice: Choice, pieces: _Pieces, advise: bool = True) -> Commands:
+    compile_, run = choice.attempt.compile, choice.attempt.run
+    flags, notes = _flags(choice.attempt, pieces.around)
+    notes = [*choice.notes, *(compile_.notes if compile_ else ()), *notes]
+    pipeline = compile_.pass_pipeline if compile_ else None
+    if advise and not flags and not pipeline:
+        notes.append("The report gives no flags: add the iree-compile command.")
+    commands = Commands(flags=tuple(flags), pass_pipeline=pipeline)
+    if run is None:
+        if advise:
+            notes.append("The report gives no inputs: add the iree-run-module command, if any.")
+        return replace(commands, notes=tuple(notes))
+    return replace(
+        commands,
+        function=run.function,
+        inputs=tuple(run.inputs),
+        expected_outputs=tuple(run.expected_outputs),
+        parameters=tuple(run.parameters),
+        notes=(*notes, *run.notes),
+    )
+
+
+def _flags(attempt: Attempt, around: Surroundings) -> tuple[list[str], list[str]]:
+    """The command's flags, and those that the text says it takes to see the failure."""
+    flags = list(attempt.compile.flags) if attempt.compile else []
+    loose = [(flag, cue) for flag, cue in around.loose_flags() if flag not in flags]
+    if not flags:
+        wanted = [flag for flag, cue in loose if cue is not Cue.WORKS]
+    else:
+        wanted = [flag for flag, cue in loose if cue is Cue.FAILS and attempt.score < 0]
+    # Of two values for one flag, the first is the one that the report is about.
+    first = {name_of(flag): flag for flag in reversed(wanted)}
+    added, notes = keep_flags(flag for flag in dict.fromkeys(wanted) if flag in first.values())
+    if added:
+        flags = [flag for flag in flags if name_of(flag) not in first] + added
+        notes.append(f"Took {' '.join(added)} from the text, outside any command.")
+    if unused := [flag for flag, cue in loose if cue is Cue.FAILS and flag not in wanted][:3]:
+        notes.append(f"The text also names {' '.join(unused)}: if needed, add it to the command.")
+    return flags, notes
+
+
+def _module_notes(choice: Choice, pieces: _Pieces, usable: list[Module]) -> list[str]:
+    assert choice.module
+    module = choice.module
+    notes = list(module.notes)
+    if isinstance(module.content, bytes):
+        notes.append(f"The module is bytecode ({module.name}), so it cannot be shown as text.")
+    elif "__elided__" in module.content:
+        notes.append("The module's constants are elided, so a run cannot give the same values.")
+    if passed := len(pieces.modules) - len(usable):
+        notes.append(f"Passed over {passed} fragment(s) or IR dump(s), which are not inputs.")
+    if len(usable) > _MOST_MODULES:
+        notes.append(f"Looked at the first {_MOST_MODULES} of {len(usable)} modules only.")
+    return notes
+
+
+def _file_notes(commands: Commands, files: dict[str, bytes]) -> list[str]:
+    lacking = absent(commands.inputs + commands.expected_outputs, files)
+    lacking += [name for p in commands.parameters if (name := p.rpartition("=")[2]) not in files]
+    if not lacking:
+        return []
+    return [
+        f"The run command reads {', '.join(lacking[:5])}, which the report does not hold, so "
+        "defaults stand in. Attach the files in a .zip, or write the values in the command."
+    ]
+
+
+def _what_to_add(page: Page, pieces: _Pieces, choice: Choice, link_notes: list[str]) -> str:
+    source = choice.attempt.compile.source if choice.attempt.compile else None
+    what = source if source and "." in source else "the MLIR file that iree-compile is given"
+    if not any(line.strip() for line in page.lines):
+        reason = "The report is empty."
+    elif pieces.modules or any(_AN_OP.search(line) for line in page.lines):
+        reason = "The report has no whole module, only fragments or IR dumps."
+    else:
+        reason = "The report has no module."
+    details = [note for module in pieces.modules[:3] for note in module.notes]
+    advice = f"Add {what}, whole, in a code block or as an attachment (.mlir.txt or .zip)."
+    return " ".join([reason, *details, *link_notes[:3], advice])
+
+
+def _names(links: Sequence[Link]) -> str:
+    return ", ".join(link.name for link in links[:5]) + " and others" * (len(links) > 5)

@@ -1,0 +1,175 @@
+"""Which IREE release a report is about, among all the version numbers in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from passblame.reports import cues
+from passblame.reports.cues import Cue
+from passblame.reports.prose import Paragraph
+from passblame.request import DEFAULT_RELEASE
+
+_MENTION = re.compile(
+    r"""(?:(?<![\w.+/-])|(?<=iree-)|(?<=compiler-)|(?<=runtime-)|(?<=/tag/))(?:
+        (?P<number>v?(?P<major>[23])\.(?P<minor>\d{1,2})(?:\.(?P<patch>\d{1,2}|x|\*))?
+            (?P<pre>[-.]?(?:rc|dev)\d{0,10})?)
+        (?![\w%]|\.\d|[ ]?(?:[GMK]i?B|GHz|[mu]?s|x|times)\b)
+      | (?P<dated>(?:candidate-)?202\d{5}\.\d{1,4})\b
+      | (?P<commit>(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40})\b
+      | (?P<branch>(?:(?<=on[ ])|(?<=of[ ])|(?<=at[ ])|(?<=from[ ])|(?<=current[ ])|(?<=latest[ ])
+                     |(?<=but[ ])|(?<=iree[ ])|(?<=,[ ])|^)(?:main|master)
+                   |(?-i:HEAD|ToT|ToM)|nightly|nightlies|top[ ]of[ ]tree)\b(?![.(]\w)
+      | (?P<now>now|latest|newer)\b)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_FILLER = (
+    r"(?:[\s:=|@,*_`'\"(\[~<>-]|\b(?:versions?|release|is|at|tag|pip|wheels?|stable)\b){0,80}+"
+)
+_IREE = re.compile(
+    r"\biree(?:[-_ ]base)?(?:[-_ ](?P<part>compiler?|runtime|run-module))?(?:[-_]tag|/releases/tag/)?"
+    rf"{_FILLER}$",
+    re.IGNORECASE,
+)
+_OTHER = re.compile(
+    r"(?:\b(?:c?python|py|conda|torch[\w-]*|pytorch|jax\w*|numpy|onnx\w*|tensorflow|tf|keras|cuda"
+    r"|rocm|cmake|llvm|clang|gcc|ubuntu|debian|alpine|macos|linux|kernel|mesa|vulkan|protobuf"
+    r"|stablehlo|driver|sdk|section|turbine|iree[-_](?:turbine|tools)[\w-]*|shark\w*|shortfin)"
+    rf"{_FILLER}|\w[ ]?[=>~]=[ ]?)$",
+    re.IGNORECASE,
+)
+_LEADS_IN = re.compile(
+    r"(?:\b(?:on|in|with|since|from|to|using|use|under|for|of|and|or|but|version|release|nightly"
+    r"|tried|tested|running|installed|got|have|latest|current|stable|only|also|both|is|at|against"
+    r"|good|bad|broken|works|fails|affected|affects|failing|working|pip|wheels?|compiler|runtime)"
+    r"|[,;(]|^)(?:[\s:*_`|-]|\bthe\b)*+$",
+    re.IGNORECASE,
+)
+_UPGRADE = re.compile(r"\b(?:upgrad|updat|bump|mov|regress|switch|went|going)\w*", re.IGNORECASE)
+_MOST_MENTIONS = 200
+
+
+@dataclass(frozen=True)
+class _Mention:
+    spelling: str
+    release: str | None
+    """None for a build that is no release from 3.0.0 on."""
+    cue: Cue
+    weight: int
+    kind: str
+
+
+def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]]:
+    """The release that fails, if the report names one, and notes."""
+    mentions: list[_Mention] = []
+    for paragraph in paragraphs:
+        if len(mentions) < _MOST_MENTIONS:
+            mentions += _mentions(paragraph)
+    mentions = mentions[:_MOST_MENTIONS]
+    failing = {m.release for m in mentions if m.cue is Cue.FAILS}
+    good = {m.release for m in mentions if m.cue is Cue.WORKS and m.release} - failing
+    candidates = [m for m in mentions if m.release and m.release not in good]
+    builds = [m for m in mentions if m.release is None and m.cue is not Cue.WORKS]
+    if not candidates:
+        return None, [_why_none(builds, sorted(filter(None, good)))]
+    scores: dict[str, int] = {}
+    for mention in candidates:
+        score = mention.weight + 3 * (mention.release in failing)
+        scores[mention.release or ""] = max(score, scores.get(mention.release or "", 0))
+    release = max(scores, key=scores.__getitem__)
+    spellings = [m for m in candidates if m.release == release]
+    notes = []
+    if not any(m.spelling.lstrip("vV") == release for m in spellings):
+        notes.append(f"Read {spellings[0].spelling} as release {release}.")
+        if spellings[0].kind == "pre":
+            notes[-1] += " A release candidate may differ from the release."
+    if others := [name for name in scores if name != release][:5]:
+        notes.append(
+            f"The report also names {', '.join(others)}: took {release}. "
+            'For another, write "fails on IREE" and its number.'
+        )
+    if good:
+        notes.append(f"Passed over {', '.join(sorted(filter(None, good))[:5])}, said to work.")
+    return release, notes
+
+
+def _why_none(builds: list[_Mention], good: list[str]) -> str:
+    if builds:
+        reason = f"The report names a build ({builds[0].spelling}) that is no release from 3.0.0 on"
+    elif good:
+        reason = f"The report names only releases that work ({', '.join(good[:5])})"
+    else:
+        reason = "The report names no IREE release"
+    return f"{reason}, so {DEFAULT_RELEASE} is used. Add one that fails, as in 'IREE 3.12.0'."
+
+
+def _mentions(paragraph: Paragraph) -> Iterator[_Mention]:
+    in_section = bool(re.search(r"(?i)version|environment|release", paragraph.heading))
+    for sentence in cues.sentences(paragraph.text):
+        found: list[tuple[re.Match[str], int]] = []
+        for match in _MENTION.finditer(sentence):
+            weight = _weight(paragraph, sentence, match, found[-1] if found else None, in_section)
+            if weight is not None:
+                found.append((match, weight))
+        said = cues.of_mentions(sentence, [match.span() for match, _ in found]) if found else []
+        for (match, weight), cue in zip(found, said, strict=True):
+            if match["now"]:
+                continue
+            before = sentence[: match.start()].rstrip("`*")
+            if _UPGRADE.search(before) and before.endswith(("from ", "to ")) and len(found) > 1:
+                # "Broke when we upgraded from 3.10 to 3.11"; in "went back from 3.11", the reverse.
+                newest = max(found, key=lambda pair: _order(pair[0]))[0]
+                cue = Cue.FAILS if match is newest else Cue.WORKS
+            if paragraph.is_code and not sentence.lstrip().startswith(("#", "//")):
+                cue = cue if weight < 3 or len(sentence) < 80 else Cue.NONE
+            kind = "pre" if match["pre"] else "release"
+            yield _Mention(match[0], _release(match), cue, weight + 2 * in_section, kind)
+
+
+def _weight(
+    paragraph: Paragraph,
+    sentence: str,
+    match: re.Match[str],
+    previous: tuple[re.Match[str], int] | None,
+    in_section: bool,
+) -> int | None:
+    """How surely the number is IREE's; None if it is something else's."""
+    before = sentence[max(match.start() - 100, 0) : match.start()]
+    before = re.sub(r" {2,}", " ", before)
+    if not match["number"]:
+        return None if paragraph.is_code and not _IREE.search(before) else 0
+    if sentence.startswith("|") and not (_IREE.search(before) or _OTHER.search(before)):
+        column = sentence.count("|", 0, match.start())
+        before = "".join(paragraph.above.split("|")[column : column + 1]).strip() + " "
+        before = before if _IREE.search(before) or _OTHER.search(before) else ""
+    elif re.fullmatch(r"(?i)\W*(?:version\W*)?", before) and len(paragraph.above) < 60:
+        # `pip show`, and forms that put the value under its label.
+        labelled = paragraph.above + " "
+        before = labelled if _IREE.search(labelled) or _OTHER.search(labelled) else before
+    if iree := _IREE.search(before):
+        return 3 if (iree["part"] or "").lower().startswith("run") else 4
+    if re.match(r"(?i) (?:of|for) iree\b(?!-t)", sentence[match.end() :]):
+        return 4
+    listed = re.search(r"\d(?:,| and| or|/) ?$", before)
+    if listed and not (previous and match.start() - previous[0].end() <= 6):
+        return None  # The second in a list of another package's versions.
+    if _OTHER.search(before) or (paragraph.is_code and not re.search(r"#|//", before)):
+        return 0 if in_section and not before.strip() else None
+    if re.match(r"(?i)\W{1,2}python\b(?!\W*\d)", sentence[match.end() :]):
+        return None
+    if match["pre"] or match[0][0] in "vV":
+        return 1
+    return 0 if _LEADS_IN.search(before) else None
+
+
+def _order(match: re.Match[str]) -> tuple[int, int]:
+    return (int(match["major"]), int(match["minor"])) if match["number"] else (99, 0)
+
+
+def _release(match: re.Match[str]) -> str | None:
+    if not match["number"] or match["major"] != "3":
+        return None
+    # Nightlies carry the number of a release that is still to come.
+    if match["pre"] and _order(match) > tuple(map(int, DEFAULT_RELEASE.split(".")[:2])):
+        return None
+    patch = match["patch"] if (match["patch"] or "").isdigit() else "0"
+    return f"3.{int(match['minor'])}.{int(patch)}"
