@@ -9,7 +9,7 @@ from passblame.history.judging import Judge, judged, side_by_side
 from passblame.history.switches import Switch, offered_flags, switches_for
 from passblame.job import Job
 from passblame.progress import Progress, Stage
-from passblame.verdict import Failure, Verdict, Workaround
+from passblame.verdict import Failure, ReleaseResult, Verdict, Workaround
 
 MAX_SWITCHES = 6
 _MAX_TRIES = 8
@@ -21,13 +21,17 @@ def find_workarounds(job: Job, verdict: Verdict, judge: Judge) -> tuple[Workarou
     if other_backend := other_cpu_backend(job.flags):
         candidates.append(other_backend)
     tries = _tries(verdict.failure)
-    attempts = side_by_side(job, [partial(_attempt, flags, tries, judge) for flags in candidates])
-    working = tuple(filter(None, attempts))
-    # If everything helps, the judge may be unable to see the fault at all.
-    if working and len(working) == len(candidates):
-        seen = (judged(job, judge).result == "bad" for _ in range(tries))
-        return working if any(seen) else ()
-    return working
+    results = side_by_side(job, [partial(_attempt, flags, tries, judge) for flags in candidates])
+    # "Good" means nothing from a judge that has not yet seen the fault anywhere.
+    seen = {result.result for result in results}
+    if "good" in seen and "bad" not in seen and _attempt((), tries, judge, job).result != "bad":
+        return ()
+    repeats = f" ({tries} tries)" if tries > 1 else ""
+    return tuple(
+        Workaround(flags=flags, observed=(result.detail or "the fault does not show") + repeats)
+        for flags, result in zip(candidates, results, strict=True)
+        if result.result == "good"
+    )
 
 
 def _switches(job: Job, verdict: Verdict) -> list[Switch]:
@@ -50,11 +54,11 @@ def _tries(failure: Failure | None) -> int:
     return min(_MAX_TRIES, math.ceil(math.log(_LUCK) / math.log(passing)))
 
 
-def _attempt(flags: Switch, tries: int, judge: Judge, job: Job) -> Workaround | None:
-    job.report(Progress(Stage.WORKAROUNDS, f"Trying {' '.join(flags)}"))
+def _attempt(flags: Switch, tries: int, judge: Judge, job: Job) -> ReleaseResult:
+    """Good only if every try is."""
+    job.report(Progress(Stage.WORKAROUNDS, f"Trying {' '.join(flags) or 'the same flags again'}"))
     variant = replace(job, flags=with_flags(job.flags, flags))
     for _ in range(tries):
         if (result := judged(variant, judge)).result != "good":
-            return None
-    observed = result.detail or "the fault does not show"
-    return Workaround(flags=flags, observed=observed + (f" ({tries} tries)" if tries > 1 else ""))
+            break
+    return result

@@ -44,14 +44,14 @@ class Limits:
         match limit:
             case Limit.MEMORY:
                 size = format_size(self.memory)
-                return f"it ran out of memory (PASSBLAME_MEMORY_LIMIT allows {size})"
+                return f"it ran out of memory (PASSBLAME_MEMORY_LIMIT allows up to {size})"
             case Limit.DISK:
                 size = format_size(self.disk)
-                return f"it ran out of disk space (PASSBLAME_DISK_LIMIT allows {size})"
+                return f"it ran out of disk space (PASSBLAME_DISK_LIMIT allows up to {size})"
             case Limit.PROCESSES:
                 return (
                     "it could not start all its threads or processes "
-                    f"(PASSBLAME_PROCESS_LIMIT allows {self.processes})"
+                    f"(PASSBLAME_PROCESS_LIMIT allows up to {self.processes})"
                 )
             case Limit.SYSTEM:
                 return "it was killed from outside, as when the machine runs out of memory"

@@ -67,7 +67,7 @@ class Supervised:
     ) -> None:
         self.stderr = Capture(256 << 10)
         self.ended = False
-        self._name, self._limits = Path(argv[0]).name, limits
+        self._name, self._folder, self._limits = Path(argv[0]).name, folder, limits
         self._said, self._unsent = b"", memoryview(b"")
         self._line, theirs = socket.socketpair()
         with theirs, contextlib.ExitStack() as descriptors:
@@ -156,7 +156,7 @@ class Supervised:
         if "status" not in report and self._supervisor.returncode >= 0:
             raise SetupError(f"The supervisor of {self._name} failed: {self.stderr.text()[-500:]}")
         limit = Limit(report["limit"]) if "limit" in report else None
-        if status and (limit := limit or limit_behind(status, self.stderr.text())):
+        if status and (limit := limit or limit_behind(status, self.stderr.text(), self._folder)):
             return Ending.LIMIT, status, self._limits.describe(limit)
         if status < 0:
             return Ending.CRASH, status, describe_status(status)
