@@ -16,7 +16,8 @@ SYNC = "local-sync"
 
 # The default is one worker for each core, and a machine with one core would never show a race.
 _WORKERS = 4
-_RESULT = re.compile(r"^result\[\d+\]: (?:hal\.buffer_view\n([^=\n]+)=|([^=\n]+))", re.MULTILINE)
+_SPLATS = {"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f16", "bf16", "f32", "f64"}
+_RESULT = re.compile(r"^result\[(\d+)\]: (?:hal\.buffer_view\n([^=\n]+)=|([^=\n]+))", re.MULTILINE)
 _DECLARED_RESULTS = re.compile(r"func @.*\) -> \((.*)\)`")
 
 
@@ -32,6 +33,21 @@ class Invocation:
         arguments = [f"--flagfile={flagfile}", f"--device={device}", *workers, *options]
         return self.job.tools.run("iree-run-module", arguments)
 
+    def result_types(self, device: str, stdout: str) -> tuple[str, ...]:
+        """`6xf32` for a tensor, `i32` for a scalar, or a name such as `vm.list`."""
+        printed = {
+            int(i): _spelled(tensor or other) for i, tensor, other in _RESULT.findall(stdout)
+        }
+        if " bytes left out " not in stdout:
+            return tuple(printed.values())
+        # Every row of a large result prints its brackets, and the middle of that was dropped.
+        # Asked for one output, the tool tells how many there are.
+        stderr = self.run(device, "--output=").stderr
+        count = re.search(r"variant list only has (\d{1,5}) elements", stderr)
+        declared = dict(enumerate(declared_results(stderr)))
+        indices = range(int(count[1]) if count else 1)
+        return tuple(printed.get(index) or declared.get(index, "?") for index in indices)
+
 
 def invocation(
     job: Job, vmfb: Path, function: str | None, inputs: Sequence[Value], scratch: Path
@@ -45,11 +61,6 @@ def invocation(
     flagfile = scratch / "flags"
     flagfile.write_text("".join(" ".join(line.splitlines()) + "\n" for line in lines), "utf-8")
     return Invocation(job, flagfile)
-
-
-def printed_results(stdout: str) -> tuple[str, ...]:
-    """Each result's type: `6xf32` for a tensor, `i32` for a scalar, or such as `vm.list`."""
-    return tuple(_spelled(tensor or other) for tensor, other in _RESULT.findall(stdout))
 
 
 def declared_results(stderr: str) -> tuple[str, ...]:
@@ -83,7 +94,7 @@ def _spelled(result_type: str) -> str:
 def _argument(value: Value, folder: Path, path: Path) -> str:
     """Spells a value so that every release reads the very bytes that we did."""
     if value.shape is None:
-        return "(null)" if value.scalar is None else repr(value.scalar).removeprefix("+")
+        return "(null)" if value.scalar is None else repr(value.scalar)
     element = value.element_type
     head = "&" * value.storage + "x".join([*map(str, value.shape), element.runtime_name])
     if value.size == 0 or (value.splat is not None and not any(value.splat)):
@@ -95,6 +106,3 @@ def _argument(value: Value, folder: Path, path: Path) -> str:
     with path.open("wb") as out:
         out.writelines(value.chunks())
     return f"{head}=@{os.path.relpath(path, folder)}"
-
-
-_SPLATS = {"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f16", "bf16", "f32", "f64"}

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from passblame import flags
+from passblame.errors import RequestError
 from passblame.execution import invocation as calls
 from passblame.execution.comparison import Difference, contents_difference, type_difference
+from passblame.execution.elements import Family
 from passblame.execution.invocation import SYNC, TASK, Invocation
 from passblame.execution.statuses import read_status
 from passblame.execution.values import Extent, Value, parse_values
@@ -21,7 +23,7 @@ from passblame.process import Ending, Finished, memory_limit
 from passblame.verdict import Failure
 
 _ATTEMPTS = 5
-_RETRY_SECONDS = 2.0
+_RETRY_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,10 @@ def _attempt(call: Invocation, expected: Sequence[Value]) -> Run:
 
 
 def _on_device(call: Invocation, device: str, expected: Sequence[Value]) -> Run:
-    finished = call.run(device, "--output_max_element_count=1")
-    outputs = calls.printed_results(finished.stdout)
-    if finished.ending is not Ending.OK:
+    finished = call.run(device)
+    if finished.ending is Ending.OK:
+        outputs = call.result_types(device, finished.stdout)
+    else:
         outputs = calls.declared_results(finished.stderr)
         # The tool cannot print elements narrower than a byte, which is no fault of the module.
         if "printing results" not in finished.stderr or not any(map(calls.is_packed, outputs)):
@@ -104,8 +107,8 @@ def _on_device(call: Invocation, device: str, expected: Sequence[Value]) -> Run:
 def _compared(call: Invocation, run: Run, expected: Sequence[Value]) -> Run:
     if len(expected) != len(run.outputs):
         message = (
-            f"the function's results number {len(run.outputs)} ({', '.join(run.outputs)}), "
-            f"and the expected outputs {len(expected)}"
+            f"the function returns ({', '.join(run.outputs)}), so it takes {len(run.outputs)} "
+            f"expected output{'s' * (len(run.outputs) != 1)}, not {len(expected)}"
         )
         failure = _failure("error", message, "run: wrong number of expected outputs")
         return replace(run, failure=failure, bad_inputs=True)
@@ -133,9 +136,10 @@ def _compared(call: Invocation, run: Run, expected: Sequence[Value]) -> Run:
             message = f"result {index} has {size} bytes, and {value.type} has {value.size}"
             kind = f"result {index} has the wrong shape"
             return _differing(run, Difference(message, kind, {"result": index}))
-        got = calls.as_value(run.outputs[index])
-        opaque = got.element is not None and value.type.rpartition("x")[2].startswith("*")
-        element = got.element_type if opaque else value.element_type
+        got, element = calls.as_value(run.outputs[index]), value.element_type
+        # numpy saves the types that it lacks, such as bf16, as opaque bytes.
+        if got.element and element.family is Family.OPAQUE:
+            element = got.element_type
         contents = Extent(paths[index], 0, size).chunks()
         if difference := contents_difference(index, value, element, contents):
             return _differing(run, difference)
@@ -144,10 +148,10 @@ def _compared(call: Invocation, run: Run, expected: Sequence[Value]) -> Run:
 
 def _as_tensor(scalar: int | float, got: Value, job: Job) -> Value:
     """A bare number has the type of the result that it is compared with."""
-    element = (
-        got.element if got.element and (isinstance(scalar, int) or "f" in got.element) else "f32"
-    )
-    return parse_values([f"{element}={scalar!r}"], job.tools.folder)[0]
+    try:
+        return parse_values([f"{got.element}={scalar!r}"], job.tools.folder)[0]
+    except RequestError:
+        return parse_values([f"f64={scalar!r}"], job.tools.folder)[0]
 
 
 def _ended(finished: Finished, device: str) -> Run:

@@ -13,7 +13,7 @@ _STATUS = re.compile(rf"^(?:\S+:\d+: )?({_CODES})(?:; |$)(.*)", re.MULTILINE | r
 _CONTEXT = re.compile(
     r"(?:^|; )(?:while (?:invoking|calling)|invoking function|creating (?:VM|run) context"
     r"|waiting on|parsing function|processing function|loading (?:bytecode|modules)"
-    r"|resolving module|`\w+ func |stack:|$)"
+    r"|resolving (?:module|dependencies)|parsing input|looking up|`\w+ func |\(null\)|stack:|$)"
 )
 _NUMBER = re.compile(r"([a-z_]+(?: [a-z_]+)?)(?:\(inc\))?=(-?\d+)\b")
 _TOO_SMALL = re.compile(r"view byte length (\d+) exceeds backing buffer byte length (\d+)")
@@ -36,11 +36,14 @@ _OBSTACLES = {
     r"|function signature mismatch between|calling convention mismatch": (
         "the module does not fit this runtime's version"
     ),
-    r"no parameter|parameter .*not found|no provider registered|parameter file|parameter index": (
+    r"no parameter|parameter `.*` range|no provider registered|parameter (?:file|index)|IRPA": (
         "its parameter files are missing or do not fit"
     ),
-    r"required import|unresolved import|required module .* not registered|import function .* not": (
+    r"required import|unresolved import|required module .* not|import function .* not": (
         "it imports functions that the runtime does not have"
+    ),
+    r"sub-byte aligned element types|unhandled element type prefix": (
+        "this release's iree-run-module cannot handle one of its element types"
     ),
     r"not found or unavailable|no driver|no devices? (?:found|specified)|executable format"
     r"|no executable loader|no variant|HAL device .* does not support": (
@@ -97,6 +100,8 @@ class Status:
         for wording, reason in _OBSTACLES.items():
             if re.search(wording, self.cause):
                 return reason
+        if "resolving dependencies for" in self.text:
+            return "a parameter file or a module that it depends on cannot be loaded"
         return None
 
 
@@ -105,4 +110,5 @@ def read_status(stderr: str) -> Status | None:
     if not found:
         return None
     cause = _CONTEXT.split(found[2].partition("\n")[0].rstrip(), maxsplit=1)[0].rstrip("; ")
+    cause = re.sub(r"=@\S+?\.bin|(?<=unavailable): #.*", "", cause)
     return Status(found[1], cause if len(cause) <= 400 else cause[:397] + "...", found[2])
