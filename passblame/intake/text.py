@@ -100,7 +100,8 @@ def _survey_text(module: Module, noun: str, field: str) -> Survey:
         if reproducer and len(reproducer) < _LONGEST_REPRODUCER:
             reproducer += piece
         elif not reproducer and ("_reproducer" in window or "// configuration:" in window):
-            reproducer = window if _REPRODUCER.search(window) else ""
+            # Weights can put the start of the file's metadata any number of pieces earlier.
+            reproducer = "{-#\n" + window if _REPRODUCER.search(window) else ""
         # The unfinished last line goes with the next piece; a comment keeps its mark.
         line = window[window.rfind("\n") + 1 :]
         tail = ("//" if "//" in line[:_OVERLAP] else "") + line[-_OVERLAP:]
