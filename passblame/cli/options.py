@@ -130,11 +130,18 @@ def read_report_file(name: str, *, fetch: bool) -> "Report":
 
 def _from_report(args: argparse.Namespace, module: bytes | Path | None) -> Request:
     report = read_report_file(args.report, fetch=not args.no_fetch)
-    if not getattr(args, "quiet", False):
-        for note in report.notes:
-            complain(f"report: {note}")
-    request = report.to_request()
-    return request if module is None else replace(request, module=module)
+    if module is None:
+        request = report.to_request()
+    else:
+        request = replace(replace(report, module="").to_request(), module=module)
+    notes = list(report.notes)
+    other_inputs = args.inputs and tuple(args.inputs) != tuple(request.inputs)
+    if other_inputs and request.expected_outputs and not args.expected_outputs:
+        request = replace(request, expected_outputs=())
+        notes.append("Its expected outputs belong to its own inputs, so they are not compared.")
+    for note in notes:
+        complain(f"report: {note}")
+    return request
 
 
 def _overridden(reported: Sequence[str], given: Sequence[str]) -> Sequence[str]:
