@@ -18,7 +18,7 @@ from service.context import Service
 from service.errors import RefusedError
 from service.store import files, jobs
 from service.store.database import UNAVAILABLE, now
-from service.store.tables import Event, Job, JobStatus, Role
+from service.store.tables import ErrorCode, Event, Job, JobStatus, Role
 
 log = logging.getLogger(__name__)
 
@@ -79,11 +79,11 @@ def finish(service: Service, session: Session, job: Job, status: JobStatus) -> N
     log.info("job %s", status, extra={"job": job.id, "outcome": job.outcome, "error": job.error})
 
 
-def give_up(service: Service, session: Session, job: Job, why: str) -> None:
+def give_up(service: Service, session: Session, job: Job, code: ErrorCode, why: str) -> None:
     """Fails the job; or, if it got as far as a verdict, finishes it with that and a note."""
     verdict = job.verdict
     if verdict is None:
-        job.error = why
+        job.error_code, job.error = code, why
         finish(service, session, job, JobStatus.FAILED)
         return
     note = f"The work that follows the verdict was cut short: {why}"
@@ -96,7 +96,8 @@ def give_up(service: Service, session: Session, job: Job, why: str) -> None:
 def retry(service: Service, session: Session, job: Job, why: str, *, pause: float = 0) -> None:
     """Queues the job again, unless that was its last attempt."""
     if job.attempts >= service.settings.max_attempts:
-        give_up(service, session, job, f"{why} (attempts: {job.attempts})")
+        why = f"{why} (attempts: {job.attempts})"
+        give_up(service, session, job, ErrorCode.ATTEMPTS_EXHAUSTED, why)
         return
     log.warning("job queued again: %s", why, extra={"job": job.id})
     _requeue(job)

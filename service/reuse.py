@@ -15,7 +15,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import passblame
-from passblame.request import DEFAULT_RELEASE
 from passblame.verdict import Outcome, Verdict
 from service.store import files, jobs
 from service.store.tables import Job, JobStatus
@@ -35,7 +34,7 @@ def engine_digest() -> str:
 
 def fingerprint(options: dict[str, Any], uploads: Uploads) -> str:
     identity = {
-        "options": options | {"iree": options["iree"] or DEFAULT_RELEASE},
+        "options": options,
         "module": _sha256(uploads.module),
         "control": None if uploads.control is None else _sha256(uploads.control),
         "files": {name: _sha256(content) for name, content in uploads.attachments.items()},

@@ -13,13 +13,14 @@ from typing import Any
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
-from passblame import intake
+from passblame import intake, toolchain
 from passblame.errors import RequestError
 from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
 from service import access, lifecycle, reuse, uploads
 from service.access import Caller
 from service.context import Service
 from service.errors import RefusedError
+from service.options import options_of
 from service.settings import Settings
 from service.store import files, requests
 from service.store.columns import is_storable
@@ -59,8 +60,10 @@ def rerun(service: Service, job_id: str, release: str | None, caller: Caller) ->
 
 def prepare(service: Service, request: Request, caller: Caller) -> Submission:
     """The slow half of `submit`, which needs no transaction. A `Path` in the request is read."""
-    request = replace(request, timeout=_capped(request.timeout, service.settings))
-    options = requests.options_of(request)
+    named = (request.iree or "").strip()
+    release = toolchain.resolve_version(named) if named else None
+    request = replace(request, iree=release, timeout=_capped(request.timeout, service.settings))
+    options = options_of(request)
     room = access.upload_limit(service.settings, caller) - _text_size(options)
     try:
         unpacked = uploads.unpack(request, room)

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -16,7 +17,7 @@ from service import lifecycle, reuse
 from service.context import Service
 from service.store import files, jobs, requests
 from service.store.database import UNAVAILABLE, cause, now
-from service.store.tables import Event, Job, JobStatus, Priority, Role
+from service.store.tables import ErrorCode, Event, Job, JobStatus, Priority, Role
 
 MAX_EVENTS = 500
 # How long a verdict is held for a database that is down. After that, the job is run again.
@@ -73,11 +74,10 @@ class Attempt:
             self._store(verdict, out, final=True)
 
     def _store(self, verdict: Verdict, out: Path, *, final: bool) -> None:
-        written = [path for path in sorted(out.rglob("*")) if path.is_file()]
         snapshots = [
-            files.pack(Role.SNAPSHOT, path.relative_to(out).as_posix(), path)
-            for path in written
-            if not path.is_symlink()
+            files.pack(Role.SNAPSHOT, path.name, path)
+            for path in out.iterdir()
+            if path.is_file() and not path.is_symlink() and not path.name.startswith(".")
         ]
 
         def change(session: Session, job: Job) -> None:
@@ -93,20 +93,20 @@ class Attempt:
         """What becomes of a job whose analysis raised."""
         service, why = self._service, str(error)
         if isinstance(error, RequestError):
-            return lambda session, job: lifecycle.give_up(service, session, job, why)
+            return partial(lifecycle.give_up, service, code=ErrorCode.INVALID_REQUEST, why=why)
         if self._stopping.is_set():
             return lambda _, job: lifecycle.hand_back(job)
         if isinstance(error, CancelledError):
             # Had the lease been lost instead, this change would never be made.
             why = f"the job reached this service's limit of {self._allowed:g} seconds"
-            return lambda session, job: lifecycle.give_up(service, session, job, why)
+            return partial(lifecycle.give_up, service, code=ErrorCode.TIME_LIMIT, why=why)
         if isinstance(error, UNAVAILABLE):
             why = "the database was unavailable"
         elif not isinstance(error, SetupError):
             log.error("the analysis raised", exc_info=error)
             why = f"passblame itself went wrong ({type(error).__name__}): its log has the details"
         pause = service.settings.sweep_seconds * self._job.attempts
-        return lambda session, job: lifecycle.retry(service, session, job, why, pause=pause)
+        return partial(lifecycle.retry, service, why=why, pause=pause)
 
     def _report(self, progress: Progress) -> None:
         log.info("%s", progress.stage, extra={"detail": progress.message})
@@ -137,6 +137,8 @@ class Attempt:
                         self._cancel.set()
                     else:
                         change(session, job)
+                if job is None and patiently:
+                    log.info("lease lost, so this attempt's result is dropped")
                 return
             except UNAVAILABLE as error:
                 log.warning(

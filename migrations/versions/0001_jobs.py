@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("not_before", MOMENT),
         sa.Column("verdict", sa.Text),
         sa.Column("error", sa.Text),
+        sa.Column("error_code", ENUM),
         sa.Column("engine", sa.Text),
         sa.Column("reused", sa.Boolean, nullable=False),
         sa.Column("expired", sa.Boolean, nullable=False),

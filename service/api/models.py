@@ -10,7 +10,7 @@ from passblame.findings import Kind
 from passblame.progress import Stage
 from passblame.verdict import Model, Outcome, Verdict
 from service.store import files, jobs
-from service.store.tables import Job, JobStatus
+from service.store.tables import ErrorCode, Job, JobStatus
 
 
 class Accepted(Model):
@@ -56,6 +56,7 @@ class JobView(_Described):
     """It may show while the job still runs. Once the job is `done`, it never changes."""
     error: str | None
     """Why a `failed` job has no verdict."""
+    error_code: ErrorCode | None
     queue_position: int | None
     """1 for the job that goes next."""
     stage: Stage | None
@@ -74,6 +75,7 @@ class JobView(_Described):
             **dict(_Described.model_validate(job)),
             verdict=job.verdict,
             error=job.error,
+            error_code=job.error_code,
             queue_position=jobs.queue_position(session, job),
             stage=steps[-1].stage if steps and job.status is JobStatus.RUNNING else None,
             progress=steps,

@@ -1,12 +1,12 @@
 """What the subcommands that open the database share."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
+from passblame.cli.console import Exit, complain
 from passblame.errors import SetupError
 from service.store.database import cause
 
@@ -29,7 +29,5 @@ def reporting_errors(command: Callable[[], int]) -> int:
         message = str(error)
     except DBAPIError as error:
         message = f"cannot use the database: {cause(error)}"
-    except KeyboardInterrupt:
-        return 130
-    print(f"passblame: {message}", file=sys.stderr)
-    return 2
+    complain(message)
+    return Exit.REFUSED

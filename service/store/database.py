@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, exc, func, make_url, select
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session
 from passblame.errors import SetupError
 from service.settings import Settings
 
-UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 """What is raised while the database is down or overloaded. Trying again later may work."""
 
 
@@ -74,19 +75,28 @@ def _engine(settings: Settings) -> Engine:
     if url.get_backend_name() in ("postgres", "postgresql"):
         # The keepalives bound the wait for a server that vanished without closing the connection.
         patience = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-        return create_engine(
+        engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
             connect_args={name: value for name, value in patience.items() if name not in url.query},
             pool_pre_ping=True,
             pool_size=10,
             hide_parameters=True,
         )
+        event.listen(engine, "begin", partial(_begin_postgresql, settings.lease_seconds))
+        return engine
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise SetupError("PASSBLAME_DATABASE_URL must be postgresql://... or sqlite:///FILE")
     engine = create_engine(url, connect_args={"timeout": 30}, pool_size=10, hide_parameters=True)
     event.listen(engine, "connect", _set_up_sqlite)
     event.listen(engine, "begin", _begin_sqlite)
     return engine
+
+
+def _begin_postgresql(lease_seconds: float, connection: Connection) -> None:
+    # A worker that freezes while it has its job's row locked would keep the sweeper from the job.
+    if connection.get_execution_options().get("writes"):
+        limit = int(lease_seconds * 1000)
+        connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
 
 
 def _set_up_sqlite(connection: Any, _record: object) -> None:

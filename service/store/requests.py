@@ -1,29 +1,10 @@
 """A `Request` as it is stored: its options in the job's row, and the rest as files."""
 
-from typing import Any
-
 from sqlalchemy.orm import Session
 
 from passblame.request import Request
 from service.store import files
 from service.store.tables import Job, Role
-
-
-def options_of(request: Request) -> dict[str, Any]:
-    return {
-        "iree": request.iree,
-        "flags": list(request.flags),
-        "function": request.function,
-        "inputs": list(request.inputs),
-        "expected_outputs": list(request.expected_outputs),
-        "parameters": list(request.parameters),
-        "run": request.run,
-        "timeout": float(request.timeout),
-        "releases": request.releases,
-        "workarounds": request.workarounds,
-        "pass_pipeline": request.pass_pipeline,
-        "also_targets": list(request.also_targets),
-    }
 
 
 def load(session: Session, job: Job) -> Request | None:

@@ -28,6 +28,12 @@ class JobStatus(StrEnum):
         return self not in (JobStatus.QUEUED, JobStatus.RUNNING)
 
 
+class ErrorCode(StrEnum):
+    INVALID_REQUEST = "invalid_request"
+    TIME_LIMIT = "time_limit"
+    ATTEMPTS_EXHAUSTED = "attempts_exhausted"
+
+
 class Priority(IntEnum):
     """Lower goes first."""
 
@@ -99,6 +105,7 @@ class Job(Base):
     verdict_json: Mapped[dict[str, Any] | None] = mapped_column("verdict", Document)
     error: Mapped[str | None]
     """Why a `failed` job has no verdict."""
+    error_code: Mapped[ErrorCode | None] = mapped_column(by_value(ErrorCode))
     engine: Mapped[str | None]
     """The digest of the engine that gave the verdict. Null if the verdict may not be reused."""
     reused: Mapped[bool] = mapped_column(default=False)

@@ -35,6 +35,25 @@ EXAMPLE = {
     "inputs": ["6xf64=1 2 3 4 5 6"],
     "expected_outputs": ["6xf64=-1 -2 -3 -4 -5 -6"],
 }
+# Its run never ends: an even number that steps by two is never one.
+ENDLESS = {
+    "module": """
+func.func @main(%start: i64) -> i64 {
+  %one = arith.constant 1 : i64
+  %two = arith.constant 2 : i64
+  %end = scf.while (%i = %start) : (i64) -> i64 {
+    %more = arith.cmpi ne, %i, %one : i64
+    scf.condition(%more) %i : i64
+  } do {
+  ^bb0(%i: i64):
+    %next = arith.addi %i, %two : i64
+    scf.yield %next : i64
+  }
+  return %end : i64
+}
+""",
+    "inputs": ["0"],
+}
 EXAMPLE_CULPRIT = "iree-input-conversion-demote-f64-to-f32"
 
 
@@ -86,6 +105,7 @@ class Process:
 
     def __init__(self, folder, *args, **settings):
         folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
         self.log_file = folder / f"{args[0]}-{time.monotonic_ns()}.log"
         with self.log_file.open("wb") as log:
             self.process = subprocess.Popen(
@@ -117,7 +137,7 @@ class Process:
 
     def __exit__(self, *_):
         self.stop()
-        print(self.log_file.read_text())  # Shown when the test fails.
+        print(self.log_file.read_text()[-8000:])  # Shown when the test fails.
 
 
 class Server(Process):
@@ -221,3 +241,13 @@ class Redis:
         assert self._process.poll() is None, "Redis ended"
         with suppress(redis.ConnectionError):
             return self.client.ping()
+
+
+def processes_under(folder):
+    """The ids of the processes that work in `folder`, as an analysis's children do."""
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            if os.readlink(link).startswith(f"{folder}/"):
+                found.append(int(link.parent.name))
+    return found

@@ -102,7 +102,7 @@ def test_a_reused_verdict_has_its_own_link_and_its_own_copy(client):
     first = submit(client)
     finish_next(client.service, sample_verdict())
 
-    second = submit(client, iree="3.14.0")
+    second = submit(client)
     view = client.get(f"{JOBS}/{second['id']}")
     assert (second["status"], view.json()["reused"]) == ("done", True)
     assert first["id"] not in view.text
@@ -130,7 +130,7 @@ def test_a_rerun_is_a_new_job_on_the_release_asked_for(make_client):
     finish_next(client.service, sample_verdict())
     rerun = f"{JOBS}/{job['id']}/rerun"
 
-    other = client.post(rerun, json={"iree": "3.12.0"}).json()
+    other = client.post(rerun, json={"iree": "3.12"}).json()
     assert client.get(f"{JOBS}/{other['id']}").json()["release"] == "3.12.0"
     assert client.post(rerun).json()["status"] == "queued"
     assert client.post(rerun, json={"iree": "banana"}).json()["error"]["field"] == "iree"
