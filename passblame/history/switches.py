@@ -69,12 +69,6 @@ _BACKEND_OF = {
 }
 
 
-def offered_flags(help_text: str) -> dict[str, bool]:
-    """The `--iree-*` flags in a release's help, each with whether it is a plain switch."""
-    found = re.findall(r"^ {2}--(iree-[\w-]+)(=?)", help_text, re.MULTILINE)
-    return {name: not takes_value for name, takes_value in found}
-
-
 def switches_for(
     pass_name: str, flags: Sequence[str], offered: Mapping[str, bool], backends: Sequence[str]
 ) -> list[Switch]:

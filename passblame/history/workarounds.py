@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from passblame.flags import backends, other_cpu_backend, with_flags
+from passblame.flags import backends, offered_flags, other_cpu_backend, with_flags
 from passblame.history.judging import Judge, judged, side_by_side
-from passblame.history.switches import Switch, offered_flags, switches_for
+from passblame.history.switches import Switch, switches_for
 from passblame.job import Job
 from passblame.progress import Progress, Stage
 from passblame.verdict import Failure, ReleaseResult, Verdict, Workaround

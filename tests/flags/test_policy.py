@@ -4,11 +4,11 @@ import subprocess
 import pytest
 
 from passblame.errors import RequestError
-from passblame.flags import check_pipeline, vet
+from passblame.flags import check_known, check_pipeline, offered_flags, vet
+from passblame.flags.catalogue import names_in
 from passblame.flags.policy import Effect, effect_of
 from passblame.flags.renames import RENAMES
-from passblame.history.switches import offered_flags
-from passblame.toolchain import release, version_key
+from passblame.toolchain import known_releases, release, version_key
 
 TARGET = "--iree-hal-target-backends=vmvx"
 RELEASES = ["3.0.0", "3.10.0", "3.11.0", "3.14.0"]
@@ -159,3 +159,30 @@ def test_a_renamed_flag_has_its_new_name_from_the_stated_release(version):
             assert new not in offered
         elif old in offered:
             assert new in offered
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_the_catalogue_has_every_flag_of_a_release(version):
+    assert set(offered_flags(help_of(version))) <= names_in(version)
+
+
+def test_the_catalogue_covers_every_known_release():
+    assert all(map(names_in, known_releases()))
+
+
+@pytest.mark.parametrize(
+    ("flag", "hint"),
+    [
+        ("--iree-hal-memoisation=false", "nearest are --iree-hal-memoization,"),
+        ("--iree-opt-level=O2", "It is in 3.3.0 to"),
+    ],
+)
+def test_a_flag_that_the_release_lacks_is_refused_with_a_hint(flag, hint):
+    with pytest.raises(RequestError, match=hint):
+        check_known([flag], "3.0.0")
+    check_known([flag], "3.40.0")
+
+
+def test_a_renamed_flag_is_known_by_either_name():
+    check_known(["--iree-hip-target=gfx942", "--compile-from=flow"], "3.14.0")
+    check_known(["--iree-rocm-target=gfx942"], "3.0.0")

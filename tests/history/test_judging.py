@@ -3,8 +3,9 @@
 import pytest
 
 from passblame.errors import CancelledError, RequestError, SetupError
+from passblame.flags import offered_flags
 from passblame.history import find_releases, find_workarounds, judging, releases
-from passblame.history.switches import offered_flags, switches_for
+from passblame.history.switches import switches_for
 from passblame.job import Job
 from passblame.process import Tools
 from passblame.toolchain import Toolchain, known_releases, release

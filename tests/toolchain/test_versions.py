@@ -32,7 +32,7 @@ def test_anything_else_is_refused_with_the_list(text):
 
 def test_builds_sort_among_releases():
     ordered = ["3.9.0", "3.10.0rc20260101", "3.10.0", "3.15.0.dev0+abc", "local"]
-    assert sorted(ordered[::-1], key=version_key) == ordered
+    assert sorted(ordered[2:] + ordered[:2], key=version_key) == ordered
 
 
 def test_the_index_adds_only_releases_that_can_be_used(index):
