@@ -8,7 +8,7 @@ from itertools import takewhile
 from passblame.render.matching import Change, Pair, changes_between, matching_lines
 
 _CONTEXT = 3
-_WIDTH = 180
+_WIDTH = 220
 _LONGEST_KEY = 4000
 _SMALLEST_HUNK = 5
 
@@ -18,7 +18,10 @@ _VALUE = re.compile(r"%[\w$.-]+")
 _NUMBERING = re.compile(r"(%)(?:arg)?\d+\b|(%[\w$.-]+?)_\d+\b|(\^bb|#map)\d+")
 _LOCATION = re.compile(r" loc\(#loc\d*\)|^#loc\d* = .*")
 _DEFINED = re.compile(r"^\s*%[^=(]*=|[(,] ?%[\w$.-]+(?::| =)|(?:as|for) %[\w$.-]+")
-_ROUTINE = re.compile(r"\s*(%\S+ = (arith\.constant|vm\.const\S*) .*|[})]*|#\w+ = .*)")
+_ROUTINE = re.compile(
+    r"\s*(%\S+ = (arith\.constant|vm\.const\S*) .*|[})]*|#\w+ = .*|vm\.import .*)"
+)
+_AFFINITY = re.compile(r"(?<=\()#hal\.device\.affinity<[^<>]*>(?=\))")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ def excerpt(before: str, after: str, hints: Sequence[str], max_lines: int = 24) 
     old, new = _lines(before), _lines(after)
     pairs = matching_lines([_key(line) for line in old], [_key(line) for line in new])
     changes = changes_between(_only_renumbered(old, new, pairs), len(old), len(new))
+    changes = _rewrites_joined(changes, old)
     weights = _weights(hints, before, after)
     hunks = [_Hunk(change, _score(old, new, change, weights)) for change in changes]
     hunks.sort(key=lambda hunk: -hunk.score)
@@ -58,7 +62,7 @@ def excerpt(before: str, after: str, hints: Sequence[str], max_lines: int = 24) 
     shown: list[tuple[int, list[str]]] = []
     room = max_lines - (len(hunks) > 1)
     for hunk in hunks:
-        whole = len(hunk.change.old) + len(hunk.change.new) + 2 <= room
+        whole = _size(hunk.change) + 2 <= room
         relevant = hunk.score >= 1 or hunks[0].score < 1
         if not shown or whole or (relevant and room >= _SMALLEST_HUNK):
             lines = _show(old, new, hunk.change, weights, room)
@@ -122,6 +126,25 @@ def _only_renumbered(old: list[str], new: list[str], pairs: list[Pair]) -> list[
     return kept
 
 
+def _rewrites_joined(changes: list[Change], old: list[str]) -> list[Change]:
+    """When a pass rewrites everything, braces still match by chance, and tear the sides apart."""
+    joined: list[Change] = []
+    for change in changes:
+        last = joined[-1] if joined else None
+        if last and min(_size(last), _size(change)) > _SMALLEST_HUNK:
+            between = old[last.old.stop : change.old.start]
+            if all(line.strip() in ("", "}") for line in between):
+                old_side = range(last.old.start, change.old.stop)
+                joined[-1] = Change(old_side, range(last.new.start, change.new.stop))
+                continue
+        joined.append(change)
+    return joined
+
+
+def _size(change: Change) -> int:
+    return len(change.old) + len(change.new)
+
+
 def _definitions(line: str) -> list[str]:
     return _VALUE.findall(" ".join(_DEFINED.findall(line[:_LONGEST_KEY])))
 
@@ -134,7 +157,8 @@ def _weights(hints: Sequence[str], before: str, after: str) -> dict[str, float]:
 
 def _line_score(line: str, weights: dict[str, float]) -> float:
     line = line[:_LONGEST_KEY]
-    return sum(weight for hint, weight in weights.items() if hint in line)
+    score = sum(weight for hint, weight in weights.items() if hint in line)
+    return score / 10 if score and _ROUTINE.fullmatch(line) else score
 
 
 def _score(old: list[str], new: list[str], change: Change, weights: dict[str, float]) -> float:
@@ -153,7 +177,7 @@ def _show(
 ) -> list[str]:
     room -= 1
     context = []
-    if change.old.start and len(change.old) + len(change.new) < room:
+    if change.old.start and _size(change) < room:
         context = [(" ", old[change.old.start - 1])]
     old_room = min(len(change.old), max(room // 2, room - len(change.new)))
     removed = _chosen([old[i] for i in change.old], weights, old_room)
@@ -182,7 +206,8 @@ def _chosen(lines: list[str], weights: dict[str, float], room: int) -> list[str 
         picked = sorted(order[:count])
         shown: list[str | None] = []
         for k, following in zip(picked, [*picked[1:], len(lines)], strict=True):
-            shown += [lines[k]] if following == k + 1 else [lines[k], None]
+            # A gap of one line takes the room that the line would.
+            shown += lines[k:following] if following <= k + 2 else [lines[k], None]
         if len(shown) <= room:
             return shown
     return [lines[order[0]]] if room > 0 else []
@@ -193,7 +218,10 @@ def _cut(line: str, others: Sequence[str | None]) -> str:
     indent = len(line) - len(line.lstrip())
     if len(line) <= indent + _WIDTH:
         return line
-    shared = max((_shared(line, other) for other in others if other), default=0)
+    line, *rivals = (_AFFINITY.sub("...", text[:_LONGEST_KEY]) for text in (line, *others) if text)
+    if len(line) <= indent + _WIDTH:
+        return line
+    shared = max((_shared(line, other) for other in rivals), default=0)
     if shared < indent + _WIDTH - 30:
         return line[: indent + _WIDTH] + " ..."
     window = line[shared - 30 : shared + _WIDTH // 2 - 30]
