@@ -21,6 +21,7 @@ _NAME = re.compile(r'\s*(?:%\S+ = )?"([^"]+)"')
 _SYMBOL = re.compile(r'\bsym_name = "((?:[^"\\]|\\.)*)"')
 _ALIAS_DEFINITION = re.compile(r"^([#!][\w$.-]+) = (.*)$", re.MULTILINE)
 _ALIAS_USE = re.compile(r"[#!][\w$.-]+")
+_COMPOSITE_PARTS = re.compile(r"xi8, \[\n((?: .*\n)*)\]>")
 _LOCAL_NAME = re.compile(r"%\w+|\^bb\d+")
 _FIXED_POINT_MARK = re.compile(r"iree\.fixedpoint\.(?:iteration = \d+ : index|modified)(?:, )?")
 
@@ -29,7 +30,7 @@ class Op:
     """One printed op. Ops that hold symbols are split into their children on first use."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text = text = _one_line_attributes(text)
         self._parts: tuple[str, list[Op], str] | None = None
         self.first_line = text[: text.find("\n")]
         self.last_line = text[text.rfind("\n", 0, -1) + 1 : -1]
@@ -82,6 +83,7 @@ class Module:
     """A whole printed module, with the aliases and resources around it."""
 
     def __init__(self, text: str) -> None:
+        text = _one_line_attributes(text)
         start = re.search(r'^"', text, re.MULTILINE)
         end = re.search(r"^\}\).*\n?", text, re.MULTILINE)
         if not start or not end:
@@ -104,7 +106,7 @@ class Module:
     def replace(self, address: Address, text: str) -> Op:
         """Puts an op that was printed without aliases in the place of the one at `address`."""
         *_, parent, old = self.chain(address)
-        new = Op(_indent(text, old.indent))
+        new = Op(_indent(_one_line_attributes(text), old.indent))
         parent.children[address[-1]] = new
         return new
 
@@ -169,6 +171,11 @@ def same_ir(first: str, second: str) -> bool:
         return True
     one, other = Module(first), Module(second)
     return canonical(one, one.top) == canonical(other, other.top)
+
+
+def _one_line_attributes(text: str) -> str:
+    """`#util.composite` prints a line for each of its parts, whatever the op's indentation."""
+    return _COMPOSITE_PARTS.sub(lambda parts: f"xi8, [{' '.join(parts[1].split())}]>", text)
 
 
 def _is_device_global(op: Op) -> bool:

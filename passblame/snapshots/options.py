@@ -11,6 +11,7 @@ Options = Mapping[str, str]
 
 _NOT_TEXTUAL = ("target-registry",)
 _LIKELY_NUMBERS = ("0", "1", "2", "3", "4", "5", "32", "64")
+_BACKEND = re.compile(r'#hal\.executable\.target<"([\w-]+)"')
 _PIPELINE = re.compile(r'\bmlir_reproducer: \{.*?\bpipeline: "((?:[^"\\]|\\.)*)"', re.DOTALL)
 _OLD_PIPELINE = re.compile(r"^// configuration:.*?-pass-pipeline=(['\"])(.*?)\1", re.MULTILINE)
 
@@ -64,7 +65,7 @@ def options_in_pipeline(segment: Segment, pass_name: str) -> list[Options]:
     return found
 
 
-def option_choices(job: Job, pass_name: str) -> dict[str, list[str]]:
+def option_choices(job: Job, pass_name: str, ir: str) -> dict[str, list[str]]:
     """Values worth trying for each of the pass's options, from `iree-opt --help`."""
     finished = job.tools.run("iree-opt", ["--help"])
     entry = re.search(
@@ -76,6 +77,8 @@ def option_choices(job: Job, pass_name: str) -> dict[str, list[str]]:
         if option := re.match(r" {8}--([\w-]+)(?:=<(.*?)>)?", line):
             numeric = re.fullmatch(r"u?(int|long)( long)?", option[2] or "")
             values = list(_LIKELY_NUMBERS) if numeric else [] if option[2] else ["true", "false"]
+            if option[1] == "target":
+                values = list(dict.fromkeys(_BACKEND.findall(ir)))
             choices[option[1]] = values
         elif value := re.match(r" +=([\w-]+) ", line):
             values.append(value[1])

@@ -130,7 +130,7 @@ class _Replayer:
     def _guess_options(self, best: _Attempt) -> _Attempt:
         """Changes one option at a time, and keeps what brings the result nearer the compiler's."""
         deadline = time.monotonic() + SEARCH_SECONDS
-        choices = option_choices(self._job, self._step.pass_name)
+        choices = option_choices(self._job, self._step.pass_name, self._before)
         improved = True
         while improved:
             improved = False
