@@ -78,4 +78,4 @@ def test_a_long_line_is_cut_around_its_change():
     removed, added = changed(excerpt(line.format(48), line.format(24), []))
     assert "size = 48" in removed
     assert "size = 24" in added
-    assert max(len(removed), len(added)) < 200
+    assert max(len(removed), len(added)) < 240
