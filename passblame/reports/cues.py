@@ -32,7 +32,7 @@ _WORD = re.compile(
                       |fixed[ ](?:in|on|by)|(?:is|was|already)[ ]fixed)\b)
       |(?P<works>\b(?:work(?:s|ed|ing)?|fine|ok|okay|good|correct(?:ly)?|succe(?:ss|ed)\w*
                     |(?<!the[ ])(?<!of[ ])(?<!compiler[ ])pass(?:es|ed|ing)|(?-i:PASS)
-                    |as[ ]expected|clean(?:ly)?|healthy|unaffected|(?:is|are)[ ]right
+                    |as[ ]expected|clean(?:ly)?|healthy|unaffected|helps|(?:is|are)[ ]right
                     |right[ ](?:answer|result|value|output)s?)\b|[\u2705\u2714\u2713])
       |(?P<fails>\b(?:fail\w*|broken?|breaks?|bad|buggy|crash\w*|abort\w*|error\w*|wrong\w*
                     |incorrect\w*|hangs?|hung|segfault\w*|segmentation|miscompil\w+|mismatch\w*
@@ -45,7 +45,8 @@ _WORD = re.compile(
 )
 _CONTRAST = re.compile(r";|\b(?:but|while|whereas|however|although|though|unlike)\b", re.I)
 _PAUSE = re.compile(r",|\band\b|\)|[ ][-\u2013\u2014][ ]|\u2014")
-_ONLY_A_LIST = re.compile(r"[\s,/`*]*+(?:(?:and|or|to)\b)?[\s`*]*+")
+_ONLY_A_LIST = re.compile(r"[\s,/`*\u2013-]*+(?:(?:and|or|to|through)\b)?[\s`*]*+")
+_PREPOSITION = re.compile(r"(?: \w++)? (?:on|in|with) (?:IREE )?[`*]*+", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:this|following|below|here)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[*_)]{0,2}+\s++")
 _APART = 10
@@ -134,5 +135,10 @@ def _distance(sentence: str, span: Span, mark: _Mark, mentions: Sequence[Span]) 
         if not by_the_word and _ONLY_A_LIST.fullmatch(between):
             cost += 0.2
         else:
-            cost += _APART * len(_CONTRAST.findall(between)) + 3 * len(_PAUSE.findall(between))
+            pauses = max(len(_PAUSE.findall(between)), not by_the_word)
+            cost += _APART * len(_CONTRAST.findall(between)) + 3 * pauses
+    # In "3.12 (works on 3.11)", the word has an object of its own.
+    lead = _PREPOSITION.match(sentence, mark.end)
+    if lead and span[0] < mark.start and any(lead.end() == start for start, _ in mentions):
+        cost += 3
     return cost

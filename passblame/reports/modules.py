@@ -12,7 +12,7 @@ _NAME = r"[A-Za-z_][\w$]*+"
 _VISIBILITY = r'(?:"?(?:public|private|nested|mutable|constant)"?\s++){0,3}'
 _START = re.compile(
     rf"""(?P<alias>[#!]{_NAME})\s*+=\s*+\S
-    | (?P<module>(?:builtin\.)?module\s*+(?:@\S++\s*+)?(?:attributes\s*+(?:\{{|$)|\{{)
+    | (?P<module>(?:builtin\.)?module\s*+(?:@[^\s{{]++\s*+)?(?:attributes\s*+(?:\{{|$)|\{{)
                  | "builtin\.module"\s*+\()
     | (?P<resources>\{{-\#)
     | (?:func|[a-z_]++(?:\.[a-z_]++)++)\s++{_VISIBILITY}@

@@ -142,6 +142,11 @@ def _read_fence(page: Page, opening: re.Match[str], lines: Lines) -> None:
                 continue
             page.add(_WRAPPER.sub(" ", rest), None)
             break
+        if f"}}{fence}" in text:
+            last, _, rest = text.partition(fence)
+            page.add(last, block)
+            page.add(rest, None)
+            break
         page.add(line, block)
     page.add("", None)
 

@@ -184,4 +184,7 @@ def _outcome(after: list[Paragraph], is_last: bool) -> int:
             if "[SUCCESS]" in paragraph.text:
                 return -3
     said = [sentence for paragraph in talk[:2] for sentence in cues.sentences(paragraph.text)]
-    return 3 * of_remark(said[0]) if said and _is_about_the_last(said, is_last) else 0
+    # "It works with --flag" is about another command than the one above it.
+    if not said or _FLAG.search(said[0]) or not _is_about_the_last(said, is_last):
+        return 0
+    return 3 * of_remark(said[0])

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _MOST_MODULES = 30
 _BYTECODE = b"ML\xefR"
+_NO_FLAGS = "The report gives no flags: add the iree-compile command."
+_NO_INPUTS = "The report gives no inputs: add the iree-run-module command, if there is one."
 _AN_OP = re.compile(r"%\w++ = \"?[a-z_]++\.")
 
 
@@ -62,15 +64,22 @@ def read_report(
     wanted += [parameter.rpartition("=")[2] for parameter in commands.parameters]
     files = {file.name: file.data for file in attachments if file.name in wanted}
     missing = None if choice.module else _what_to_add(page, pieces, choice, link_notes)
-    notes = [missing] if missing else [*_module_notes(choice, pieces, usable), *link_notes]
-    notes += [*pieces.notes, *commands.notes, *_file_notes(commands, files), *release_notes]
+    about = {
+        "module": [missing] if missing else _module_notes(choice, pieces, usable) + link_notes,
+        "flags": [] if commands.flags or commands.pass_pipeline else [_NO_FLAGS],
+        "inputs": _file_notes(commands, files) if choice.attempt.run else [_NO_INPUTS],
+        "iree": release_notes,
+    }
+    topics = {note: name for name, notes in about.items() for note in notes}
+    notes = dict.fromkeys([*about["module"], *pieces.notes, *commands.notes, *topics])
     return Report(
-        **{**vars(commands), "notes": tuple(dict.fromkeys(notes))},
+        **{**vars(commands), "notes": tuple(notes)},
         module=choice.module.content if choice.module else None,
         control=choice.control.content if choice.control else None,
         iree=release,
         files=files,
         missing=missing,
+        topics=topics,
     )
 
 
@@ -89,7 +98,7 @@ def read_commands(text: str) -> Commands:
     if not pieces.commands:
         note = "Found no iree-compile or iree-run-module command."
         return Commands(notes=(note,) if text else ())
-    commands = _commands(choose([], pieces.commands, pieces.around), pieces, advise=False)
+    commands = _commands(choose([], pieces.commands, pieces.around), pieces)
     return replace(commands, notes=tuple(dict.fromkeys(commands.notes)))
 
 
@@ -147,25 +156,23 @@ def _is_input(module: Module, pieces: _Pieces) -> bool:
     return pieces.resumes or not is_dump
 
 
-def _commands(choice: Choice, pieces: _Pieces, advise: bool = True) -> Commands:
+def _commands(choice: Choice, pieces: _Pieces) -> Commands:
     compile_, run = choice.attempt.compile, choice.attempt.run
     flags, notes = _flags(choice.attempt, pieces.around)
-    notes = [*choice.notes, *(compile_.notes if compile_ else ()), *notes]
-    pipeline = compile_.pass_pipeline if compile_ else None
-    if advise and not flags and not pipeline:
-        notes.append("The report gives no flags: add the iree-compile command.")
-    commands = Commands(flags=tuple(flags), pass_pipeline=pipeline)
+    commands = Commands(
+        flags=tuple(flags),
+        pass_pipeline=compile_.pass_pipeline if compile_ else None,
+        notes=(*choice.notes, *(compile_.notes if compile_ else ()), *notes),
+    )
     if run is None:
-        if advise:
-            notes.append("The report gives no inputs: add the iree-run-module command, if any.")
-        return replace(commands, notes=tuple(notes))
+        return commands
     return replace(
         commands,
         function=run.function,
         inputs=tuple(run.inputs),
         expected_outputs=tuple(run.expected_outputs),
         parameters=tuple(run.parameters),
-        notes=(*notes, *run.notes),
+        notes=(*commands.notes, *run.notes),
     )
 
 

@@ -13,11 +13,11 @@ _MENTION = re.compile(
     r"""(?:(?<![\w.+/-])|(?<=iree-)|(?<=compiler-)|(?<=runtime-)|(?<=/tag/))(?:
         (?P<number>v?(?P<major>[23])\.(?P<minor>\d{1,2})(?:\.(?P<patch>\d{1,2}|x|\*))?
             (?P<pre>[-.]?(?:rc|dev)\d{0,10})?)
-        (?![\w%]|\.\d|[ ]?(?:[GMK]i?B|GHz|[mu]?s|x|times)\b)
+        (?![\w%]|\.\d|[ ](?:[GMK]i?B|GHz|[mu]?s|x|times)\b)
       | (?P<dated>(?:candidate-)?202\d{5}\.\d{1,4})\b
       | (?P<commit>(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40})\b
-      | (?P<branch>(?:(?<=on[ ])|(?<=of[ ])|(?<=at[ ])|(?<=from[ ])|(?<=current[ ])|(?<=latest[ ])
-                     |(?<=but[ ])|(?<=iree[ ])|(?<=,[ ])|^)(?:main|master)
+      | (?P<branch>(?:(?<=on[ ])|(?<=of[ ])|(?<=at[ ])|(?<=from[ ])|(?<=current[ ])
+                     |(?<=latest[ ])|(?<=but[ ])|(?<=iree[ ])|(?<=,[ ])|^)(?:main|master)
                    |(?-i:HEAD|ToT|ToM)|nightly|nightlies|top[ ]of[ ]tree)\b(?![.(]\w)
       | (?P<now>now|latest|newer)\b)""",
     re.VERBOSE | re.IGNORECASE,
@@ -27,7 +27,7 @@ _FILLER = (
 )
 _IREE = re.compile(
     r"\biree(?:[-_ ]base)?(?:[-_ ](?P<part>compiler?|runtime|run-module))?(?:[-_]tag|/releases/tag/)?"
-    rf"{_FILLER}$",
+    rf"(?:\[[\w,]++\])?{_FILLER}$",
     re.IGNORECASE,
 )
 _OTHER = re.compile(
@@ -38,13 +38,18 @@ _OTHER = re.compile(
     re.IGNORECASE,
 )
 _LEADS_IN = re.compile(
-    r"(?:\b(?:on|in|with|since|from|to|using|use|under|for|of|and|or|but|version|release|nightly"
-    r"|tried|tested|running|installed|got|have|latest|current|stable|only|also|both|is|at|against"
-    r"|good|bad|broken|works|fails|affected|affects|failing|working|pip|wheels?|compiler|runtime)"
-    r"|[,;(]|^)(?:[\s:*_`|-]|\bthe\b)*+$",
+    r"(?:\b(?:(?P<surely>on|since|versions?|releases?|nightly|using|tested|installed|pip|wheels?)"
+    r"|in|with|from|to|use|under|for|and|or|but|tried|running|have|latest|current|stable|only|also"
+    r"|both|against|between|after|through|until|while|whereas|good|bad|broken|works|fails|affected"
+    r"|affects|failing|working|regression|compiler|runtime)"
+    r"|[,;(>\u2192]|^)(?:[\s:*_`|\u2013-]|\bthe\b)*+$",
     re.IGNORECASE,
 )
-_UPGRADE = re.compile(r"\b(?:upgrad|updat|bump|mov|regress|switch|went|going)\w*", re.IGNORECASE)
+_ABOUT_VALUES = re.compile(r"(?i)\b(?:returns?|values?|elements?|filled|prints|instead of)\b")
+_UPGRADE = re.compile(
+    r"\b(?:upgrad|updat|bump|mov|regress|switch|went|going|broke)\w*.*(?:from|between|:) [`*]*$",
+    re.IGNORECASE,
+)
 _MOST_MENTIONS = 200
 
 
@@ -55,7 +60,6 @@ class _Mention:
     """None for a build that is no release from 3.0.0 on."""
     cue: Cue
     weight: int
-    kind: str
 
 
 def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]]:
@@ -80,7 +84,7 @@ def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]
     notes = []
     if not any(m.spelling.lstrip("vV") == release for m in spellings):
         notes.append(f"Read {spellings[0].spelling} as release {release}.")
-        if spellings[0].kind == "pre":
+        if re.search("rc|dev", spellings[0].spelling):
             notes[-1] += " A release candidate may differ from the release."
     if others := [name for name in scores if name != release][:5]:
         notes.append(
@@ -111,18 +115,16 @@ def _mentions(paragraph: Paragraph) -> Iterator[_Mention]:
             if weight is not None:
                 found.append((match, weight))
         said = cues.of_mentions(sentence, [match.span() for match, _ in found]) if found else []
+        if len(found) > 1 and _UPGRADE.search(sentence, 0, found[0][0].start()):
+            # "Broke when we upgraded from 3.10 to 3.11"; in "went back from 3.11", the reverse.
+            upward = _order(found[0][0]) < _order(found[1][0])
+            said[:2] = (Cue.WORKS, Cue.FAILS) if upward else (Cue.FAILS, Cue.WORKS)
         for (match, weight), cue in zip(found, said, strict=True):
             if match["now"]:
                 continue
-            before = sentence[: match.start()].rstrip("`*")
-            if _UPGRADE.search(before) and before.endswith(("from ", "to ")) and len(found) > 1:
-                # "Broke when we upgraded from 3.10 to 3.11"; in "went back from 3.11", the reverse.
-                newest = max(found, key=lambda pair: _order(pair[0]))[0]
-                cue = Cue.FAILS if match is newest else Cue.WORKS
-            if paragraph.is_code and not sentence.lstrip().startswith(("#", "//")):
-                cue = cue if weight < 3 or len(sentence) < 80 else Cue.NONE
-            kind = "pre" if match["pre"] else "release"
-            yield _Mention(match[0], _release(match), cue, weight + 2 * in_section, kind)
+            if "Successfully installed" in sentence:
+                cue = Cue.NONE
+            yield _Mention(match[0], _release(match), cue, weight + 2 * in_section)
 
 
 def _weight(
@@ -158,7 +160,9 @@ def _weight(
         return None
     if match["pre"] or match[0][0] in "vV":
         return 1
-    return 0 if _LEADS_IN.search(before) else None
+    lead = _LEADS_IN.search(before)
+    could_be_a_value = not match["patch"] and _ABOUT_VALUES.search(sentence)
+    return 0 if lead and (lead["surely"] or not could_be_a_value) else None
 
 
 def _order(match: re.Match[str]) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 """What was read from a report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from passblame.errors import RequestError
 from passblame.request import Request
@@ -32,6 +33,14 @@ class Report(Commands):
     """The attached files that inputs, expected outputs and parameters name."""
     missing: str | None = None
     """What to add, when there is no module."""
+
+    topics: Mapping[str, str] = field(default_factory=dict)
+    """For a note that is about one field only, that field's name."""
+
+    def overridden(self, **fields: Any) -> Self:
+        """A copy with these fields replaced, less the notes that no longer apply."""
+        notes = tuple(note for note in self.notes if self.topics.get(note) not in fields)
+        return replace(self, notes=notes, **fields)
 
     def as_json(self) -> dict[str, object]:
         """The fields of an API request, and the notes. What the report lacks is null."""

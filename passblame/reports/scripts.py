@@ -33,7 +33,7 @@ class Scripts:
 
 
 def find_scripts(page: Page) -> Scripts:
-    reader = _Reader()
+    reader = _Reader(page)
     index, inside = 0, False
     while index < len(page.lines):
         line, block = page.lines[index], page.blocks[index]
@@ -109,7 +109,8 @@ def _parse(source: str) -> ast.Module | None:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, page: Page) -> None:
+        self.page = page
         self.found = Scripts()
         self.constants = Constants()
         self.modules: dict[str, Module] = {}
@@ -153,6 +154,11 @@ class _Reader:
     def _span(self, node: ast.expr) -> tuple[int, int]:
         return self.offset + node.lineno - 1, self.offset + (node.end_lineno or node.lineno)
 
+    def _invocation(self, tool: str, node: ast.expr, words: tuple[Word, ...] = ()) -> Invocation:
+        start, end = self._span(node)
+        comment = re.search(r"#[^\"']*+$", self.page.lines[end - 1][-300:])
+        return Invocation(tool, words, start, end, after=comment[0] if comment else "")
+
     def _module(self, text: Value, node: ast.expr, name: str | None) -> Module | None:
         if text is None and isinstance(node, ast.JoinedStr):
             pieces = (part.value for part in node.values if isinstance(part, ast.Constant))
@@ -178,7 +184,7 @@ class _Reader:
                 Word(value if isinstance(value, str) else "...", quoted=True)
                 for value in (values[1:] if isinstance(values, list) else ())
             )
-            for command in interpret([Invocation(tool, words, *self._span(node))]):
+            for command in interpret([self._invocation(tool, node, words)]):
                 self._add(command)
 
     def _call(self, call: ast.Call) -> None:
@@ -198,7 +204,7 @@ class _Reader:
             self._run(function, call)
 
     def _compile(self, name: str, call: ast.Call, options: dict[str | None, ast.expr]) -> None:
-        command = Compile(Invocation("iree-compile", (), *self._span(call)))
+        command = Compile(self._invocation("iree-compile", call))
         first = next(iter(call.args), options.get("input_str") or options.get("input_file"))
         source = self.constants.value(first)
         module = self._module(source, first, None) if first else None
@@ -231,7 +237,7 @@ class _Reader:
         return value if isinstance(value, list) else [value]
 
     def _run(self, function: str, call: ast.Call) -> None:
-        run = Run(Invocation("iree-run-module", (), *self._span(call)), function=function)
+        run = Run(self._invocation("iree-run-module", call), function=function)
         values = self._list(ast.List(call.args))
         arrays = [value for value in values if isinstance(value, Array)]
         if len(arrays) < len(values) or len(arrays) > 100:
