@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
-        self._url = settings.broker_url or "memory://"
+        self._url = settings.broker_url or "memory://localhost/"
         # The in-memory transport is shared by everything in the process.
         self._queue = f"passblame-{secrets.token_hex(4)}" if settings.embedded else "passblame"
         self._wanted: queue.SimpleQueue[int | None] = queue.SimpleQueue()

@@ -51,6 +51,8 @@ def rerun(service: Service, job_id: str, release: str | None, caller: Caller) ->
     with service.database.read() as session:
         job = lifecycle.existing(session, job_id)
         access.admit(service.settings, session, caller)
+        if requests.size(session, job) > access.upload_limit(service.settings, caller):
+            raise access.too_large(service.settings)
         request = requests.load(session, job)
     if request is None:
         raise RefusedError(HTTPStatus.GONE, "the job's module has expired: submit it again")

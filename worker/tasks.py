@@ -62,6 +62,7 @@ def running_worker(service: Service) -> Iterator[threading.Thread]:
         work(service, stopping)
 
     app.task(task, name=TASK, shared=False)
+    app.set_default()  # The pool's threads look for the task there, so a process has one worker.
     # Threads are enough: the work is done in the engine's children, which it limits itself.
     controller = app.WorkController(
         pool_cls="threads",

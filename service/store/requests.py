@@ -7,6 +7,12 @@ from service.store import files
 from service.store.tables import Job, Role
 
 
+def size(session: Session, job: Job) -> int:
+    """The unpacked bytes that `load` would read."""
+    uploads = (role for role in Role if role is not Role.SNAPSHOT)
+    return sum(sum(files.sizes(session, job.id, role).values()) for role in uploads)
+
+
 def load(session: Session, job: Job) -> Request | None:
     """The job's request, with bytes for every file. None once its files have expired."""
     module = files.read(session, job.id, "", Role.MODULE)

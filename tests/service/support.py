@@ -160,7 +160,7 @@ class Server(Process):
         return self.http.get(f"{JOBS}/{job_id}").json()
 
     def wait(self, job_id, condition=lambda job: JobStatus(job["status"]).finished):
-        return until(lambda: condition(job := self.job(job_id)) and job, f"job {job_id}")
+        return until(lambda: condition(job := self.job(job_id)) and job, f"job {job_id}", 90)
 
 
 def _program(name):
