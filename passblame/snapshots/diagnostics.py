@@ -24,7 +24,7 @@ _BAD_VALUE = re.compile(r"^\S+: for the (-[\w-]+) option: (.*)", re.MULTILINE)
 _LATE_REFUSAL = re.compile(
     r"error: (target backend '.*' not registered.*|unregistered device alias.*"
     r"|unknown custom value for.*|(?:Unknown|missing) \w+ target.*|.*did you forget to pass.*)"
-    r"|^(Unknown CPU for target architecture.*)",
+    r"|^(Unknown CPU for target architecture.*|Default target backend not registered.*)",
     re.MULTILINE,
 )
 
@@ -74,16 +74,15 @@ def raise_for_flags(finished: Finished, flags: Sequence[str], release: str) -> N
         raise RequestError(_short(f"IREE {release} refuses {bad[1]}: {bad[2]}"), field="flags")
     if late := _LATE_REFUSAL.search(finished.stderr):
         reason = late[1] or late[2]
-        named = _flag_with_quoted_value(flags, finished.stderr[late.start() :]) or "the flags"
+        named = _flag_named_in(flags, finished.stderr[late.start() :]) or "the flags"
         raise RequestError(_short(f"IREE {release} refuses {named}: {reason}"), field="flags")
 
 
-def _flag_with_quoted_value(flags: Sequence[str], text: str) -> str | None:
-    for value in re.findall(r"['\"]([\w.+-]+)['\"]", text)[:1]:
-        for flag in flags:
-            if value in flag.partition("=")[2].split(","):
-                return flag
-    return None
+def _flag_named_in(flags: Sequence[str], text: str) -> str | None:
+    """The flag whose value the refusal repeats."""
+    value = re.search(r"""['"]([^'"\s]+)['"]|not registered: (\S+)""", text)
+    wanted = value and (value[1] or value[2])
+    return next((flag for flag in flags if flag.partition("=")[2] == wanted), None)
 
 
 def _crash(finished: Finished) -> Failure:

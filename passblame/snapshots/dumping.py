@@ -65,7 +65,8 @@ def failure_site(compilation: Compilation) -> Site | Undecided:
     if known.site is None:
         finished, phase = compilation.finished, compilation.failed_phase
         if phase or finished.ending is Ending.LIMIT:
-            known.site = find_site(finished, routes(compilation, phase) if phase else ())
+            candidates = routes(compilation, phase) if phase else ()
+            known.site = find_site(finished, candidates, compilation.rerun)
         elif finished.ending is Ending.TIMEOUT:
             known.site = Undecided("the time ran out after the last pass, while writing the module")
         else:

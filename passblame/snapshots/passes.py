@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -159,7 +160,7 @@ def record(segment: Segment, *, in_place: bool) -> Recording:
     failure = log.entries[-1] if log.reached else None
     edits: list[tuple[Edit, bool]] = []
     lost = False
-    for entry in _own_entries(log.entries, failure):
+    for entry in _own_entries(log, failure):
         edit = splicer.take(entry)
         if edit is None:
             lost = True
@@ -182,16 +183,12 @@ def record(segment: Segment, *, in_place: bool) -> Recording:
     return recording
 
 
-def _own_entries(entries: Sequence[Entry], failure: Entry | None) -> list[Entry]:
+def _own_entries(log: Log, failure: Entry | None) -> list[Entry]:
     """Leaves out what opaque passes ran, and the dumps that only mark where a pass starts."""
     own: list[Entry] = []
     started: dict[str, int] = {}
-    for entry in entries:
+    for entry in takewhile(lambda entry: not entry.banner.failed, log.entries):
         name = entry.banner.pass_name
-        if entry.banner.failed:
-            # Nothing says where an opaque pass that is still under way began its own dumps.
-            del own[started.get(name, len(own)) :]
-            break
         if name in OPAQUE and entry is not failure:
             if entry.banner.before:
                 started[name] = len(own)
@@ -199,6 +196,9 @@ def _own_entries(entries: Sequence[Entry], failure: Entry | None) -> list[Entry]
                 del own[started.pop(name, len(own)) :]
         if not entry.banner.before or name == COPY_ON_WRITE or entry is failure:
             own.append(entry)
+    if log.finished.ending is not Ending.OK and failure is None:
+        # The run may have ended inside an opaque pass.
+        del own[min(started.values(), default=len(own)) :]
     return own
 
 

@@ -78,6 +78,12 @@ class Compilation:
             return None
         return next((name for name in planned_phases(self.flags) if name not in self.phases), None)
 
+    def rerun(self) -> Finished:
+        """Compiles again, without any dumps."""
+        job = self.job
+        output = local(job, self.folder / "rerun.vmfb")
+        return job.tools.run("iree-compile", [local(job, job.source), *self.flags, "-o", output])
+
     def exact(self, phase: str, *, bytecode: bool = False) -> Path:
         """A snapshot of the phase with nothing elided. With `bytecode` it may be either form."""
         if not self.elided or not is_elided(self.phases[phase]):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from passblame.errors import RequestError
 from passblame.flags import name_of
@@ -52,8 +53,9 @@ def run_pipeline(job: Job) -> PipelineRun:
     segment = Segment(job, PIPELINE_PHASE, "iree-opt", job.source, flags, start)
     output = local(job, folder / "output.mlirbc")
     arguments = [local(job, job.source), *flags, "--emit-bytecode", "-o", output]
-    finished = job.tools.run("iree-opt", arguments)
-    site = None if finished.ending is Ending.OK else find_site(finished, [segment])
+    run = partial(job.tools.run, "iree-opt", arguments)
+    finished = run()
+    site = None if finished.ending is Ending.OK else find_site(finished, [segment], run)
     in_place = _AFTER_COPY_ON_WRITE.search(start.read_text(errors="replace")) is not None
     if isinstance(site, Site):
         passes = PassList.of(record(site.segment, in_place=in_place))
@@ -85,6 +87,6 @@ def _accepted_flags(job: Job) -> tuple[str, ...]:
         raise_for_flags(checked, flags, job.tools.toolchain.version)
         flags = [flag for flag in flags if f"--{name_of(flag)}" not in refused]
     if _REFUSED_PIPELINE.search(finished.stderr):
-        reason = compile_failure(finished).message
+        reason = compile_failure(finished).message.rpartition("error: ")[2]
         raise RequestError(f"iree-opt refuses the pass pipeline: {reason}", field="pass_pipeline")
     return (f"--pass-pipeline={pipeline}", *flags)

@@ -23,7 +23,7 @@ from passblame.snapshots.options import (
 from passblame.snapshots.passes import PassList
 from passblame.snapshots.phases import GENERIC, fresh_folder, local
 from passblame.snapshots.segment import patience
-from passblame.snapshots.site import CRASH_ATTEMPTS
+from passblame.snapshots.site import ATTEMPTS
 
 REPRODUCER = "reproducer.mlir"
 SEARCH_SECONDS = 15.0
@@ -97,7 +97,7 @@ class _Replayer:
         if self._step.options is None:
             best = self._guess_options(best)
         if self._failure and self._failure.kind == "crash":
-            for _ in range(CRASH_ATTEMPTS):
+            for _ in range(ATTEMPTS):
                 best = self._attempt(best.options, best.flags) if best.distance else best
         return best
 

@@ -22,11 +22,9 @@ def routes(compilation: Compilation, phase: str) -> Iterator[Segment]:
     start = compilation.phases[earlier[-1]] if earlier else source_snapshot(compilation)
     if earlier:
         segment = resumed(job, flags, phase, earlier[-1], start)
+        yield segment
         if compilation.elided and is_elided(start):
-            yield segment
             yield replace(segment, source=compilation.exact(earlier[-1], bytecode=True))
-        else:
-            yield segment
     # A compile that starts inside HAL also dumps the executable phases that it skips.
     inside_hal = value_of(flags, "compile-from") in PHASES[7:10]
     skipped = PHASES.index(next(iter(compilation.phases), phase)) - 7 if inside_hal else 0

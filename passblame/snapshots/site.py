@@ -1,6 +1,7 @@
 """Finds where in its pipeline a compile crashed, got stuck or reported an error."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from passblame.process import Ending, Finished
@@ -10,7 +11,9 @@ from passblame.snapshots.outline import Event, outline, unfinished
 from passblame.snapshots.segment import Execution, Log, Segment, patience
 from passblame.verdict import Failure
 
-CRASH_ATTEMPTS = 5
+ATTEMPTS = 5
+"""How often to try for a failure that may come only some of the time."""
+RATE_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -31,33 +34,48 @@ class Site:
     """The same start, counted over the passes of that executable only."""
 
 
-def find_site(finished: Finished, routes: Iterable[Segment]) -> Site | Undecided:
-    """Tries each route until one fails as `finished` did."""
+def find_site(
+    finished: Finished, routes: Iterable[Segment], rerun: Callable[[], Finished]
+) -> Site | Undecided:
+    """Tries each route until one fails as `finished` did. `rerun` repeats that very run."""
     if finished.ending is Ending.LIMIT:
         return _limit(finished)
     failure = compile_failure(finished)
-    failed = attempts = 1
+    crash = finished.ending is Ending.CRASH
     for segment in routes:
-        for _ in range(CRASH_ATTEMPTS if finished.ending is Ending.CRASH else 1):
+        from_source = segment.source == segment.job.source
+        for attempt in range(ATTEMPTS if crash or from_source else 1):
             events, log = outline(segment, changes_only=False)
-            if log.finished.ending is Ending.LIMIT:
+            ending = log.finished.ending
+            if ending is Ending.LIMIT:
                 return _limit(log.finished)
-            if log.finished.ending is Ending.TIMEOUT or finished.ending is Ending.TIMEOUT:
+            if Ending.TIMEOUT in (ending, finished.ending):
                 return _stuck(segment, events, log)
-            attempts += 1
-            if log.finished.ending is Ending.OK:
+            if ending is Ending.OK:
                 continue
-            failed += 1
-            # An error on a route that went astray is not the error that was reported.
-            if finished.ending is log.finished.ending or segment.source == segment.job.source:
-                return _site(segment, events, _rated(failure, failed, attempts))
+            # Another failure on a route that went astray is not the one that was reported. From
+            # the source it is: threads only decide which of several failing kernels comes first.
+            again = compile_failure(log.finished)
+            if again.signature == failure.signature or from_source:
+                failure = failure if again.signature == failure.signature else again
+                return _site(
+                    segment, events, _rated(failure, rerun) if crash or attempt else failure
+                )
+            break
     reason = "the compile does not fail again without threads, so no pass can be named"
-    return Undecided(reason, _rated(failure, failed, attempts))
+    return Undecided(reason, _rated(failure, rerun))
 
 
-def _rated(failure: Failure, failed: int, attempts: int) -> Failure:
-    if failure.kind != "crash":
-        return failure
+def _rated(failure: Failure, rerun: Callable[[], Finished]) -> Failure:
+    """Counts how often the failure comes, the first time included."""
+    failed = attempts = 1
+    deadline = time.monotonic() + RATE_SECONDS
+    while attempts < ATTEMPTS and time.monotonic() < deadline:
+        ending = rerun().ending
+        if ending in (Ending.TIMEOUT, Ending.LIMIT):
+            break
+        attempts += 1
+        failed += ending is not Ending.OK
     return failure.model_copy(update={"failed": failed, "attempts": attempts})
 
 
@@ -82,6 +100,8 @@ def _stuck(segment: Segment, events: Sequence[Event], log: Log) -> Site | Undeci
 
 def _site(segment: Segment, events: Sequence[Event], failure: Failure) -> Site | Undecided:
     stack = unfinished(events)
+    if not stack and failure.kind == "hang":
+        return Undecided("the time ran out outside any pass, such as in reading the module")
     if not stack:
         return Undecided("the compiler fails outside any pass", failure)
     name = events[stack[-1]].banner.pass_name
