@@ -1,0 +1,56 @@
+"""Nothing is used after it is freed, or freed twice. Constants and results are not freed."""
+
+from passblame.checks.context import Context
+from passblame.checks.hazards import finished_before
+from passblame.evaluator.trace import Free, Output, Touch
+from passblame.evaluator.values import Buffer
+from passblame.findings import Finding, Kind
+from passblame.ir import Op
+from passblame.reader.questions import Weight
+
+KIND = Kind.LIFETIME
+
+
+def check(context: Context) -> None:
+    trace = context.trace
+    freed: dict[Buffer, Free] = {}
+    last_use: dict[Buffer, Touch] = {}
+    for event in trace.memory:
+        buffer = event.buffer
+        if isinstance(event, Touch):
+            last_use[buffer] = event
+            if buffer in freed:
+                _report(context, event.op, buffer, f"is used by {event.what} after it was freed")
+            continue
+        use = last_use.get(buffer)
+        if buffer in freed:
+            _report(context, event.op, buffer, "is freed twice")
+        elif buffer.owner == "constant":
+            _report(context, event.op, buffer, "is freed")
+        elif buffer.owner == "caller" and not buffer.declared_mutable:
+            _report(context, event.op, buffer, "is freed, though it is the caller's")
+        elif use and not finished_before(use.moment, event.moment):
+            _report(context, event.op, buffer, f"is freed without waiting for {use.what}")
+        else:
+            context.results.passed(KIND)
+        freed.setdefault(buffer, event)
+    for output in trace.outputs.values():
+        if isinstance(output, Output) and output.buffer in freed and output.buffer:
+            free = freed[output.buffer]
+            _report(
+                context, free.op, output.buffer, f"is freed, and then returned as {output.what}"
+            )
+    for dangling in trace.dangling:
+        message = f"{dangling.what} is a null or dropped reference"
+        finding = Finding(KIND, dangling.what, "a live reference", "none", _RULE, message)
+        context.report(dangling.op, finding, Weight.SUSPECT)
+
+
+_RULE = "a buffer lives from its allocation to its last use, and is then freed once"
+
+
+def _report(context: Context, op: Op, buffer: Buffer, fault: str) -> None:
+    made = f" at {buffer.op.location}" if buffer.op and buffer.op.location else ""
+    where = f"{buffer.name}{made} ({buffer.size} bytes)"
+    finding = Finding(KIND, where, "a live buffer", f"it {fault}", _RULE, f"{where} {fault}")
+    context.report(op, finding, Weight.LATENT)

@@ -1,0 +1,153 @@
+"""The `linalg` dialect: shapes always, and the data of small ops when the host asks for it."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+
+from passblame.evaluator.boxes import linear
+from passblame.evaluator.compute import captured, compute, formula_of, retyped
+from passblame.evaluator.contents import pack
+from passblame.evaluator.machine import Machine
+from passblame.evaluator.readbacks import Readbacks
+from passblame.evaluator.registry import Dialect, StopError
+from passblame.evaluator.trace import Agreement
+from passblame.evaluator.values import Shape, Tensor, Unknown, Value, splat
+from passblame.ir import Op, ValueId
+from passblame.ir.affine import AffineMap, parse_maps
+from passblame.ir.numbers import wrap
+
+dialect = Dialect()
+# The data of an op with more iterations than this is never worked out.
+_MAX_POINTS = 4096
+
+
+@dialect.op("linalg.fill", lenient=True)
+def fill(machine: Machine, op: Op, args: list[Value]) -> Value:
+    value, target = args
+    if not isinstance(target, Tensor):
+        return machine.skip(op, args, target.reason if isinstance(target, Unknown) else op.name)
+    if op.operand_types[0].element != op.type.element:
+        return compute(machine, op, args, read=[value])
+    return Tensor.of(op.type, target.shape, splat(value, op.type))
+
+
+@dialect.op("linalg.index")
+def index(machine: Machine, op: Op, args: list[Value]) -> Value:
+    return machine.point[op.integer("dim")]
+
+
+def _extents(machine: Machine, op: Op, maps: Sequence[AffineMap], args: list[Value]) -> Shape:
+    """The iteration space. Where two operands disagree on a dynamic extent, that is recorded."""
+    extents: dict[str, int] = {}
+    for position, (map_, value) in enumerate(zip(maps, args, strict=True)):
+        if not isinstance(value, Tensor):
+            continue
+        dims = zip(map_.results, value.shape, strict=True)
+        implied = tuple(extents.setdefault(r, n) if isinstance(r, str) else n for r, n in dims)
+        if implied != value.shape:
+            what, why = f"operand {position} of {op.name}", "the operands share their loops"
+            machine.trace.agreements.append(Agreement(op, what, implied, value.shape, why))
+    return tuple(extents.get(name, 0) for name in maps[0].names)
+
+
+def _moves_data(machine: Machine, op: Op, maps: Sequence[AffineMap], args: list[Value]) -> Value:
+    """A generic that only copies or fills is followed as such, since passes turn it into one."""
+    block = op.regions[0][0]
+    if len(op.results) != 1 or any(o.name != "arith.constant" for o in block.ops[:-1]):
+        return None
+    (yielded,), target = block.ops[-1].operands, args[-1]
+    if not maps[-1].is_identity:
+        return None
+    if yielded not in block.arguments:
+        return Tensor.of(op.type, target.shape, splat(captured(machine, op)[0], op.type))
+    position = block.arguments.index(yielded)
+    source = args[position]
+    if isinstance(source, Tensor) and maps[position].is_identity:
+        return retyped(source, op, target.shape)
+    return None
+
+
+@dialect.op("linalg.generic", lenient=True)
+def generic(machine: Machine, op: Op, args: list[Value]) -> Value:
+    shaped = (v for v, t in zip(args, op.operand_types, strict=True) if t.kind != "scalar")
+    for value in shaped:
+        if not isinstance(value, Tensor):
+            return _unknown(machine, op, args, value)
+    maps = parse_maps(op.text("indexing_maps") or "[]")
+    extents = _extents(machine, op, maps, args)
+    if (moved := _moves_data(machine, op, maps, args)) is not None:
+        return moved
+    formula, block = formula_of(op), op.regions[0][0]
+    read = [v for v, name in zip(args, block.arguments, strict=True) if name in formula.used]
+    outside = {use: machine.values[use] for use in formula.outside if not isinstance(use, Op)}
+
+    @cache
+    def results() -> list[bytes] | None:
+        if math.prod(extents) > _MAX_POINTS:
+            return None
+        return _run(machine, op, maps, extents, args, outside)
+
+    def evaluate(index: int) -> bytes | None:
+        data = results()
+        return data[index] if data else None
+
+    computed = compute(machine, op, args, read=read, evaluate=evaluate)
+    return computed or machine.skip(op, [*args, *outside.values()], op.name)
+
+
+def _unknown(machine: Machine, op: Op, args: list[Value], culprit: Value) -> Value:
+    return machine.skip(op, args, culprit.reason if isinstance(culprit, Unknown) else op.name)
+
+
+def _run(
+    outer: Machine,
+    op: Op,
+    maps: Sequence[AffineMap],
+    extents: Shape,
+    args: list[Value],
+    outside: dict[ValueId, Value],
+) -> list[bytes] | None:
+    """Runs the body at every point, on a machine of its own. None if any element is unknown."""
+    machine = Machine(outer.module, outer.handlers, readbacks=Readbacks(), values=dict(outside))
+    used, block = formula_of(op).used, op.regions[0][0]
+    shapes = [value.shape if isinstance(value, Tensor) else () for value in args]
+    data: list[list[Value]] = []
+    for value, shape, name in zip(args, shapes, block.arguments, strict=True):
+        if not isinstance(value, Tensor):
+            data.append([value])
+        elif math.prod(shape) > _MAX_POINTS:
+            return None
+        elif name not in used:
+            data.append([Unknown("an element that is never written")] * math.prod(shape))
+        elif (elements := value.contents.elements(value.type.bits)) is not None:
+            data.append([wrap(element, value.type.width) for element in elements])
+        else:
+            return None
+    first_output = len(args) - len(op.results)
+    for machine.point in product(*map(range, extents)):
+        places = [
+            linear(shape, map_(machine.point)) for shape, map_ in zip(shapes, maps, strict=True)
+        ]
+        if not all(0 <= place < len(d) for place, d in zip(places, data, strict=True)):
+            return None
+        try:
+            ending = machine.run(op.regions[0], [d[i] for d, i in zip(data, places, strict=True)])
+        except StopError:
+            return None
+        if machine.trace.assumed or not all(isinstance(value, int) for value in ending.values):
+            return None
+        for position, value in enumerate(ending.values, first_output):
+            data[position][places[position]] = value
+    outputs = data[first_output:]
+    if not all(isinstance(value, int) for output in outputs for value in output):
+        return None
+    return [pack(d, t.width, t.bits) for d, t in zip(outputs, op.result_types, strict=True)]
+
+
+def any_structured(machine: Machine, op: Op, args: list[Value]) -> tuple[Value, ...] | None:
+    """Any other op that computes on tensors. Named linalg ops have their shapes checked too."""
+    text = op.text("indexing_maps") or op.text("linalg.memoized_indexing_maps")
+    if text and op.name.startswith("linalg.") and Unknown not in map(type, args):
+        _extents(machine, op, parse_maps(text), args)
+    return compute(machine, op, args)

@@ -1,0 +1,152 @@
+"""Runs a snapshot's initializers and entry points on given inputs."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from passblame.evaluator.contents import Constant, Contents, Fill, Input, Source
+from passblame.evaluator.dialects import HANDLERS
+from passblame.evaluator.dialects.linalg import any_structured
+from passblame.evaluator.exports import Exports
+from passblame.evaluator.machine import Machine
+from passblame.evaluator.outputs import record
+from passblame.evaluator.readbacks import Readbacks
+from passblame.evaluator.registry import OutOfStepsError, StopError
+from passblame.evaluator.signatures import entry_points, signature
+from passblame.evaluator.trace import Gap, Trace
+from passblame.evaluator.values import BufferView, Fence, Tensor, Value, View, describe
+from passblame.execution import values as given
+from passblame.ir import Module, Op
+from passblame.ir.numbers import from_float, wrap
+from passblame.ir.types import Type
+
+
+@dataclass(frozen=True)
+class Invocation:
+    function: str
+    arguments: Sequence[given.Value]
+    answers: Sequence[int] = ()
+    loads: Sequence[int] = ()
+    """See `Readbacks` for these two."""
+
+
+def evaluate(
+    module: Module,
+    invocations: Sequence[Invocation],
+    *,
+    exports: Exports | None = None,
+    in_place: bool = True,
+    observer: Callable[[Op, list[Value]], None] | None = None,
+) -> list[Trace]:
+    """One trace for each invocation. They share the globals, as calls to a loaded module do."""
+    exports = exports or Exports(module)
+    functions = entry_points(module)
+    traces: list[Trace] = []
+    machine = None
+    for invocation in invocations:
+        trace = Trace(invocation.function)
+        fresh = machine is None or bool(traces[-1].stopped or traces[-1].blind)
+        if machine is None or fresh:
+            machine = Machine(module, HANDLERS, any_structured, exports, in_place, observer)
+        machine.begin(trace, Readbacks(invocation.answers, invocation.loads))
+        try:
+            for initializer in _initializers(module) if fresh else ():
+                machine.call(initializer, [])
+            if invocation.function not in functions:
+                raise StopError(f"the snapshot has no function @{invocation.function}")
+            _invoke(machine, functions[invocation.function], invocation.arguments)
+        except StopError as stop:
+            trace.stopped, trace.out_of_steps = str(stop), isinstance(stop, OutOfStepsError)
+        except Exception as error:  # IR that no handler foresaw: what ran before it still counts.
+            trace.stopped = f"passblame could not follow the IR ({type(error).__name__}: {error})"
+        traces.append(trace)
+    return traces
+
+
+def _initializers(module: Module) -> Iterator[Op]:
+    for op in module.body:
+        if op.name in ("util.initializer", "vm.initializer") or op.symbol == "__init":
+            yield op
+
+
+def _invoke(machine: Machine, function: Op, supplied: Sequence[given.Value]) -> None:
+    types = signature(function)[0]
+    # The caller of an asynchronous function supplies the two fences itself.
+    while len(types) > len(supplied) and "hal.fence" in types[-1].text:
+        types.pop()
+    if len(types) != len(supplied):
+        raise _refusal(
+            machine,
+            function,
+            f"@{machine.trace.function} takes {len(types)} input{'s' * (len(types) != 1)}, not {len(supplied)}",
+        )
+    arguments = [
+        _argument(machine, function, index, type_, value)
+        for index, (type_, value) in enumerate(zip(types, supplied, strict=True))
+    ]
+    fences = [Fence() for _ in signature(function)[0][len(types) :]]
+    ending = machine.call(function, arguments + fences)
+    for index, value in enumerate(ending.values):
+        record(machine, ending.op, f"result {index}", value)
+    machine.trace.final_inputs = {i: b.contents for i, b in machine.trace.inputs.items()}
+
+
+def _refusal(machine: Machine, function: Op, message: str) -> StopError:
+    machine.trace.refusals.append(Gap(function, message))
+    return StopError(message)
+
+
+def element_of(module: Module, value: given.Value) -> Type:
+    return module.parse_type(f"tensor<{value.element}>")
+
+
+def misfit(module: Module, value: given.Value, type_: Type) -> bool:
+    """Whether a tensor or a scalar of `type_` cannot be `value`. Signedness does not count."""
+    if type_.kind not in ("tensor", "scalar"):
+        return False
+    if value.shape is None:
+        return type_.kind == "tensor"
+    if type_.kind == "scalar":
+        return True
+    element = element_of(module, value)
+    if element.bits and type_.bits:
+        if (element.bits, element.is_float) != (type_.bits, type_.is_float):
+            return True
+    if len(value.shape) != len(type_.dims):
+        return True
+    return any(dim not in (None, n) for dim, n in zip(type_.dims, value.shape, strict=True))
+
+
+def spelled(value: given.Value) -> str:
+    if value.shape is None:
+        return "null" if value.scalar is None else f"the scalar {value.scalar}"
+    return describe(value.shape, value.element or "")
+
+
+def data_of(value: given.Value, element: Type) -> Source | None:
+    if value.splat is not None:
+        return Fill(int.from_bytes(value.splat, "little"), element.bits)
+    return Constant("input", "", lambda: value.data) if value.data is not None else None
+
+
+def _argument(machine: Machine, function: Op, index: int, type_: Type, value: given.Value) -> Value:
+    if misfit(machine.module, value, type_) or (value.scalar is not None and type_.kind == "other"):
+        message = f"input {index} is {spelled(value)}, and the program expects {type_.text}"
+        raise _refusal(machine, function, message)
+    if value.shape is None:
+        if value.scalar is None:
+            return None
+        if type_.is_float:
+            return from_float(value.scalar, type_)
+        return wrap(int(value.scalar), type_.width)
+    element = element_of(machine.module, value)
+    bits = element.bits or 8 * value.size // max(value.count, 1)
+    source = Input(index, element, data_of(value, element))
+    contents = Contents.of(source, math.prod(value.shape) * bits)
+    view = View.over(contents, f"input {index}", "caller")
+    machine.trace.inputs[index] = view.buffer
+    if type_.kind == "tensor":
+        return Tensor(type_, value.shape, contents)
+    if "buffer_view" in type_.text:
+        return BufferView(view, value.shape, bits, value.element or "")
+    return view

@@ -1,0 +1,40 @@
+"""The table of dispatches that each verdict carries."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from passblame.evaluator.trace import Launch, Trace
+from passblame.evaluator.values import Window, describe
+from passblame.findings import BindingRow, DispatchRow
+
+_MAX_ROWS = 500
+_ACCESS: dict[str, Literal["read", "write"]] = {"readonly": "read", "writeonly": "write"}
+
+
+def dispatch_rows(traces: Sequence[Trace]) -> tuple[DispatchRow, ...]:
+    """One row for each kernel with each set of shapes, as its first call bound them."""
+    first: dict[object, Launch] = {}
+    calls: Counter[object] = Counter()
+    for launch in (launch for trace in traces for launch in trace.launches):
+        key = (launch.kernel, *(window.shape for window in launch.windows))
+        first.setdefault(key, launch)
+        calls[key] += 1
+    return tuple(replace(_row(first[key]), calls=calls[key]) for key in list(first)[:_MAX_ROWS])
+
+
+def _row(launch: Launch) -> DispatchRow:
+    count = launch.count if launch.count and all(type(n) is int for n in launch.count) else None
+    bindings = tuple(map(_binding, launch.windows))
+    return DispatchRow(launch.kernel, 1, bindings, launch.op.location, count_observed=count)
+
+
+def _binding(window: Window) -> BindingRow:
+    shape = window.shape or ()
+    return BindingRow(
+        describe(shape, window.type.element),
+        _ACCESS.get(window.type.access, "read-write"),
+        window.type.storage(shape),
+        window.view.size - window.offset,
+    )
