@@ -95,7 +95,7 @@ def retarget(flags: Sequence[str], target: str, version: str) -> tuple[str, ...]
 
 def other_cpu_backend(flags: Sequence[str]) -> tuple[str, ...]:
     """Overrides that swap llvm-cpu and vmvx, spelled as `flags` spell their target."""
-    other = {("llvm-cpu",): "vmvx", ("vmvx",): "llvm-cpu"}.get(backends(flags))
+    other = {"llvm-cpu": "vmvx", "vmvx": "llvm-cpu"}.get(",".join(backends(flags)))
     naming = [name for name in (BACKENDS, LOCAL_BACKENDS) if _listed(flags, name)]
     return tuple(f"--{name}={other}" for name in naming) if other else ()
 
