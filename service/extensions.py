@@ -6,9 +6,10 @@ from fastapi import FastAPI
 from sqlalchemy.orm import Session
 
 from service.context import Service
+from service.github import webhook
 from service.store.tables import Job
 
-MOUNTS: list[Callable[[FastAPI, Service], None]] = []
+MOUNTS: list[Callable[[FastAPI, Service], None]] = [webhook.mount]
 """Each adds its routers, static files and middleware to the app."""
 
 ON_FINISHED: list[Callable[[Service, Session, Job], None]] = []

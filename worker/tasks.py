@@ -10,6 +10,7 @@ from service.broker import TASK
 from service.context import Service
 from service.store.database import UNAVAILABLE, cause
 from worker.attempt import Attempt
+from worker.courier import running_courier
 
 STOP_SECONDS = 8
 
@@ -74,7 +75,8 @@ def running_worker(service: Service) -> Iterator[threading.Thread]:
     thread = threading.Thread(target=controller.start, name="celery", daemon=True)
     thread.start()
     try:
-        yield thread
+        with running_courier(service):
+            yield thread
     finally:
         stopping.set()
         # Celery's own stop would wait for a broker that may be down.

@@ -1,0 +1,105 @@
+"""Which of GitHub's events the bot acts on."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from service.github import command
+from service.github.messages import MARKER
+from service.github.settings import REPOSITORY, GitHubSettings
+
+
+class Summons(BaseModel):
+    """An event that calls for the bot, with all that is needed to answer it later."""
+
+    model_config = ConfigDict(frozen=True)
+
+    repository: str
+    issue: int
+    url: str
+    report: str
+    user: str
+    releases: bool
+    association: str = "NONE"
+    comment_id: int | None = None
+    comment: str = ""
+
+    @property
+    def asked(self) -> bool:
+        """Whether someone wrote a command, as opposed to opening or labelling the issue."""
+        return self.comment_id is not None
+
+
+class _User(BaseModel):
+    login: str = Field(pattern=r"^[\w.\[\]-]{1,100}$")
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+class _Label(BaseModel):
+    name: str
+
+
+class _Repository(BaseModel):
+    full_name: str = Field(pattern=f"^{REPOSITORY}$")
+
+
+class _Issue(BaseModel):
+    number: int = Field(gt=0, lt=2**31)
+    html_url: str = ""
+    title: str = ""
+    body: str | None = None
+    user: _User | None = None
+    pull_request: object = None
+
+
+class _Comment(BaseModel):
+    id: int = Field(gt=0, lt=2**63)
+    body: str = ""
+    user: _User | None = None
+    author_association: str = "NONE"
+
+
+class _Event(BaseModel):
+    action: str
+    repository: _Repository
+    issue: _Issue
+    sender: _User
+    comment: _Comment | None = None
+    label: _Label | None = None
+
+
+def read_event(name: str, payload: bytes, settings: GitHubSettings) -> Summons | str:
+    """The summons, or why the event is ignored. Raises pydantic's `ValidationError`."""
+    if name not in ("issues", "issue_comment"):
+        return "it is not about an issue"
+    event = _Event.model_validate_json(payload)
+    issue, comment = event.issue, event.comment
+    if not settings.lists(event.repository.full_name):
+        return "the repository is not listed"
+    if issue.pull_request is not None:
+        return "it is about a pull request"
+    author = comment.user if comment else issue.user
+    if event.sender.is_bot or author is None or author.is_bot:
+        return "it comes from a bot"
+    summons = Summons(
+        repository=event.repository.full_name.lower(),
+        issue=issue.number,
+        url=issue.html_url,
+        report=f"{issue.title}\n\n{issue.body or ''}",
+        user=author.login,
+        releases=settings.releases,
+    )
+    if name == "issues":
+        label = event.label.name.lower() if event.label and event.action == "labeled" else None
+        wanted = settings.label is not None and label == settings.label.lower()
+        opened = settings.on_new_issues and event.action == "opened"
+        return summons if wanted or opened else "the settings do not ask for it"
+    # With a plain token, the bot's own comments come from an ordinary account.
+    if event.action != "created" or comment is None or comment.body.startswith(MARKER):
+        return "it is no new comment of a person's"
+    if command.find(comment.body) is None:
+        return "the comment holds no command"
+    details = {"comment_id": comment.id, "comment": comment.body}
+    return summons.model_copy(update=details | {"association": comment.author_association})

@@ -1,0 +1,104 @@
+"""What the bot means to say on each issue. Every change is one transaction's, with no network."""
+
+import hashlib
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, and_, exists, select
+from sqlalchemy.orm import Session
+
+from passblame.verdict import Verdict
+from service import lifecycle
+from service.context import Service
+from service.github import messages
+from service.github.events import Summons
+from service.github.tables import Thread
+from service.store import jobs
+from service.store.database import now
+from service.store.tables import Job, JobStatus, Mark
+
+
+def heeds(thread: Thread | None, summons: Summons) -> bool:
+    """Deliveries come in any order. The latest command wins, and nothing unasked overrules one."""
+    if thread is None:
+        return True
+    if summons.comment_id is not None:
+        return summons.comment_id > (thread.command_id or 0)
+    return thread.command_id is None and not thread.waiting and thread.body is None
+
+
+def taken_over(service: Service, session: Session, summons: Summons) -> Thread | None:
+    """The issue's thread, with any earlier job stopped; None if the summons is outdated."""
+    thread = session.get(Thread, (summons.repository, summons.issue), with_for_update=True)
+    if not heeds(thread, summons):
+        return None
+    if thread is None:
+        thread = Thread(repository=summons.repository, issue=summons.issue, waiting=False)
+        session.add(thread)
+    job = jobs.find(session, thread.job_id, lock=True) if thread.job_id else None
+    if job is not None and not job.status.finished:
+        lifecycle.finish(service, session, job, JobStatus.CANCELLED)
+    thread.command_id = summons.comment_id
+    thread.waiting = False
+    return thread
+
+
+def await_job(thread: Thread, job: Job, notes: Sequence[str]) -> None:
+    thread.job_id, thread.waiting, thread.reading = job.id, True, {"notes": list(notes)}
+
+
+def refuse(session: Session, thread: Thread, problem: str, *, usage: bool = False) -> None:
+    if thread.command_id is not None:
+        _say(session, thread, messages.of_problem(problem, thread.body, usage=usage))
+
+
+def retract(session: Session, thread: Thread, maintainer: str) -> None:
+    _say(session, thread, messages.of_retraction(maintainer))
+    thread.retracted, thread.fault = True, None
+
+
+def has_result() -> ColumnElement[bool]:
+    """Asked of the jobs themselves, so that no way for a job to end can lose its comment."""
+    unfinished = Job.status.in_([JobStatus.QUEUED, JobStatus.RUNNING])
+    return and_(Thread.waiting, ~exists().where(Job.id == Thread.job_id, unfinished))
+
+
+def word_result(service: Service, session: Session, thread: Thread) -> None:
+    thread.waiting = False
+    job = jobs.find(session, thread.job_id) if thread.job_id else None
+    verdict = job.verdict if job and job.status is JobStatus.DONE else None
+    if job is None or verdict is None:
+        why = job.error if job and job.error else "The job was cancelled."
+        refuse(session, thread, why[0].upper() + why[1:].removesuffix(".") + ".")
+        return
+    confirmed = messages.is_confirmed(verdict)
+    if confirmed or thread.command_id is not None:
+        thread.fault = _fault(job, verdict) if confirmed else None
+        link = service.settings.public_url and service.settings.public_url + job.url
+        notes = (thread.reading or {}).get("notes", [])
+        _say(session, thread, messages.of_verdict(verdict, notes, link, _twins(session, thread)))
+
+
+def _say(session: Session, thread: Thread, body: str) -> None:
+    thread.body, thread.retracted = body, False
+    thread.due_at, thread.attempts, thread.error = now(session), 0, None
+
+
+def _fault(job: Job, verdict: Verdict) -> str:
+    """One pass can fail in many ways, so where no finding tells them apart, the failure does."""
+    symptom = verdict.failure.signature if verdict.failure else None
+    traits = (job.outcome, job.pass_name, job.kind, job.op, symptom if job.kind is None else None)
+    return hashlib.sha256("\0".join(map(str, traits)).encode(errors="replace")).hexdigest()
+
+
+def _twins(session: Session, thread: Thread) -> Sequence[int]:
+    if thread.fault is None:
+        return ()
+    disputed = exists().where(Job.id == Thread.job_id, Job.mark == Mark.WRONG)
+    query = (
+        select(Thread.issue)
+        .where(Thread.repository == thread.repository, Thread.issue != thread.issue)
+        .where(Thread.fault == thread.fault, ~disputed)
+        .order_by(Thread.issue)
+        .limit(8)
+    )
+    return session.scalars(query).all()
