@@ -79,7 +79,10 @@ def _record_phase(compilation: Compilation, phase: str) -> Recording:
     in_place = PHASES.index(phase) > PHASES.index("stream")
     if phase == compilation.failed_phase:
         site = failure_site(compilation)
-        segment = site.segment if isinstance(site, Site) else next(routes(compilation, phase))
+        if isinstance(site, Site):
+            return record(site.segment, in_place=in_place)
+        may_hang = compilation.finished.ending is Ending.TIMEOUT
+        segment = replace(next(routes(compilation, phase)), may_hang=may_hang)
         return record(segment, in_place=in_place)
     expected = compilation.phases[phase].read_text(errors="replace")
     for segment in routes(compilation, phase):
@@ -94,6 +97,7 @@ def _record_phase(compilation: Compilation, phase: str) -> Recording:
 
 def _record_executable(compilation: Compilation, executable: str) -> list[Recording]:
     site = failure_site(compilation) if compilation.failed_phase in EXECUTABLE_PHASES[1:] else None
+    may_hang = compilation.finished.ending is Ending.TIMEOUT
     recordings: list[Recording] = []
     for previous, phase in pairwise(EXECUTABLE_PHASES):
         if recordings and previous not in compilation.phases:
@@ -107,7 +111,7 @@ def _record_executable(compilation: Compilation, executable: str) -> list[Record
             continue
         segment = resumed(compilation.job, compilation.flags, phase, previous, start)
         # Passes on a kernel also change the ops around it, which only module scope shows.
-        segment = replace(segment, source=source, module_scope=True)
+        segment = replace(segment, source=source, module_scope=True, may_hang=may_hang)
         if isinstance(site, Site) and (site.executable, site.segment.phase) == (executable, phase):
             segment = replace(segment, until=site.until_in_executable)
         recordings.append(record(segment, in_place=True))

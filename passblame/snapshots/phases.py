@@ -144,7 +144,8 @@ def input_error(compilation: Compilation) -> str | None:
     if compilation.finished.ending is not Ending.ERROR or compilation.phases:
         return None
     _, finished = print_source(compilation.job, compilation.folder)
-    return first_error(compilation.finished) if finished.ending is Ending.ERROR else None
+    error = first_error(compilation.finished)
+    return error if finished.ending is Ending.ERROR and first_error(finished) == error else None
 
 
 def print_source(job: Job, folder: Path) -> tuple[Path, Finished]:

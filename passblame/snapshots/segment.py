@@ -49,6 +49,8 @@ class Segment:
     earlier_phases: int = 0
     """How many phases the tool goes through before it gets to `start`."""
     module_scope: bool = False
+    may_hang: bool = False
+    """The compile ran out of time, so a run that prints nothing for long is stopped early."""
     until: Execution | None = None
     """Where the segment is known to fail."""
 
@@ -127,5 +129,5 @@ class _Watch:
             self._examined = True
             if self._segment.read(self._log)[1]:
                 return True
-        self.stalled = quiet > patience(self._segment.job)
+        self.stalled = self._segment.may_hang and quiet > patience(self._segment.job)
         return self.stalled

@@ -42,15 +42,18 @@ def find_site(
         return _limit(finished)
     failure = compile_failure(finished)
     crash = finished.ending is Ending.CRASH
-    for segment in routes:
+    for route in routes:
+        segment = replace(route, may_hang=finished.ending is Ending.TIMEOUT)
         from_source = segment.source == segment.job.source
         for attempt in range(ATTEMPTS if crash or from_source else 1):
             events, log = outline(segment, changes_only=False)
             ending = log.finished.ending
             if ending is Ending.LIMIT:
                 return _limit(log.finished)
-            if Ending.TIMEOUT in (ending, finished.ending):
+            if segment.may_hang:
                 return _stuck(segment, events, log)
+            if ending is Ending.TIMEOUT:
+                return Undecided("the time ran out in the search for the failing pass", failure)
             if ending is Ending.OK:
                 continue
             # Another failure on a route that went astray is not the one that was reported. From

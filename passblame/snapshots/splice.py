@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from passblame.snapshots.banners import Entry
 from passblame.snapshots.irtext import EXECUTABLE, VARIANT, Address, Module, Op, is_whole_module
@@ -83,15 +84,17 @@ class Splicer:
 
     def _in_current_variant(self, candidates: list[Address]) -> list[Address]:
         """An executable's variants start with equal kernels, and are compiled one at a time."""
-        if len(candidates) < 2 or len({address[:1] for address in candidates}) > 1:
-            return candidates
-        names = [name for name, _ in self._state.chain(candidates[0])]
-        if names[1:3] != [EXECUTABLE, VARIANT]:
-            return candidates
-        holder = self._state.module.chain(candidates[0][:1])[-1]
-        variants = [n for n, op in enumerate(holder.children) if op.name == VARIANT]
-        pending = variants[self._finished_variants :]
-        return [address for address in candidates if address[1] in pending][:1] or candidates
+        kept = []
+        for _, group in groupby(candidates, lambda address: address[:1]):
+            twins = list(group)
+            names = [name for name, _ in self._state.chain(twins[0])]
+            if len(twins) > 1 and names[1:3] == [EXECUTABLE, VARIANT]:
+                holder = self._state.module.chain(twins[0][:1])[-1]
+                variants = [n for n, op in enumerate(holder.children) if op.name == VARIANT]
+                pending = variants[self._finished_variants :]
+                twins = [address for address in twins if address[1] in pending][:1] or twins
+            kept += twins
+        return kept
 
     def _most_alike(self, op: Op, candidates: list[Address]) -> Address:
         """Tells apart ops without a name of their own, such as initializers and inner modules."""
