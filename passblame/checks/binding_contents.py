@@ -59,7 +59,7 @@ def _check_inputs(context: Context, reference: Trace, matcher: Matcher) -> None:
         if difference is None:
             context.results.passed(KIND)
         elif writer := next(writers, None):
-            _report(context, writer, f"the caller's input {index}", difference, Weight.FIRM)
+            _report(context, writer, f"the caller's input {index}", difference, Weight.SILENT)
 
 
 def _report(context: Context, op: Op, name: str, difference: Difference, most: Weight) -> None:
@@ -77,7 +77,7 @@ def _report(context: Context, op: Op, name: str, difference: Difference, most: W
             finding = _wrong_tensor(name, difference)
         if reader:
             finding = replace(finding, message=f"{finding.message} (this reaches {name})")
-        context.report(op, finding, min(most, difference.weight))
+        context.report(op, finding, most if most is Weight.SILENT else min(most, difference.weight))
 
 
 def _subject(reader: Computed) -> str:
@@ -104,8 +104,8 @@ def _range(start: int, end: int, scale: int) -> str:
     return f"{'bytes' if scale == 8 else 'bits'} [{start // scale}, {end // scale})"
 
 
-def _held(run: Run, scale: int, *, whole: bool) -> str:
-    if run.source.period or (whole and not run.offset):
+def _held(run: Run, scale: int) -> str:
+    if run.source.period or (run.offset, run.end - run.start) == (0, run.source.length):
         return str(run.source)
     return f"{_range(run.offset, run.offset + run.end - run.start, scale)} of {run.source}"
 
@@ -114,15 +114,14 @@ def _wrong_tensor(name: str, mismatch: Mismatch) -> Finding:
     ours, theirs = mismatch.expected, mismatch.observed
     numbers = (mismatch.start, mismatch.end, ours.offset, theirs.offset if theirs else 0)
     scale = 1 if any(number % 8 for number in numbers) else 8
-    whole = mismatch.end - mismatch.start == mismatch.length
     shifted = theirs is not None and theirs.source.digest == ours.source.digest
     place = _range(mismatch.start, mismatch.end, scale)
-    expected = _held(ours, scale, whole=whole and not shifted)
+    expected = _held(ours, scale)
     where, verb = (_subject(mismatch.reader), "read") if mismatch.reader else (name, "hold")
     if theirs is None:
         observed, found = "bytes that nothing wrote", f"{place} were never written"
     else:
-        observed = _held(theirs, scale, whole=whole and not shifted)
+        observed = _held(theirs, scale)
         found = f"{place} hold {observed}"
     unit = "bytes" if scale == 8 else "bits"
     spans = (

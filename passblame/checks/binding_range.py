@@ -47,11 +47,11 @@ def _overlapping(copy: Copy) -> Finding:
     ranges = f"[{source}, {source + size}) to [{target}, {target + size})"
     return Finding(
         KIND,
-        f"the overlap of {copy.op.name}",
+        f"the overlap of {copy.op.title}",
         0,
         shared,
         f"it copies bytes {ranges} of one buffer, and the two ranges of a copy must be apart",
-        f"{copy.op.name} copies bytes {ranges} of one buffer, which overlap by {shared} bytes",
+        f"{copy.op.title} copies bytes {ranges} of one buffer, which overlap by {shared} bytes",
         unit="bytes",
         picture=Picture("buffer", copy.source.buffer.size, "bytes", spans),
     )

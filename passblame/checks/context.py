@@ -54,7 +54,7 @@ class Context:
         # A value that was only assumed may be one that the program never sees.
         if self.trace.assumed and not self._assumes_alike():
             weight = min(weight, Weight.SUSPECT)
-        placed = replace(finding, op=op.name, location=op.location, function=self.trace.function)
+        placed = replace(finding, op=op.title, location=op.location, function=self.trace.function)
         self.results.found(Weighed(placed, weight))
 
     def _assumes_alike(self) -> bool:

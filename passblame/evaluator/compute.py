@@ -126,6 +126,7 @@ def compute(
     for index, (type_, shape) in enumerate(zip(op.result_types, shapes, strict=True)):
         data = partial(evaluate, index) if evaluate else None
         source = Computed(op, hash((index, *signature)), scalars, inputs, origin, type_, data)
+        source.length = bit_count(type_, shape)
         machine.trace.computed.append(source)
         results.append(Tensor.of(type_, shape, source))
     return tuple(results)

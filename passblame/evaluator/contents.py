@@ -22,6 +22,8 @@ class Source:
     period = 0
     """The length after which the bits repeat, or 0."""
     element: Type | None = None
+    length: int | None = None
+    """In bits, for a source that is one tensor."""
 
     def read(self, offset: int, length: int) -> int | None:
         """The bits themselves, where they can be known."""
@@ -82,7 +84,8 @@ class Weights(Source):
 
 
 class Input(Source):
-    def __init__(self, index: int, element: Type, data: Source | None) -> None:
+    def __init__(self, index: int, element: Type, length: int, data: Source | None) -> None:
+        self.length = length
         self.index = index
         self.element = element
         self.digest = hash(("input", index))

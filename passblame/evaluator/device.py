@@ -29,7 +29,7 @@ class Device:
     def allocate(self, op: Op, size: int, contents: Contents | None = None) -> View:
         self._live_bytes += max(size, 0)
         self.trace.peak_bytes = max(self.trace.peak_bytes, self._live_bytes)
-        buffer = Buffer(size, Contents(8 * size), f"the buffer from {op.name}", op)
+        buffer = Buffer(size, Contents(8 * size), f"the buffer from {op.title}", op)
         view = View(buffer, 0, size)
         if contents:
             view.write(contents)
@@ -59,13 +59,13 @@ class Device:
             self.trace.memory.append(touch)
 
     def read(self, op: Op, view: View, offset: int, length: int) -> Contents:
-        what = f"the source of {op.name}"
+        what = f"the source of {op.title}"
         source = self.part(op, what, view, offset, length)
         self.touch(op, what, source, write=False)
         return source.read()
 
     def write(self, op: Op, view: View, offset: int, length: int, contents: Contents) -> None:
-        what = f"the target of {op.name}"
+        what = f"the target of {op.title}"
         target = self.part(op, what, view, offset, length)
         self.touch(op, what, target, write=True)
         target.write(contents)

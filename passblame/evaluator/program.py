@@ -141,8 +141,8 @@ def _argument(machine: Machine, function: Op, index: int, type_: Type, value: gi
         return wrap(int(value.scalar), type_.width)
     element = element_of(machine.module, value)
     bits = element.bits or 8 * value.size // max(value.count, 1)
-    source = Input(index, element, data_of(value, element))
-    contents = Contents.of(source, math.prod(value.shape) * bits)
+    length = math.prod(value.shape) * bits
+    contents = Contents.of(Input(index, element, length, data_of(value, element)), length)
     view = View.over(contents, f"input {index}", "caller")
     machine.trace.inputs[index] = view.buffer
     if type_.kind == "tensor":

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from passblame.evaluator.assumption import assumed
 from passblame.evaluator.contents import Contents, Opaque, Source
 from passblame.evaluator.trace import Trace
 from passblame.evaluator.values import Unknown, Value
 from passblame.ir import Op
 from passblame.ir.numbers import from_float, unsigned, wrap
 from passblame.ir.types import Type
-
-ASSUMPTION = "1 twice and then 0, so that a loop on it runs twice"
 
 
 class Readbacks:
@@ -54,7 +53,7 @@ class Readbacks:
         elif len(trace.answers) < len(self._answers):
             value = self._answers[len(trace.answers)]
         else:
-            value = int(self._visits[op] % 3 < 2)
+            value = assumed(self._visits[op])
             # The VM loads floats as integers, so the source has to say what they are.
             element = next((run.source.element for run in contents.runs), None) or type_
             value = from_float(value, element) if element.is_float else value

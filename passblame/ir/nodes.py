@@ -176,6 +176,11 @@ class Op:
         return self.module.parse_type(self.text(name) or "none")
 
     @cached_property
+    def title(self) -> str:
+        """What to call the op. In the VM nearly everything is a call, so the callee says more."""
+        return self.references("callee")[0] if self.name.startswith("vm.call") else self.name
+
+    @cached_property
     def symbol(self) -> str | None:
         return self.string("sym_name")
 

@@ -77,7 +77,10 @@ def assess_borders(session: Session, question: AssessBorders) -> Assessment:
 
 def list_functions(session: Session, question: ListFunctions) -> dict[str, tuple[Parameter, ...]]:
     return {
-        name: tuple(Parameter(t.text, t.kind, t.element, t.dims) for t in parameters(function))
+        name: tuple(
+            Parameter(t.text, t.kind, t.element, t.dims, own.text.strip(">").endswith("hal.buffer"))
+            for t, own in zip(parameters(function), signature(function)[0], strict=True)
+        )
         for name, function in entry_points(session.module(question.path, False)).items()
     }
 

@@ -48,9 +48,11 @@ class Weight(IntEnum):
 
     LATENT = 0
     """An experiment has to show that it explains the failure."""
-    SUSPECT = 1
+    SILENT = 1
+    """Nothing may fail, since it cannot explain a failure: no result shows it."""
+    SUSPECT = 2
     """The run has to fail."""
-    FIRM = 2
+    FIRM = 3
     """Nothing, unless the expected outputs matched."""
 
 
@@ -117,6 +119,8 @@ class Parameter:
     kind: str
     element: str
     dims: tuple[int | None, ...]
+    storage: bool
+    """The function takes a plain buffer, without a shape."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 
-from passblame.evaluator.compute import compute
+from passblame.evaluator.compute import compute, retyped
 from passblame.evaluator.constants import constant
 from passblame.evaluator.machine import Machine
 from passblame.evaluator.registry import Dialect, UnsupportedError
@@ -156,6 +156,11 @@ def register_scalars(target: Dialect, functions: dict[str, Scalar]) -> None:
 
 
 def _elementwise(machine: Machine, op: Op, args: list[Value]) -> Value:
+    # Narrow elements are widened to the byte that stores them, which changes no bit in a buffer.
+    if op.name in ("arith.extui", "arith.trunci") and op.type.kind == "tensor":
+        narrow, wide = sorted((op.type, op.operand_types[0]), key=lambda type_: type_.width)
+        if narrow.bits == wide.width and (op.type is wide or machine.kernel):
+            return retyped(args[0], op, args[0].shape)
     return compute(machine, op, args) or Unknown(f"{op.name} on {op.type.kind}s")
 
 

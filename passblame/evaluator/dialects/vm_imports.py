@@ -2,13 +2,13 @@
 
 from passblame.evaluator import queue
 from passblame.evaluator.contents import Fill, Weights
+from passblame.evaluator.device import joined
 from passblame.evaluator.dialects import abi, hal, stream_cmd, util
 from passblame.evaluator.machine import Machine
 from passblame.evaluator.outputs import record_call
 from passblame.evaluator.queue import Reference
 from passblame.evaluator.registry import Dialect, UnsupportedError
-from passblame.evaluator.values import Executable, Export, Fence, Token, Value, View
-from passblame.evaluator.device import joined
+from passblame.evaluator.values import Executable, Export, Fence, Value, View
 from passblame.ir import Op
 from passblame.ir.numbers import unsigned, wrap
 

@@ -1,0 +1,83 @@
+"""The whole analysis: reproduce, evaluate, search, confirm, probe."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from passblame.analysis.assembly import assemble
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.deciding import can_explain, criterion_for
+from passblame.analysis.divergence import blame_phase, first_bad_phase
+from passblame.analysis.experiments import explaining_criterion
+from passblame.analysis.failures import failed_compile
+from passblame.analysis.inputs import faulty_input, invalid_module
+from passblame.analysis.pipelines import analyse_pipeline
+from passblame.analysis.reproduction import Reproduction, job_for
+from passblame.analysis.residue import nothing_failed, unexplained
+from passblame.analysis.scenario import Plan
+from passblame.analysis.study import Study, gather, survey
+from passblame.job import Job
+from passblame.process import Ending
+from passblame.progress import Progress, Stage
+from passblame.reader.client import Reader
+from passblame.snapshots import compile_with_phases, input_error
+from passblame.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Analysis:
+    verdict: Verdict
+    files: Mapping[str, Path | str]
+    job: Job
+    """With the function and the inputs filled in, where one call was at the centre."""
+    study: Study | None = None
+
+
+def analyse_job(job: Job) -> Analysis:
+    with Reader(job.tools) as reader:
+        if job.pass_pipeline:
+            conclusion, plan, phases = analyse_pipeline(job, reader)
+            verdict = assemble(job, conclusion, plan, phases, Reproduction())
+            return Analysis(verdict, conclusion.files, job)
+        job.report(Progress(Stage.COMPILE, f"compiling with IREE {job.tools.toolchain.version}"))
+        compilation = compile_with_phases(job)
+        if error := input_error(compilation):
+            return Analysis(
+                assemble(job, invalid_module(error), Plan(()), {}, Reproduction()), {}, job
+            )
+        study = _with_what_the_run_showed(gather(job, compilation, reader))
+        conclusion = _conclude(study)
+    verdict = assemble(job, conclusion, study.plan, study.phases, study.reproduction)
+    call = study.reproduction.call
+    return Analysis(
+        verdict, conclusion.files, job_for(job, study.plan, call) if call else job, study
+    )
+
+
+def _with_what_the_run_showed(study: Study) -> Study:
+    run = study.reproduction.run
+    if not run.failure or run.failure.kind != "wrong_output" or len(study.plan.calls) > 1:
+        return study
+    if first_bad_phase(study, criterion_for(run)):
+        return study
+    examiner = replace(study.examiner, missed_outputs=study.job.expected_outputs)
+    return replace(study, examiner=examiner, phases=survey(study.job, examiner))
+
+
+def _conclude(study: Study) -> Conclusion:
+    if study.compilation.finished.ending is not Ending.OK:
+        return failed_compile(study)
+    if conclusion := faulty_input(study):
+        return conclusion
+    run = study.reproduction.run
+    criterion = criterion_for(run)
+    phase = first_bad_phase(study, criterion)
+    if phase and any(can_explain(f, run) for f in criterion.findings(study.phases[phase])):
+        return blame_phase(study, phase, criterion)
+    if phase:
+        return blame_phase(study, phase, criterion)
+    if explaining := explaining_criterion(study):
+        criterion, shown = explaining
+        conclusion = blame_phase(study, first_bad_phase(study, criterion) or "", criterion)
+        return replace(conclusion, explanation=(*conclusion.explanation, shown))
+    return unexplained(study) if run.failure else nothing_failed(study)

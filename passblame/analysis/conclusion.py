@@ -1,0 +1,27 @@
+"""What one line of reasoning arrives at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from passblame.findings import Finding
+from passblame.verdict import Culprit, Evidence, Failure, Outcome, PassStatus, Trigger
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    outcome: Outcome
+    summary: str
+    culprit: Culprit | None = None
+    trigger: Trigger | None = None
+    findings: tuple[Finding, ...] = ()
+    """Those that decide. The verdict lists the others after them."""
+    failure: Failure | None = None
+    """Of the compile. That of the run is in the study."""
+    explanation: tuple[str, ...] = ()
+    suspects: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    files: Mapping[str, Path | str] = field(default_factory=dict)
+    passes: Mapping[str, tuple[PassStatus, ...]] = field(default_factory=dict)
+    """For each phase that was opened."""

@@ -1,0 +1,79 @@
+"""Faults that are there when input conversion ends: the reporter's, or that phase's own."""
+
+from pathlib import Path
+
+from passblame.analysis.blame import Bisection
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.deciding import FIRM
+from passblame.analysis.study import Study
+from passblame.findings import Finding
+from passblame.reader.questions import Assessment
+from passblame.snapshots import dump_phase
+from passblame.verdict import Outcome, Status
+
+
+def invalid_module(error: str) -> Conclusion:
+    return Conclusion(Outcome.INPUT_AT_FAULT, f"The module does not parse or verify: {error}")
+
+
+def faulty_input(study: Study) -> Conclusion | None:
+    examiner, run = study.examiner, study.reproduction.run
+    if not study.phases or run.matched:
+        return None
+    if conclusion := _converted_wrongly(study):
+        return conclusion
+    first = study.phases[examiner.first_phase]
+    findings = () if first.assumed else FIRM.findings(first)
+    refusals = () if first.assumed else first.refusals
+    problem = next(iter((*refusals, *(finding.message for finding in findings))), None)
+    if problem is None and run.bad_inputs and run.failure and _accepted_throughout(study):
+        problem = run.failure.message
+    if problem is None:
+        return None
+    if _depends_on_our_inputs(study, findings):
+        return Conclusion(
+            Outcome.INCONCLUSIVE,
+            f"The module does not take the default inputs ({problem}). Give it inputs that fit.",
+        )
+    return Conclusion(
+        Outcome.INPUT_AT_FAULT,
+        f"The module or its inputs are wrong before any pass is: {problem}.",
+        findings=findings,
+        explanation=(f"It shows in the {examiner.first_phase} snapshot, on these inputs.",),
+    )
+
+
+def _accepted_throughout(study: Study) -> bool:
+    """If a later snapshot refuses inputs that the first one takes, a pass changed its mind."""
+    return not any(assessment.refusals for assessment in study.phases.values())
+
+
+def _depends_on_our_inputs(study: Study, findings: tuple[Finding, ...]) -> bool:
+    invented = study.plan.invented
+    return findings[0].function in invented if findings else bool(invented)
+
+
+def _converted_wrongly(study: Study) -> Conclusion | None:
+    """Input conversion may change the types at the program's border."""
+    examiner, job = study.examiner, study.job
+    if "input" not in study.compilation.phases:
+        return None
+    failure = study.reproduction.run.failure
+    expected = job.expected_outputs if failure and len(study.plan.calls) == 1 else ()
+    seen = FIRM.findings(examiner.borders(examiner.phases["input"], expected))
+    if not seen:
+        return None
+    passes = dump_phase(study.compilation, "input")
+
+    def assess(path: Path, index: int) -> Assessment:
+        return examiner.borders(path, expected)
+
+    search = Bisection(examiner.reader, passes, assess, FIRM)
+    if search.status(-1) is not Status.BAD:
+        return search.conclude(seen)
+    findings = FIRM.findings(search.assessment(-1))
+    return Conclusion(
+        Outcome.INPUT_AT_FAULT,
+        f"The request does not fit the module: {findings[0].message}.",
+        findings=findings,
+    )
