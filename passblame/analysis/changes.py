@@ -28,12 +28,11 @@ def describe_change(pass_name: str, before: str, after: str) -> str:
     )
     removed, added = old - new, new - old
     if pass_name == COPY_ON_WRITE:
-        return "left out a copy that it had to add: from this pass on, tied operands are updated in place"
+        return "left out a copy that it had to add, since updates are in place from here on"
     if sum(new[name] for name in _COPIES) < sum(old[name] for name in _COPIES):
         copies = Counter({name: removed[name] for name in _COPIES if removed[name]})
         return f"dropped a copy: removed {_named(copies)}"
-    if removed and added:
-        return f"replaced {_named(removed)} with {_named(added)}"
     if removed or added:
-        return f"removed {_named(removed)}" if removed else f"added {_named(added)}"
+        deeds = (("removed", removed), ("added", added))
+        return "; ".join(f"{verb} {_named(ops)}" for verb, ops in deeds if ops)
     return "kept the same ops, and changed their operands, types or attributes"

@@ -47,10 +47,10 @@ def reproduce(job: Job, plan: Plan, module: Path | None, peak_bytes: int) -> Rep
     for call in plan.calls:
         job.report(Progress(Stage.RUN, f"running @{call.function}"))
         run = run_module(job_for(job, plan, call), module, call.function, call.inputs)
-        if call.function in plan.invented and run.failure:
-            if run.bad_inputs or run.failure.kind == "hang":
-                why = f"@{call.function} does not take the default inputs ({run.failure.message})"
-                run = Run(skipped=f"The run was skipped: {why}.")
+        refused = run.failure and (run.bad_inputs or run.failure.kind == "hang")
+        if run.failure and refused and call.function in plan.invented:
+            why = f"@{call.function} does not take the default inputs ({run.failure.message})"
+            run = Run(skipped=f"The run was skipped: {why}.")
         if run.skipped:
             notes.append(run.skipped)
         elif run.failure:

@@ -37,10 +37,11 @@ def _check_outputs(context: Context, reference: Trace, matcher: Matcher, most: W
     for name, expected in reference.outputs.items():
         observed = context.trace.outputs.get(name)
         # Missing results and wrong shapes are `binding_size`'s to report.
-        if isinstance(expected, Output) and isinstance(observed, Output):
-            if expected.contents.length == observed.contents.length:
-                difference = matcher.compare(expected.contents, observed.contents)
-                _report(context, observed.op, name, difference, most)
+        if not isinstance(expected, Output) or not isinstance(observed, Output):
+            continue
+        if expected.contents.length == observed.contents.length:
+            difference = matcher.compare(expected.contents, observed.contents)
+            _report(context, observed.op, name, difference, most)
 
 
 def _check_inputs(context: Context, reference: Trace, matcher: Matcher) -> None:

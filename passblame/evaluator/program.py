@@ -75,11 +75,9 @@ def _invoke(machine: Machine, function: Op, supplied: Sequence[given.Value]) -> 
     while len(types) > len(supplied) and "hal.fence" in types[-1].text:
         types.pop()
     if len(types) != len(supplied):
-        raise _refusal(
-            machine,
-            function,
-            f"@{machine.trace.function} takes {len(types)} input{'s' * (len(types) != 1)}, not {len(supplied)}",
-        )
+        wanted = f"{len(types)} input{'s' * (len(types) != 1)}"
+        message = f"@{machine.trace.function} takes {wanted}, not {len(supplied)}"
+        raise _refusal(machine, function, message)
     arguments = [
         _argument(machine, function, index, type_, value)
         for index, (type_, value) in enumerate(zip(types, supplied, strict=True))
@@ -109,9 +107,9 @@ def misfit(module: Module, value: given.Value, type_: Type) -> bool:
     if type_.kind == "scalar":
         return True
     element = element_of(module, value)
-    if element.bits and type_.bits:
-        if (element.bits, element.is_float) != (type_.bits, type_.is_float):
-            return True
+    differs = (element.bits, element.is_float) != (type_.bits, type_.is_float)
+    if element.bits and type_.bits and differs:
+        return True
     if len(value.shape) != len(type_.dims):
         return True
     return any(dim not in (None, n) for dim, n in zip(type_.dims, value.shape, strict=True))

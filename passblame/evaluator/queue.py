@@ -66,14 +66,13 @@ def record_copy(
 def record_dispatch(
     machine: Machine,
     op: Op,
-    commands: Value,
-    executable: Value,
-    function: Value,
+    target: Sequence[Value],
     count: Sequence[Value],
     constants: Sequence[Value],
     references: Sequence[Reference],
 ) -> None:
-    for value in (commands, executable, function, *(part for ref in references for part in ref)):
+    commands, executable, function = target
+    for value in (*target, *(part for ref in references for part in ref)):
         if isinstance(value, Unknown):
             raise UnsupportedError(f"it depends on {value.reason}")
     if executable is None:

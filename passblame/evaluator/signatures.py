@@ -16,8 +16,9 @@ def entry_points(module: Module) -> dict[str, Op]:
             name = op.string("export_name") or ""
             if name not in ("__init", "__deinit"):
                 functions[name] = module.symbols[op.references("function_ref")[0]]
-        elif op.name in ("func.func", "util.func") and op.regions[0]:
-            if (op.string("sym_visibility") or "public") == "public":
+        elif op.name in ("func.func", "util.func"):
+            public = (op.string("sym_visibility") or "public") == "public"
+            if public and op.regions[0]:
                 functions[op.symbol or ""] = op
     return functions
 

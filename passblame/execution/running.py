@@ -44,7 +44,9 @@ class Run:
     """The runtime refused the function, the arguments or the number of expected outputs."""
 
 
-def run_module(job: Job, vmfb: Path, function: str | None, inputs: Sequence[str]) -> Run:
+def run_module(
+    job: Job, vmfb: Path, function: str | None, inputs: Sequence[str], *, device: str = TASK
+) -> Run:
     """Calls `function` on the CPU, and compares its results with the job's expected outputs."""
     # Flags without a backend leave the choice to the module, and then the runtime will tell.
     if (backends := flags.backends(job.flags)) and not flags.runs_on_cpu(job.flags):
@@ -58,7 +60,7 @@ def run_module(job: Job, vmfb: Path, function: str | None, inputs: Sequence[str]
     scratch = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
     try:
         call = calls.invocation(job, vmfb, function, arguments, scratch)
-        return _repeated(lambda: _attempt(call, expected))
+        return _repeated(lambda: _attempt(call, expected, device))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -79,8 +81,8 @@ def _repeated(attempt: Callable[[], Run]) -> Run:
     return replace(first, failure=first.failure.model_copy(update=rate))
 
 
-def _attempt(call: Invocation, expected: Sequence[Value]) -> Run:
-    run = _on_device(call, TASK, expected)
+def _attempt(call: Invocation, expected: Sequence[Value], device: str) -> Run:
+    run = _on_device(call, device, expected)
     if not run.failure or run.numbers or run.bad_inputs or run.failure.kind == "hang":
         return run
     # local-task can lose the cause on its way back from a worker.

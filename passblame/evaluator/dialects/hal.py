@@ -133,7 +133,7 @@ def copy_buffer(machine: Machine, op: Op, args: list[Value]) -> None:
 def dispatch(machine: Machine, op: Op, args: list[Value]) -> None:
     constants, *bindings = op.groups(args)[-4:]
     references = list(map(Reference, *bindings))
-    queue.record_dispatch(machine, op, *args[:3], args[3:6], constants, references)
+    queue.record_dispatch(machine, op, args[:3], args[3:6], constants, references)
 
 
 @dialect.op("hal.device.queue.alloca")

@@ -124,7 +124,7 @@ def dispatch(machine: Machine, op: Op, args: list[Value]) -> None:
         for i in range(first, len(args), 5)
     ]
     count = [unsigned(n, 32) if isinstance(n, int) else n for n in args[3:6]]
-    queue.record_dispatch(machine, op, *args[:3], count, args[7:first], references)
+    queue.record_dispatch(machine, op, args[:3], count, args[7:first], references)
 
 
 @imports.op("hal.device.queue.alloca")
