@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from passblame.reports import cues
 from passblame.reports.cues import Cue
@@ -26,7 +27,8 @@ _FILLER = (
     r"(?:[\s:=|@,*_`'\"(\[~<>-]|\b(?:versions?|release|is|at|tag|pip|wheels?|stable)\b){0,80}+"
 )
 _IREE = re.compile(
-    r"\biree(?:[-_ ]base)?(?:[-_ ](?P<part>compiler?|runtime|run-module))?(?:[-_]tag|/releases/tag/)?"
+    r"\biree(?:[-_ ]base)?(?:[-_ ](?P<part>compiler?|runtime|run-module))?"
+    r"(?:[-_]tag|/releases/tag/)?"
     rf"(?:\[[\w,]++\])?{_FILLER}$",
     re.IGNORECASE,
 )
@@ -50,7 +52,9 @@ _UPGRADE = re.compile(
     r"\b(?:upgrad|updat|bump|mov|regress|switch|went|going|broke)\w*.*(?:from|between|:) [`*]*$",
     re.IGNORECASE,
 )
-_MOST_MENTIONS = 200
+_SECTION = re.compile(r"(?i)version|environment|release")
+_MOST_SENTENCES = 300
+_MOST_IN_A_SENTENCE = 24
 
 
 @dataclass(frozen=True)
@@ -64,11 +68,15 @@ class _Mention:
 
 def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]]:
     """The release that fails, if the report names one, and notes."""
-    mentions: list[_Mention] = []
-    for paragraph in paragraphs:
-        if len(mentions) < _MOST_MENTIONS:
-            mentions += _mentions(paragraph)
-    mentions = mentions[:_MOST_MENTIONS]
+    # Logs and tensors hold many numbers, and a line of code counts only if something marks it.
+    said = (
+        (paragraph, sentence)
+        for paragraph in paragraphs
+        if not paragraph.is_code or _may_name_a_release(paragraph)
+        for sentence in cues.sentences(paragraph.text)
+        if _MENTION.search(sentence)
+    )
+    mentions = [mention for pair in islice(said, _MOST_SENTENCES) for mention in _mentions(*pair)]
     failing = {m.release for m in mentions if m.cue is Cue.FAILS}
     good = {m.release for m in mentions if m.cue is Cue.WORKS and m.release} - failing
     candidates = [m for m in mentions if m.release and m.release not in good]
@@ -106,25 +114,29 @@ def _why_none(builds: list[_Mention], good: list[str]) -> str:
     return f"{reason}, so {DEFAULT_RELEASE} is used. Add one that fails, as in 'IREE 3.12.0'."
 
 
-def _mentions(paragraph: Paragraph) -> Iterator[_Mention]:
-    in_section = bool(re.search(r"(?i)version|environment|release", paragraph.heading))
-    for sentence in cues.sentences(paragraph.text):
-        found: list[tuple[re.Match[str], int]] = []
-        for match in _MENTION.finditer(sentence):
-            weight = _weight(paragraph, sentence, match, found[-1] if found else None, in_section)
-            if weight is not None:
-                found.append((match, weight))
-        said = cues.of_mentions(sentence, [match.span() for match, _ in found]) if found else []
-        if len(found) > 1 and _UPGRADE.search(sentence, 0, found[0][0].start()):
-            # "Broke when we upgraded from 3.10 to 3.11"; in "went back from 3.11", the reverse.
-            upward = _order(found[0][0]) < _order(found[1][0])
-            said[:2] = (Cue.WORKS, Cue.FAILS) if upward else (Cue.FAILS, Cue.WORKS)
-        for (match, weight), cue in zip(found, said, strict=True):
-            if match["now"]:
-                continue
-            if "Successfully installed" in sentence:
-                cue = Cue.NONE
-            yield _Mention(match[0], _release(match), cue, weight + 2 * in_section)
+def _may_name_a_release(line: Paragraph) -> bool:
+    marked = re.search(r"(?i)iree\b(?![/.])|iree_base|version|#(?!\d)|//", line.text)
+    return bool(marked or _SECTION.search(line.heading))
+
+
+def _mentions(paragraph: Paragraph, sentence: str) -> Iterator[_Mention]:
+    in_section = bool(_SECTION.search(paragraph.heading))
+    found: list[tuple[re.Match[str], int]] = []
+    for match in islice(_MENTION.finditer(sentence), _MOST_IN_A_SENTENCE):
+        weight = _weight(paragraph, sentence, match, found[-1] if found else None, in_section)
+        if weight is not None:
+            found.append((match, weight))
+    said = cues.of_mentions(sentence, [match.span() for match, _ in found]) if found else []
+    if len(found) > 1 and _UPGRADE.search(sentence, 0, found[0][0].start()):
+        # "Broke when we upgraded from 3.10 to 3.11"; in "went back from 3.11", the reverse.
+        upward = _order(found[0][0]) < _order(found[1][0])
+        said[:2] = (Cue.WORKS, Cue.FAILS) if upward else (Cue.FAILS, Cue.WORKS)
+    for (match, weight), cue in zip(found, said, strict=True):
+        if match["now"]:
+            continue
+        if "Successfully installed" in sentence:
+            cue = Cue.NONE
+        yield _Mention(match[0], _release(match), cue, weight + 2 * in_section)
 
 
 def _weight(

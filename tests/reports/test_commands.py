@@ -20,7 +20,7 @@ RUN = "iree-run-module --module=a.vmfb"
             f"C:\\work> iree-compile.exe C:\\work\\a.mlir ^\n  {CPU} ^\n  {GENERIC} -o out\\a.vmfb"
         ),
         fence(
-            f'PS C:\\> & "C:\\My Tools\\iree-compile.exe" ".\\my a.mlir" `\n>> {CPU} `\n>> {GENERIC}'
+            f'PS C:\\> & "C:\\My Bin\\iree-compile.exe" ".\\my a.mlir" `\n>> {CPU} `\n>> {GENERIC}'
         ),
         fence(f"iree-compile --iree-hal-target-backends llvm-cpu {GENERIC[1:]} a.mlir"),
         fence(f"iree-compile '{CPU}' --iree-llvmcpu-target-cpu=\"generic\" a.mlir; echo done"),
@@ -29,9 +29,7 @@ RUN = "iree-run-module --module=a.vmfb"
         fence(f"set F={CPU} {GENERIC}\niree-compile a.mlir %F%"),
         fence(f"cat a.mlir | iree-compile - {CPU} {GENERIC} | {RUN}"),
         fence(f"iree-opt a.mlir --canonicalize | iree-compile - {CPU} {GENERIC}"),
-        fence(
-            f"iree-compile --version\npip install iree-compiler\niree-compile a.mlir {CPU} {GENERIC}"
-        ),
+        fence(f"iree-compile --version\nls iree-compiler\niree-compile a.mlir {CPU} {GENERIC}"),
         fence(f"iree-compile a.mlir {CPU} --mlir-print-ir-after-all {GENERIC} 2> dump.txt"),
         fence(f"iree-compile a.mlir {CPU} --iree-hal-dump-executable-files-to /tmp/x {GENERIC}"),
         fence(f"iree-run-mlir --Xcompiler,{CPU} --Xcompiler {GENERIC} a.mlir --device=local-task"),
@@ -79,7 +77,8 @@ def test_finds_the_inputs(arguments, inputs):
 def test_pasted_commands():
     commands = read_commands(
         f"$ iree-compile a.mlir {CPU} --iree-opt-strip-assertions --compile-to=vm -o a.vmfb\r\n"
-        f"$ {RUN} --function f --input=2xi32=1 --expected_output='2xi32=2 2' --parameters=w=/x/w.irpa"
+        f"$ {RUN} --function f --input=2xi32=1 --expected_output='2xi32=2 2' "
+        "--parameters=w=/x/w.irpa"
     )
     assert commands.flags == (CPU, "--iree-opt-strip-assertions")
     assert (commands.function, commands.expected_outputs) == ("f", ("2xi32=2 2",))

@@ -1,0 +1,48 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from passblame.reports import read_report
+
+SAMPLES = Path(__file__).parent / "samples"
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
+
+
+def rendered(text):
+    """As a browser copies the page: no fences, headings or tags."""
+    lines = [line for line in text.splitlines() if not line.startswith(("```", "~~~", "</det"))]
+    text = "\n".join(line.removeprefix("### ").removeprefix("## ") for line in lines)
+    return text.replace("**", "").replace("<details><summary>", "").replace("</summary>", "")
+
+
+FORMS = {
+    "as written": str,
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "quoted": lambda text: "".join(f"> {line}\n" for line in text.splitlines()),
+    "rendered": rendered,
+    "rendered without blank lines": lambda text: rendered(text).replace("\n\n", "\n"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_sample_is_read_as_expected(name, form):
+    expected = dict(EXPECTED[name])
+    found = read_report(FORMS[form]((SAMPLES / name).read_text())).as_json()
+    piece = expected.pop("module_has")
+    assert found["module"] is None if piece is None else piece in found["module"]
+    assert {field: found[field] for field in expected} == expected
+
+
+def test_the_control_is_kept():
+    report = read_report((SAMPLES / "control-first.md").read_text())
+    assert "@main(%arg0: tensor<2x2xui32>)" in report.control
+
+
+def test_an_override_drops_the_notes_that_it_settles():
+    report = read_report((SAMPLES / "lit-test.md").read_text())
+    assert any("is used" in note for note in report.notes)
+    assert not any("is used" in note for note in report.overridden(iree="3.11.0").notes)

@@ -1,0 +1,174 @@
+import pytest
+
+from passblame.verdict import Culprit, Outcome
+from service import lifecycle
+from service.github.messages import MARKER
+from service.store.tables import Job, JobStatus, Priority
+from tests.service.github.support import REPORT, command_event, deliver, issue_event
+from tests.service.support import TINY, sample_verdict
+
+UNEXPLAINED = sample_verdict(outcome=Outcome.UNEXPLAINED, culprit=None, summary="No check fits.")
+UNCONFIRMED = sample_verdict(culprit=Culprit(name="cse", phase="flow", run=1, confirmed=False))
+
+
+def test_a_command_gets_one_comment_that_later_ones_edit(make_bot, github, database_url):
+    bot, event = make_bot({"database_url": database_url}), command_event("Odd.\r\n\r\n/passblame")
+    bot.send(event)
+    assert (github.bodies(7), github.reactions) == ([], [event["comment"]["id"]])
+    job = bot.finish(sample_verdict("first-pass"))
+    [body] = github.bodies(7)
+    assert body.startswith(MARKER)
+    for piece in (
+        "first-pass halved a buffer.",
+        f"(https://blame.example/jobs/{job.id})",
+        "automated",
+    ):
+        assert piece in body
+    assert "Read 3.14 as release 3.14.0." in body
+    assert (job.priority, job.origin) == (Priority.MAINTAINER, event["issue"]["html_url"])
+
+    bot.send(command_event("/passblame --no-run"))
+    bot.finish(sample_verdict("second-pass"))
+    [body] = github.bodies(7)
+    assert "second-pass" in body
+    assert "first-pass" not in body
+    assert github.calls.count("apps/create-installation-access-token") == 1
+
+
+def test_a_plain_token_will_do(make_bot, github):
+    bot = make_bot(token="personal-token", app_id="")
+    github.add_comment(7, "trial-user", f"{MARKER}\nFrom an earlier trial.")
+    bot.send(command_event())
+    bot.finish()
+    assert ["halved" in body for body in github.bodies(7, "trial-user")] == [True]
+
+
+@pytest.mark.parametrize(("role", "jobs"), [("write", 1), ("triage", 1), ("read", 0)])
+def test_only_maintainers_command(bot, github, role, jobs):
+    github.permissions["someone"] = role
+    bot.send(command_event(by="someone", association="CONTRIBUTOR"))
+    assert (len(bot.rows(Job)), len(github.reactions), github.comments) == (jobs, jobs, {})
+
+
+def test_overrides(bot):
+    bot.send(
+        command_event(
+            "/passblame --iree 3.11 --function main --input 'i32=5' --no-run "
+            "-- --iree-hal-target-device=local --iree-hal-local-target-device-backends llvm-cpu"
+        )
+    )
+    request = bot.last_request()
+    assert (request.iree, list(request.inputs), request.run) == ("3.11.0", ["i32=5"], False)
+    assert list(request.flags) == [
+        "--iree-hal-target-device=local",
+        "--iree-hal-local-target-device-backends=llvm-cpu",
+    ]
+    assert request.releases
+    assert request.workarounds
+
+
+def test_a_module_in_the_command_replaces_the_issues(bot):
+    reduced = TINY.replace("@main", "@reduced")
+    bot.send(command_event(f"/passblame\n```mlir\n{reduced}```"))
+    request = bot.last_request()
+    assert request.module.decode() == reduced
+    assert (list(request.flags), list(request.inputs)) == (["--iree-hal-target-backends=vmvx"], [])
+
+
+@pytest.mark.parametrize(
+    ("event", "advice"),
+    [
+        (command_event(body=None), "Add the MLIR file"),
+        (command_event(body="https://github.com/user-attachments/files/1/a.zip"), "answered 404"),
+        (command_event("/passblame please"), "please is not one of its options"),
+        (command_event("/passblame --input '1"), "check the quotes"),
+        (command_event("/passblame --iree 1.0"), "1.0"),
+        (command_event("/passblame -- --iree-link-bitcode=/etc/x"), "is refused"),
+    ],
+)
+def test_it_says_what_to_mend(bot, github, event, advice):
+    bot.send(event)
+    [body] = github.bodies(7)
+    assert advice in body
+    assert not bot.rows(Job)
+
+
+def test_a_mistyped_command_keeps_the_verdict(bot, github):
+    bot.send(command_event())
+    bot.finish()
+    for _ in range(2):
+        bot.send(command_event("/passblame --irre @octocat"))
+    [body] = github.bodies(7)
+    assert (body.count("not understood"), body.count("halved a buffer")) == (1, 1)
+
+
+@pytest.mark.parametrize("end", [lifecycle.cancel, lifecycle.remove])
+def test_a_job_that_ends_without_a_verdict_is_answered(bot, github, end):
+    bot.send(command_event())
+    end(bot.service, bot.rows(Job)[0].id)
+    bot.courier.work()
+    assert ["cancelled" in body for body in github.bodies(7)] == [True]
+
+
+def test_retracting_takes_the_verdict_away_for_good(make_bot, github):
+    bot = make_bot(label="blame")
+    bot.send(command_event())
+    bot.finish()
+    bot.send(command_event("/passblame retract"))
+    bot.send(issue_event("labeled") | {"label": {"name": "Blame"}})
+    [body] = github.bodies(7)
+    assert "retracted" in body
+    assert "halved" not in body
+    assert len(bot.rows(Job)) == 1
+
+
+def test_retracting_stops_a_job_and_posts_nothing(bot, github):
+    bot.send(command_event())
+    bot.send(command_event("/passblame retract"))
+    assert ([job.status for job in bot.rows(Job)], github.comments) == ([JobStatus.CANCELLED], {})
+
+
+def test_a_command_that_arrives_after_a_later_one_is_dropped(bot):
+    first, second = command_event(), command_event("/passblame retract")
+    bot.send(second)
+    bot.send(first)
+    assert not bot.rows(Job)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "comments"), [(sample_verdict(), 1), (UNEXPLAINED, 0), (UNCONFIRMED, 0)]
+)
+def test_unasked_it_says_only_what_is_confirmed(make_bot, github, verdict, comments):
+    bot = make_bot({"anonymous": False}, on_new_issues=True, label="bug")
+    deliver(bot.http, issue_event())
+    bot.send(issue_event("labeled") | {"label": {"name": "bug"}})
+    bot.send(issue_event(issue=8, body="No module here."))
+    assert [job.priority for job in bot.rows(Job)] == [Priority.ANONYMOUS]
+    bot.finish(verdict)
+    assert len(github.comments) == comments
+
+
+def test_asked_it_also_says_that_it_cannot_tell(bot, github):
+    bot.send(command_event())
+    bot.finish(UNEXPLAINED)
+    assert "No check fits." in github.bodies(7)[0]
+
+
+def test_one_reporters_flood_of_issues_waits(make_bot):
+    bot = make_bot({"anonymous_per_hour": 1}, on_new_issues=True)
+    for number, reporter in enumerate(["eager", "eager", "other"], 1):
+        bot.send(issue_event(issue=number, by=reporter))
+    assert [job.submitter for job in bot.rows(Job)] == ["eager", "other"]
+
+
+def test_duplicates_have_the_same_fault_in_the_same_repository(bot, github):
+    for number, name, where in [(1, "a", {}), (2, "b", {}), (3, "a", {"repository": "acme/other"})]:
+        bot.send(command_event(issue=number, body=REPORT.replace("%x", f"%x{number}"), **where))
+        bot.finish(sample_verdict(name))
+    # These reuse the first one's verdict.
+    same = REPORT.replace("%x", "%x1")
+    bot.send(command_event(issue=4, body=same))
+    bot.send(command_event("/passblame retract", issue=4))
+    bot.send(command_event(issue=5, body=same))
+    assert "**Likely duplicates:** #1\n" in github.bodies(5)[0]
+    assert "duplicates" not in github.bodies(3, repository="acme/other")[0]
