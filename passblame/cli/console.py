@@ -8,6 +8,7 @@ import time
 from enum import IntEnum
 from typing import TextIO
 
+from passblame.errors import SetupError
 from passblame.progress import Progress
 from passblame.request import DEFAULT_RELEASE
 
@@ -81,6 +82,8 @@ def _write(stream: TextIO | None, text: str) -> None:
     try:
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
         # Python flushes once more at exit, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            raise SetupError(f"Standard output cannot be written: {error.strerror}.") from error

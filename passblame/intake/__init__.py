@@ -184,7 +184,7 @@ def _place(module: text.Module, folder: Path, fallback: str) -> Path:
     """Source locations show the file's name, so the reporter's own is kept."""
     name = module.name if isinstance(module, Path) else fallback
     # The folder is a working directory, where a name such as json.py would mean something.
-    if not name.endswith((".mlir", ".mlirbc", ".txt")):
+    if not name.lower().endswith((".mlir", ".mlirbc", ".txt")):
         name += ".mlirbc" if text.is_bytecode(module) else ".mlir"
     path = folder / safe_name(name, {entry.name for entry in folder.iterdir()})
     text.write(module, path)

@@ -8,7 +8,7 @@ from passblame.render.style import table
 from passblame.verdict import Releases, Verdict
 
 _MOST_DISPATCHES = 10
-_MOST_BINDINGS = 6
+_MOST_BINDINGS = 8
 _LONGEST_NAME = 56
 
 
@@ -23,7 +23,7 @@ def dispatch_lines(verdict: Verdict) -> list[str]:
     )
     shown = [row for _, row in sorted(ranked[:_MOST_DISPATCHES], key=lambda entry: entry[0])]
     lines = []
-    rows = [("access", "shape", "bytes needed", "bound")]
+    rows = [("access", "shape", "bytes needed", "bytes bound")]
     for dispatch in shown:
         rows += [_binding_cells(binding) for binding in _bindings(dispatch)]
     aligned = iter(table(rows, right=(2, 3)))
@@ -32,9 +32,9 @@ def dispatch_lines(verdict: Verdict) -> list[str]:
         lines.append(_dispatch_title(dispatch))
         lines += ["    " + next(aligned) for _ in _bindings(dispatch)]
         if (more := len(dispatch.bindings) - _MOST_BINDINGS) > 0:
-            lines.append(f"    ... and {more} more bindings")
+            lines.append(f"    ... and {more} more binding{'s' * (more > 1)}")
     if more := len(verdict.dispatches) - len(shown):
-        lines.append(f"... and {more} more dispatches; --json lists them all")
+        lines.append(f"... and {more} more dispatch{'es' * (more > 1)}; --json lists all")
     return lines
 
 
@@ -58,7 +58,7 @@ def target_lines(verdict: Verdict) -> list[str]:
     rows = [("target", "outcome", "pass", "summary")]
     for result in verdict.targets:
         name = result.culprit.name if result.culprit else "-"
-        rows.append((result.target, result.outcome, name, result.summary))
+        rows.append((result.target, result.outcome, name, _short(result.summary, 160)))
     return table(rows)
 
 

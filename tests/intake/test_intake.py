@@ -174,6 +174,7 @@ def test_a_crash_reproducer_brings_its_pipeline(prepare, weights):
     ("name", "kept"),
     [
         ("model.mlir", "model.mlir"),
+        ("MODEL.MLIR", "MODEL.MLIR"),
         ("-o my model.mlir", "o_my_model.mlir"),
         ("json.py", "json.py.mlir"),
     ],
