@@ -8,7 +8,7 @@ from passblame.reports import cues
 from passblame.reports.commands import MODULE_FILE, Compile, Run
 from passblame.reports.modules import Module
 from passblame.reports.prose import Surroundings, of_remark
-from passblame.reports.signatures import Shape, accepts, entry_points
+from passblame.reports.signatures import Signature, accepts, entry_points
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,15 +171,15 @@ def _stem(name: str | None) -> str | None:
     return name and name.lower().removesuffix(".txt").removesuffix("bc").removesuffix(".mlir")
 
 
-def _fit(functions: dict[str, list[Shape] | None], run: Run | None) -> int:
+def _fit(functions: dict[str, Signature], run: Run | None) -> int:
     if run is None or not functions:
         return 0
     if run.function and run.function not in functions:
         return -8
     called = [functions[run.function]] if run.function else list(functions.values())[:20]
-    if not run.inputs or None in called:
+    if not run.inputs or any(function.arguments is None for function in called):
         return 0
-    return 2 if any(accepts(arguments or [], run.inputs) for arguments in called) else -4
+    return 2 if any(accepts(function.arguments or [], run.inputs) for function in called) else -4
 
 
 def _best(attempts: Sequence[Attempt], notes: list[str]) -> Attempt:

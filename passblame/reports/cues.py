@@ -95,10 +95,11 @@ def of_mentions(sentence: str, mentions: Sequence[Span]) -> list[Cue]:
     if not marks or len(mentions) > 12:
         return [Cue.NONE] * len(mentions)
     costs = [[_distance(sentence, span, mark, mentions) for mark in marks] for span in mentions]
-    taken = [min(column) < _LOOSE for column in zip(*costs, strict=True)]
+    # A word speaks of the thing that is nearest to it, and of those listed with that thing.
+    reach = [min(min(column) + _LOOSE, _APART) for column in zip(*costs, strict=True)]
     cues = []
     for row in costs:
-        free = [n for n, cost in enumerate(row) if cost < (_LOOSE if taken[n] else _APART)]
+        free = [n for n, cost in enumerate(row) if cost < reach[n]]
         nearest = min(free, key=row.__getitem__, default=None)
         cue = Cue.NONE if nearest is None else marks[nearest].cue
         # "On 3.12 it compiles fine, but then it aborts."

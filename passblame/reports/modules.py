@@ -155,6 +155,10 @@ def _item_at(page: Page, start: int) -> _Item | None:
         unfinished = code.rstrip().endswith(("->", "=", ",", ":", "attributes"))
         if depth <= 0 and not unfinished and not _GOES_ON.match(page.lines[end]):
             break
+    # A sentence may quote a function's first line, or begin with an op's name.
+    quoted = first is not page.lines[start] and not _HAS_CODE.search(codes[0])
+    if len(lines) == 1 and (quoted or (kind == "op" and not re.search(r"[({:]", codes[0]))):
+        return None
     symbol = _SYMBOL.search(first) if kind == "op" else None
     name = head["alias"] or (symbol and symbol[0]) or None
     return _Item(start, end, lines, "\n".join(codes), kind, name, whole and depth == 0)

@@ -18,7 +18,7 @@ _LITTER = re.compile(
     r"\x1b\[[0-9;]{0,20}[mK]|[\x00-\x08\x0e-\x1f\u200b-\u200f\u2060\ufeff\xad\ud800-\udfff]"
 )
 _ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000]")
-_LINE_END = re.compile(r"\r\r?\n?|[\x0b\x0c\x85\u2028\u2029]")
+_LINE_END = re.compile(r"\r\r\n|\r\n?|[\n\x0b\x0c\x85\u2028\u2029]")
 _QUOTE = re.compile(r" {0,3}> ?")
 _OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^`]*+)$")
 _HTML_CODE = re.compile(r"<pre\b[^<>]{0,200}>(?:<code\b[^<>]{0,200}>)?", re.IGNORECASE)
@@ -51,7 +51,8 @@ class Page:
 def decode(data: str | bytes) -> str:
     """Text with LF line ends, whatever it was saved as."""
     text = data if isinstance(data, str) else _decoded(data)
-    return _LINE_END.sub("\n", _ODD_SPACE.sub(" ", _LITTER.sub("", text)))
+    lines = _LINE_END.split(_ODD_SPACE.sub(" ", _LITTER.sub("", text)))
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def code_page(text: str, tag: str = "", file: str | None = None) -> Page:

@@ -18,6 +18,8 @@ from passblame.reports.releases import find_release
 from passblame.reports.report import Commands, Report, absent, named_files
 from passblame.reports.scripts import find_scripts
 from passblame.reports.shell import find_invocations
+from passblame.reports.signatures import entry_points
+from passblame.reports.values import with_loose_values
 
 if TYPE_CHECKING:
     import httpx
@@ -34,6 +36,9 @@ class _Pieces:
     modules: list[Module]
     commands: list[Compile | Run]
     paragraphs: list[Paragraph]
+    """All but the modules' code."""
+    remarks: list[Paragraph]
+    """The same, less the commands in code blocks."""
     around: Surroundings
     notes: list[str]
 
@@ -58,16 +63,20 @@ def read_report(
     usable = [module for module in pieces.modules if _is_input(module, pieces)]
     choice = choose(usable[:_MOST_MODULES], pieces.commands, pieces.around)
     commands = _commands(choice, pieces)
+    if choice.module:
+        functions = entry_points(choice.module.content)
+        commands = with_loose_values(commands, pieces.remarks, functions)
     release, release_notes = find_release(pieces.paragraphs)
 
     wanted = named_files(commands.inputs + commands.expected_outputs)
     wanted += [parameter.rpartition("=")[2] for parameter in commands.parameters]
     files = {file.name: file.data for file in attachments if file.name in wanted}
     missing = None if choice.module else _what_to_add(page, pieces, choice, link_notes)
+    has_run = choice.attempt.run or commands.inputs
     about = {
         "module": [missing] if missing else _module_notes(choice, pieces, usable) + link_notes,
         "flags": [] if commands.flags or commands.pass_pipeline else [_NO_FLAGS],
-        "inputs": _file_notes(commands, files) if choice.attempt.run else [_NO_INPUTS],
+        "inputs": _file_notes(commands, files) if has_run else [_NO_INPUTS],
         "iree": release_notes,
     }
     topics = {note: name for name, notes in about.items() for note in notes}
@@ -146,7 +155,10 @@ def _find_pieces(page: Page, attached: list[Module]) -> _Pieces:
     silent = {line for line in code if not page.lines[line].lstrip().startswith("//")}
     taken = code | {line for start, end in spans for line in range(start, end)}
     around = Surroundings(page, paragraphs_of(page, taken), spans or [(0, 0)])
-    return _Pieces(modules, commands, paragraphs_of(page, silent), around, scripts.notes)
+    typed = {n for c in commands for n in range(c.call.start, c.call.end) if page.blocks[n]}
+    paragraphs = paragraphs_of(page, silent)
+    remarks = paragraphs_of(page, silent | typed)
+    return _Pieces(modules, commands, paragraphs, remarks, around, scripts.notes)
 
 
 def _is_input(module: Module, pieces: _Pieces) -> bool:

@@ -53,6 +53,7 @@ _UPGRADE = re.compile(
     re.IGNORECASE,
 )
 _SECTION = re.compile(r"(?i)version|environment|release")
+_NEWEST = tuple(map(int, DEFAULT_RELEASE.split(".")[:2]))
 _MOST_SENTENCES = 300
 _MOST_IN_A_SENTENCE = 24
 
@@ -64,6 +65,8 @@ class _Mention:
     """None for a build that is no release from 3.0.0 on."""
     cue: Cue
     weight: int
+    in_section: bool
+    """Whether it stands under a heading such as "Version information"."""
 
 
 def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]]:
@@ -78,14 +81,16 @@ def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]
     )
     mentions = [mention for pair in islice(said, _MOST_SENTENCES) for mention in _mentions(*pair)]
     failing = {m.release for m in mentions if m.cue is Cue.FAILS}
-    good = {m.release for m in mentions if m.cue is Cue.WORKS and m.release} - failing
+    # "Two lanes work on 3.11" does not clear the release that the report is filed against.
+    filed = {m.release for m in mentions if m.in_section and m.cue is not Cue.WORKS}
+    good = {m.release for m in mentions if m.cue is Cue.WORKS and m.release} - failing - filed
     candidates = [m for m in mentions if m.release and m.release not in good]
     builds = [m for m in mentions if m.release is None and m.cue is not Cue.WORKS]
     if not candidates:
         return None, [_why_none(builds, sorted(filter(None, good)))]
     scores: dict[str, int] = {}
     for mention in candidates:
-        score = mention.weight + 3 * (mention.release in failing)
+        score = mention.weight + 2 * mention.in_section + 3 * (mention.release in failing)
         scores[mention.release or ""] = max(score, scores.get(mention.release or "", 0))
     release = max(scores, key=scores.__getitem__)
     spellings = [m for m in candidates if m.release == release]
@@ -136,7 +141,7 @@ def _mentions(paragraph: Paragraph, sentence: str) -> Iterator[_Mention]:
             continue
         if "Successfully installed" in sentence:
             cue = Cue.NONE
-        yield _Mention(match[0], _release(match), cue, weight + 2 * in_section)
+        yield _Mention(match[0], _release(match), cue, weight, in_section)
 
 
 def _weight(
@@ -172,6 +177,11 @@ def _weight(
         return None
     if match["pre"] or match[0][0] in "vV":
         return 1
+    # Nothing says whose it is, so it must at least look like a release that exists.
+    if _order(match) > _NEWEST or re.fullmatch(r"0\d", match["minor"]):
+        return None
+    if not match["patch"] and not in_section and re.fullmatch(r"[-\d\s.,e()]++", sentence):
+        return None  # A row of a tensor.
     lead = _LEADS_IN.search(before)
     could_be_a_value = not match["patch"] and _ABOUT_VALUES.search(sentence)
     return 0 if lead and (lead["surely"] or not could_be_a_value) else None
@@ -185,7 +195,7 @@ def _release(match: re.Match[str]) -> str | None:
     if not match["number"] or match["major"] != "3":
         return None
     # Nightlies carry the number of a release that is still to come.
-    if match["pre"] and _order(match) > tuple(map(int, DEFAULT_RELEASE.split(".")[:2])):
+    if match["pre"] and _order(match) > _NEWEST:
         return None
     patch = match["patch"] if (match["patch"] or "").isdigit() else "0"
     return f"3.{int(match['minor'])}.{int(patch)}"

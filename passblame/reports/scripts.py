@@ -22,6 +22,7 @@ _PROMPT = re.compile(r"(?:>>>|\.\.\.)(?: |$)")
 _LEXEME = re.compile(r"""\"\"\"|'''|"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|#.*|[][(){}]|\\$""")
 _SAME_STATEMENT = re.compile(r"(?:else|elif|except|finally)\b")
 _MOST_FIELDS = 2000
+_MOST_STATEMENTS = 5000
 
 
 @dataclass
@@ -34,14 +35,15 @@ class Scripts:
 
 def find_scripts(page: Page) -> Scripts:
     reader = _Reader(page)
-    index, inside = 0, False
-    while index < len(page.lines):
+    index, inside, statements = 0, False, 0
+    while index < len(page.lines) and statements < _MOST_STATEMENTS:
         line, block = page.lines[index], page.blocks[index]
         inside = inside and page.continues(index)
         tagged = block is not None and block.tag.startswith(("py", "ipy"))
         if not line.strip() or not (inside or tagged or _BEGINS.match(line)):
             index += 1
             continue
+        statements += 1
         end, source = _statement(page, index)
         tree = _parse(source)
         if tree is not None:

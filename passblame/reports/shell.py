@@ -93,7 +93,7 @@ def split(line: str, position: int = 0) -> tuple[tuple[Word, ...], int]:
         start, pieces, quoted = position, [], False
         while not line.startswith("#", start) and (piece := _PIECE.match(line, position)):
             kind = piece.lastgroup or ""
-            if kind == "single" and re.fullmatch(r"[A-Za-z]+", line[start:position]):
+            if kind == "single" and position - start < 30 and line[start:position].isalpha():
                 break  # An apostrophe.
             pieces.append(
                 re.sub(r'\\(["$`])', r"\1", piece[kind]) if kind == "double" else piece[kind]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 Shape = tuple[str, ...] | None
@@ -9,24 +10,31 @@ Shape = tuple[str, ...] | None
 
 _FUNCTION = re.compile(r'\bfunc(?:\s++(public|private))?\s++@"?([\w$.-]++)"?\s*+\(')
 _GENERIC_NAME = re.compile(r'\bsym_name = "([^"\n]{1,200})"')
-_ARGUMENT = re.compile(
-    r"%[\w$.]++\s*+:\s*+"
-    r"(?:tensor<(?P<builtin>(?:[\d?]++x)*+)|!torch\.v?tensor<\[(?P<torch>[\d?, ]*+)\])?"
-)
-_END = re.compile(r"\)\s*+(?:->|\{|attributes)")
+_TYPE = r"(?:tensor<(?P<builtin>(?:[\d?]++x)*+)|!torch\.v?tensor<\[(?P<torch>[\d?, ]*+)\])"
+_ARGUMENT = re.compile(rf"%[\w$.]++\s*+:\s*+{_TYPE}?")
+_RESULT = re.compile(rf"{_TYPE}|(?<=[(> ])(?:[if]\d++|index)\b")
+_END = re.compile(r"\)\s*+(?:->(?P<results>[^\n]*+)|\{|attributes)")
 _INPUT = re.compile(r"&?((?:\d++x)*+)[a-z]")
 
 
-def entry_points(module: str | bytes) -> dict[str, list[Shape] | None]:
-    """Each public function's arguments; None where they cannot be told."""
+@dataclass(frozen=True)
+class Signature:
+    arguments: list[Shape] | None = None
+    """None where they cannot be told."""
+    results: Sequence[Shape] = ()
+
+
+def entry_points(module: str | bytes) -> dict[str, Signature]:
     if isinstance(module, bytes):
         return {}
-    found: dict[str, list[Shape] | None] = dict.fromkeys(_GENERIC_NAME.findall(module))
+    found = dict.fromkeys(_GENERIC_NAME.findall(module), Signature())
     public = (header for header in _FUNCTION.finditer(module) if header[1] != "private")
     for header in islice(public, 1000):
-        end = _END.search(module, header.end(), header.end() + 4000)
-        arguments = _ARGUMENT.finditer(module, header.end(), end.start()) if end else None
-        found[header[2]] = None if arguments is None else [_shape(a) for a in arguments]
+        found[header[2]] = Signature()
+        if end := _END.search(module, header.end(), header.end() + 4000):
+            arguments = _ARGUMENT.finditer(module, header.end(), end.start())
+            results = _RESULT.finditer(re.sub(r"\{[^{}]*+\}?", "", end["results"] or ""))
+            found[header[2]] = Signature([*map(_shape, arguments)], [*map(_shape, results)])
     return found
 
 

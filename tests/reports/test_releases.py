@@ -52,6 +52,7 @@ from tests.reports.support import fence
         "IREE 3.12.0 (works in 3.11.0)",
         "Downgrading to 3.10.0 helps. IREE 3.12.0",
         "IREE 3.10 gave the right answer. Since 3.12 it does not.",
+        "Two lanes work on 3.12.\n\n### Version information\n\n3.12.0",
         "Fails on main (0123abc) and on 3.12.0.",
         "<!-- for example IREE 3.1.0 -->\n3.12.0",
     ],

@@ -1,0 +1,79 @@
+"""Inputs and expected outputs that stand in the text or in `CHECK` lines, outside any command."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from passblame.reports.prose import Paragraph
+from passblame.reports.report import Commands
+from passblame.reports.signatures import Signature, accepts
+
+_NUMBER = r"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?"
+_TOKEN = re.compile(
+    rf"""(?<![\w.])(?P<value>(?P<shape>(?:\d{{1,9}}x){{0,12}})(?:[su]?i|b?f)\d{{1,2}}=
+        (?P<numbers>\[*+{_NUMBER}(?:[][ ,]++{_NUMBER})*+\]*+)(?!\w|[ ]?\.\.|[ ]?\u2026))
+    | --function[= ]["']?(?P<function>[\w$.]*\w)
+    | (?P<doubt>(?:\bnot|n't|\bas|\bthan)[ ](?:\w++[ ]){{0,2}}?(?:correct|expect\w*)
+        | \bshould(?:[ ]not|n't) | (?<=[a-z])[.;][ ])
+    | (?P<expected>\b(?:expect\w*|should|correct|instead[ ]of|CHECK(?:-NEXT)?(?=:))(?:[ ]outputs?)?)
+    | (?P<inputs>\binputs?\b|\barguments?\b)
+    | (?P<other>\b(?:actual\w*|got|get|observed|but|gives|prints|returns|outputs?|CHECK-\w+)\b)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def with_loose_values(
+    commands: Commands, paragraphs: Sequence[Paragraph], functions: dict[str, Signature]
+) -> Commands:
+    """Fills in what the commands lack, but only with values that fit the function exactly."""
+    found: dict[str, list[str]] = {"function": [], "inputs": [], "expected": [], "other": []}
+    for role, text in islice(_labelled(paragraphs), 500):
+        found[role].append(text)
+    notes: list[str] = []
+    function = commands.function
+    if function is None and (named := [name for name in found["function"] if name in functions]):
+        function = named[0]
+        notes.append(f"Took the function {function} from the text, outside any command.")
+    only = next(iter(functions.values())) if len(functions) == 1 else None
+    signature = functions.get(function) if function else only
+    inputs, expected = commands.inputs, commands.expected_outputs
+    if signature and signature.arguments is not None:
+        if not inputs and found["inputs"] and accepts(signature.arguments, found["inputs"]):
+            inputs = tuple(found["inputs"])
+            notes.append("Took the inputs from the text, outside any command.")
+        if not expected and found["expected"] and (inputs or not signature.arguments):
+            values = found["expected"]
+            values = values if len(values) == len(signature.results) else [*dict.fromkeys(values)]
+            if accepts(signature.results, values):
+                expected = tuple(values)
+                notes.append("Took the expected outputs from the text, outside any command.")
+    notes[:0] = commands.notes
+    return replace(
+        commands, function=function, inputs=inputs, expected_outputs=expected, notes=tuple(notes)
+    )
+
+
+def _labelled(paragraphs: Sequence[Paragraph]) -> Iterator[tuple[str, str]]:
+    """Each value, with the role that the last such word before it gives it."""
+    role = "other"
+    for paragraph in paragraphs:
+        # A label holds for the lines of output below it, and ends with the next sentence.
+        if not re.match(r"[\W\d]*+(?:EXEC @|result\[|[\dx]*+[a-z]{1,2}\d+=)", paragraph.text):
+            role = "other"
+        for token in _TOKEN.finditer(paragraph.text):
+            if token["function"]:
+                yield "function", token["function"]
+            elif not token["value"]:
+                role = token.lastgroup if token.lastgroup in ("inputs", "expected") else "other"
+            elif _is_complete(token, may_splat=role == "inputs"):
+                yield role, token["value"]
+
+
+def _is_complete(value: re.Match[str], may_splat: bool) -> bool:
+    """A `CHECK` line, or a hasty reporter, may give only the first few numbers."""
+    count = len(re.findall(_NUMBER, value["numbers"]))
+    size = math.prod(int(extent) for extent in value["shape"].lower().split("x")[:-1])
+    return count == size or (may_splat and count == 1)
