@@ -15,12 +15,11 @@ from passblame.analysis.pipelines import analyse_pipeline
 from passblame.analysis.reproduction import Reproduction, job_for
 from passblame.analysis.residue import nothing_failed, unexplained
 from passblame.analysis.scenario import Plan
-from passblame.analysis.study import Study, gather, survey
+from passblame.analysis.study import Study, compile_for_study, gather, survey
 from passblame.job import Job
 from passblame.process import Ending
-from passblame.progress import Progress, Stage
 from passblame.reader.client import Reader
-from passblame.snapshots import compile_with_phases, input_error
+from passblame.snapshots import input_error
 from passblame.verdict import Verdict
 
 
@@ -39,8 +38,7 @@ def analyse_job(job: Job) -> Analysis:
             conclusion, plan, phases = analyse_pipeline(job, reader)
             verdict = assemble(job, conclusion, plan, phases, Reproduction())
             return Analysis(verdict, conclusion.files, job)
-        job.report(Progress(Stage.COMPILE, f"compiling with IREE {job.tools.toolchain.version}"))
-        compilation = compile_with_phases(job)
+        compilation = compile_for_study(job)
         if error := input_error(compilation):
             return Analysis(
                 assemble(job, invalid_module(error), Plan(()), {}, Reproduction()), {}, job

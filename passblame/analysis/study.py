@@ -13,7 +13,7 @@ from passblame.job import Job
 from passblame.progress import Progress, Stage
 from passblame.reader.client import Reader, ReaderError
 from passblame.reader.questions import Assessment, ListFunctions, Scenario
-from passblame.snapshots import PHASES, Compilation
+from passblame.snapshots import PHASES, Compilation, compile_with_phases
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Study:
     reproduction: Reproduction = field(default_factory=Reproduction)
     phases: dict[str, Assessment] = field(default_factory=dict)
     """Empty if there was nothing to evaluate."""
+
+
+def compile_for_study(job: Job) -> Compilation:
+    job.report(Progress(Stage.COMPILE, f"compiling with IREE {job.tools.toolchain.version}"))
+    return compile_with_phases(job)
 
 
 def gather(job: Job, compilation: Compilation, reader: Reader) -> Study:

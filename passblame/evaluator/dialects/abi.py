@@ -20,7 +20,9 @@ from passblame.ir.types import Type
 dialect = Dialect()
 
 
-def storage_of(value: BufferView | View | None) -> View:
+def storage_of(value: BufferView | View | Tensor | None) -> View:
+    if isinstance(value, Tensor):
+        return View.over(value.contents, "a tensor")
     if value is None:
         raise StopError("a buffer is null")
     return value.view if isinstance(value, BufferView) else value
@@ -61,7 +63,7 @@ def _exported(machine: Machine, op: Op, view: View, shape: Shape, encoding: Type
     name = op.string("name")
     what = f"the export of {name}" if name else "the export of a result"
     machine.trace.fits.append(Fit(op, what, shape, encoding.bits, view.size))
-    if "buffer_view" not in op.type.text:
+    if op.type.text == "!hal.buffer":
         return view
     return BufferView(view, shape, encoding.bits, encoding.element)
 
