@@ -1,0 +1,131 @@
+"""The form's fields as they were typed, and where their first values come from."""
+
+import shlex
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from starlette.datastructures import FormData, UploadFile
+
+from passblame.errors import RequestError
+from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT
+
+TARGETS = {
+    "llvm-cpu": "llvm-cpu",
+    "vmvx": "vmvx",
+    "cuda": "cuda (not run)",
+    "rocm": "rocm (not run)",
+    "vulkan-spirv": "vulkan-spirv (not run)",
+    "metal-spirv": "metal-spirv (not run)",
+}
+LARGEST_TEXT = 1 << 20
+"""Browsers crawl with more than this in a text box."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    module: str = ""
+    report: str = ""
+    iree: str = DEFAULT_RELEASE
+    target: str = ""
+    flags: str = ""
+    """Flags, or whole commands."""
+    function: str = ""
+    inputs: str = ""
+    expected_outputs: str = ""
+    parameters: str = ""
+    pass_pipeline: str = ""
+    also_targets: str = ""
+    control: str = ""
+    timeout: str = ""
+    releases: bool = True
+    workarounds: bool = True
+    no_run: bool = False
+
+    @classmethod
+    def posted(cls, data: FormData) -> Self:
+        values: dict[str, Any] = {}
+        for each in fields(cls):
+            value = data.get(each.name)
+            if each.type is bool:
+                values[each.name] = bool(value)
+            elif isinstance(value, str):
+                values[each.name] = value.replace("\r\n", "\n")
+        return cls(**values)
+
+    @classmethod
+    def example(cls) -> Self:
+        return cls(
+            module=Path(__file__).with_name("example.mlir").read_text(),
+            iree="3.14.0",
+            target="llvm-cpu",
+            function="main",
+            inputs="6xf64=1 2 3 4 5 6",
+            expected_outputs="6xf64=-1 -2 -3 -4 -5 -6",
+        )
+
+    @classmethod
+    def of_job(cls, options: dict[str, Any], module: bytes | None, control: bytes | None) -> Self:
+        """The fields that would submit a stored request again."""
+        timeout = options["timeout"]
+        return cls(
+            module=as_text(module) or "",
+            iree=options["iree"] or DEFAULT_RELEASE,
+            flags="\n".join(map(shlex.quote, options["flags"])),
+            function=options["function"] or "",
+            inputs=_one_a_line(options["inputs"]),
+            expected_outputs=_one_a_line(options["expected_outputs"]),
+            parameters=_one_a_line(options["parameters"]),
+            pass_pipeline=options["pass_pipeline"] or "",
+            also_targets=" ".join(options["also_targets"]),
+            control=as_text(control) or "",
+            timeout="" if timeout == DEFAULT_TIMEOUT else f"{timeout:g}",
+            releases=options["releases"],
+            workarounds=options["workarounds"],
+            no_run=not options["run"],
+        )
+
+
+@dataclass(frozen=True)
+class Uploads:
+    module: bytes | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def posted(cls, data: FormData) -> Self:
+        files: dict[str, bytes] = {}
+        for upload in _chosen(data, "files"):
+            name = PurePosixPath((upload.filename or "").replace("\\", "/")).name
+            content = upload.file.read()
+            if files.setdefault(name, content) != content:
+                raise RequestError(f"Two different files are named {name!r}.", "files")
+        modules = _chosen(data, "module_file")
+        return cls(modules[0].file.read() if modules else None, files)
+
+    def kept_in(self, form: Form) -> tuple[Form, bool]:
+        """A page cannot refill a file field, so a module moves into the text box if it can.
+
+        Also says whether some file has to be chosen again.
+        """
+        if not form.module.strip() and (text := as_text(self.module)):
+            return replace(form, module=text), bool(self.files)
+        return form, self.module is not None or bool(self.files)
+
+
+def as_text(content: bytes | None) -> str | None:
+    """None for what does not belong in a text box: bytecode, an archive, or too much."""
+    if content is None or len(content) > LARGEST_TEXT or b"\0" in content:
+        return None
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return None
+
+
+def _chosen(data: FormData, name: str) -> list[UploadFile]:
+    """A file field that was left alone is sent too, with no name."""
+    return [part for part in data.getlist(name) if isinstance(part, UploadFile) and part.filename]
+
+
+def _one_a_line(values: list[str]) -> str:
+    return "\n".join(value.replace("\n", " ") for value in values)

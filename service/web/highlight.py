@@ -1,0 +1,97 @@
+"""MLIR as HTML: its syntax in colour, and the words that differ between two lines marked."""
+
+import re
+from collections.abc import Container, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from markupsafe import Markup
+
+from passblame.render.style import neutral
+
+LONGEST_LINE = 1500
+_LONGEST_CONTEXT = 200
+_ALIKE = 0.5
+
+_TOKEN = re.compile(
+    r"(?P<comment>//.*)"
+    r'|(?P<op>"[a-z_]\w*(?:\.\w+)+"(?=\()|[a-z_]\w*(?:\.\w+)+)'
+    r'|(?P<string>"(?:[^"\\]|\\.)*+")'
+    r"|(?P<value>[%^][\w$.#-]+)"
+    r"|(?P<symbol>@[\w$.-]+)"
+    r"|(?P<type>[!#][\w.]+|(?:tensor|memref|vector|index|(?:[su]?i|b?f)\d+)\b|[\d?]+x[\w?]*)"
+    r"|(?P<number>-?\d[\w.]*)"
+    r"|\w+|\s+|."
+)
+
+Token = tuple[str, str | None]
+"""Its text, and its class in the style sheet."""
+
+
+def mlir(text: str) -> Markup:
+    return Markup("\n").join(line(each) for each in text.split("\n"))
+
+
+def line(text: str) -> Markup:
+    return _html(_tokens(text)) + _rest(text, LONGEST_LINE)
+
+
+def context(text: str) -> Markup:
+    """A line that is shown only to say where a change is."""
+    return _html(_tokens(text[:_LONGEST_CONTEXT])) + _rest(text, _LONGEST_CONTEXT)
+
+
+def pair(old: str, new: str) -> tuple[Markup, Markup]:
+    """Two lines that share little get no marks, which would cover all of both."""
+    left, right = _tokens(old), _tokens(new)
+    matcher = SequenceMatcher(None, _words(left), _words(right))
+    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    if matcher.ratio() < _ALIKE:
+        edits = []
+    removed = {k for _, start, stop, _, _ in edits for k in range(start, stop)}
+    added = {k for _, _, _, start, stop in edits for k in range(start, stop)}
+    return (
+        _html(left, removed) + _rest(old, LONGEST_LINE),
+        _html(right, added) + _rest(new, LONGEST_LINE),
+    )
+
+
+def excerpt(text: str) -> Markup:
+    """A verdict's excerpt, which is either a unified diff or plain IR."""
+    if not text.startswith(("@@", "--- ")):
+        return mlir(text)
+    classes = {"-": "removed", "+": "added", "@": "quiet"}
+    return Markup().join(
+        Markup('<span class="line {}">{}\n</span>').format(classes.get(each[:1], ""), line(each))
+        for each in text.split("\n")
+    )
+
+
+def _tokens(text: str) -> list[Token]:
+    return [(found[0], found.lastgroup) for found in _TOKEN.finditer(neutral(text[:LONGEST_LINE]))]
+
+
+def _words(tokens: Sequence[Token]) -> list[str]:
+    """Indentation, and the number of a line's own result, are no difference worth marking."""
+    words = [" " if text.isspace() else text for text, _ in tokens]
+    if "=" in words[:4]:
+        start = words.index("=")
+        words[:start] = ["%" if word.startswith("%") else word for word in words[:start]]
+    return words
+
+
+def _html(tokens: Sequence[Token], marked: Container[int] = ()) -> Markup:
+    runs = []
+    for is_marked, group in groupby(enumerate(tokens), key=lambda entry: entry[0] in marked):
+        run = Markup().join(
+            Markup('<span class="t-{}">{}</span>').format(kind, text) if kind else text
+            for _, (text, kind) in group
+        )
+        runs.append(Markup("<mark>{}</mark>").format(run) if is_marked else run)
+    return Markup().join(runs)
+
+
+def _rest(text: str, shown: int) -> Markup:
+    if len(text) <= shown:
+        return Markup()
+    return Markup('<span class="quiet"> … {:,} more characters</span>').format(len(text) - shown)

@@ -1,0 +1,66 @@
+"""Renders templates, under a policy that lets a page load nothing but our own static files."""
+
+import shlex
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from passblame.render.style import neutral
+from service.errors import RefusedError
+from service.web import dispatches, highlight, picture, wording
+
+FOLDER = Path(__file__).parent
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def _visible(value: object) -> object:
+    """Escaping stops markup, but not the control characters that hide or reorder text."""
+    return neutral(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+_templates = Environment(
+    loader=FileSystemLoader(FOLDER / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_visible,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals |= {"wording": wording, "dispatches": dispatches, "draw": picture.draw}
+_templates.filters |= {
+    "excerpt": highlight.excerpt,
+    "mlir": highlight.mlir,
+    "number": wording.number,
+    "prose": wording.prose,
+    "shell": shlex.join,
+}
+
+
+def page(
+    request: Request, template: str, status: int = HTTPStatus.OK, /, **values: object
+) -> HTMLResponse:
+    text = _templates.get_template(template).render(
+        service=request.app.state.service,
+        visitor=getattr(request.state, "visitor", None),
+        path=request.url.path,
+        **values,
+    )
+    headers = {"Content-Security-Policy": POLICY, "X-Robots-Tag": "noindex"}
+    return HTMLResponse(text, status, headers)
+
+
+def see(url: str) -> RedirectResponse:
+    return RedirectResponse(url, HTTPStatus.SEE_OTHER)
+
+
+def error_page(request: Request, refusal: RefusedError) -> HTMLResponse:
+    """Asks the database nothing, since that may be what went wrong."""
+    return page(request, "error.html", refusal.status, refusal=refusal)

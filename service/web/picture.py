@@ -1,0 +1,95 @@
+"""Lays a finding's picture out as bars on one scale. Positions are percentages of its width."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from passblame.findings import Picture, Span
+
+_THINNEST = 0.6
+_MOST_TILES = 64
+_MOST_SPANS = 12
+
+
+@dataclass(frozen=True)
+class Box:
+    left: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    role: str
+    label: str
+    start: int
+    end: int
+    box: Box
+    outside: int
+    """How much of the range lies outside the buffer or the iteration space."""
+    faults: tuple[Box, ...]
+    ticks: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Drawing:
+    bars: tuple[Bar, ...]
+    edge: float
+    """Where the buffer or the iteration space ends."""
+    uncovered: int
+    omitted: int
+
+
+@dataclass(frozen=True)
+class _Scale:
+    low: int
+    high: int
+
+    def at(self, position: int) -> float:
+        return round(100 * (position - self.low) / max(self.high - self.low, 1), 3)
+
+    def box(self, start: int, end: int) -> Box:
+        """Four bytes in a gigabyte must still be visible."""
+        width = round(max(self.at(end) - self.at(start), _THINNEST), 3) if end > start else 0
+        return Box(round(min(self.at(start), 100 - width), 3), width)
+
+
+def draw(picture: Picture) -> Drawing:
+    extent, spans = picture.extent, picture.spans[:_MOST_SPANS]
+    ends = [0, extent, *(end for span in spans for end in (span.start, span.end))]
+    scale = _Scale(min(ends), max(ends))
+    bars = [_bar(span, picture, scale) for span in spans]
+
+    covered = [span for span in picture.spans if span.role == "covered"]
+    gaps = list(_gaps(covered, extent)) if covered else []
+    if gaps or not any((s.role, s.start, s.end) == ("bound", 0, extent) for s in spans):
+        label = "buffer" if picture.space == "buffer" else "iteration space"
+        faults = tuple(scale.box(*gap) for gap in gaps[:_MOST_TILES])
+        bars.insert(0, Bar("whole", label, 0, extent, scale.box(0, extent), 0, faults))
+    uncovered = sum(end - start for start, end in gaps)
+    return Drawing(tuple(bars), scale.at(extent), uncovered, len(picture.spans) - len(spans))
+
+
+def _bar(span: Span, picture: Picture, scale: _Scale) -> Bar:
+    sides = [(span.start, min(span.end, 0)), (max(span.start, picture.extent), span.end)]
+    outside = [(start, end) for start, end in sides if start < end]
+    ticks: Sequence[int] = ()
+    if span.role == "covered" and picture.tile and picture.tile > 0:
+        few = span.end - span.start <= _MOST_TILES * picture.tile
+        ticks = range(span.start + picture.tile, span.end, picture.tile) if few else ()
+    return Bar(
+        span.role,
+        span.label,
+        span.start,
+        span.end,
+        scale.box(span.start, span.end),
+        sum(end - start for start, end in outside),
+        tuple(scale.box(*side) for side in outside),
+        tuple(map(scale.at, ticks)),
+    )
+
+
+def _gaps(covered: Sequence[Span], extent: int) -> Iterator[tuple[int, int]]:
+    reached = 0
+    for start, end in [*sorted((span.start, span.end) for span in covered), (extent, extent)]:
+        if reached < min(start, extent):
+            yield reached, min(start, extent)
+        reached = max(reached, end)

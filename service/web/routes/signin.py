@@ -1,0 +1,59 @@
+"""Signing in with a maintainer's token, and out."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+
+from service.api.dependencies import TheService
+from service.errors import RefusedError
+from service.web import sessions
+from service.web.pages import page, see
+from service.web.sessions import TheVisitor
+
+router = APIRouter()
+
+_OUR_PAGE = re.compile(r"/(triage|jobs/[0-9a-f]+)?(\?[\w=&%.+-]*)?(#[\w-]+)?", re.ASCII)
+
+
+def our_page(url: str, otherwise: str = "/triage") -> str:
+    """Where to go after a form. Never another site, whatever the link that led here said."""
+    return url if _OUR_PAGE.fullmatch(url) else otherwise
+
+
+@router.get("/signin")
+def form(http: Request, _: TheVisitor, back: Annotated[str, Query()] = "") -> Response:
+    return page(http, "signin.html", back=our_page(back), error=None)
+
+
+@router.post("/signin")
+def sign_in(
+    http: Request,
+    service: TheService,
+    _: TheVisitor,
+    token: Annotated[str, Form()] = "",
+    back: Annotated[str, Form()] = "",
+) -> Response:
+    try:
+        secret = sessions.begin(service, token.strip())
+    except RefusedError as refusal:
+        return page(http, "signin.html", refusal.status, back=our_page(back), error=str(refusal))
+    sessions.end(service, http.cookies.get(sessions.COOKIE, ""))
+    response = see(our_page(back))
+    response.set_cookie(
+        sessions.COOKIE,
+        secret,
+        max_age=int(sessions.LIFETIME.total_seconds()),
+        secure=(service.settings.public_url or str(http.url)).startswith("https:"),
+        httponly=True,
+        samesite="lax",
+    )
+    return response
+
+
+@router.post("/signout")
+def sign_out(http: Request, service: TheService) -> Response:
+    sessions.end(service, http.cookies.get(sessions.COOKIE, ""))
+    response = see("/")
+    response.delete_cookie(sessions.COOKIE)
+    return response

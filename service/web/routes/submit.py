@@ -1,0 +1,127 @@
+"""The form."""
+
+from dataclasses import fields
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from passblame import toolchain
+from passblame.errors import RequestError, SetupError
+from service import access, lifecycle, submission
+from service.access import Caller
+from service.api.dependencies import TheService
+from service.context import Service
+from service.errors import RefusedError
+from service.store import files
+from service.store.database import UNAVAILABLE
+from service.store.tables import Job, Role
+from service.uploads import MAX_FILES
+from service.web import reading, wording
+from service.web.form import LARGEST_TEXT, TARGETS, Form, Uploads
+from service.web.pages import page, see
+from service.web.sessions import TheVisitor
+from service.web.tables import Guess
+
+router = APIRouter()
+
+_FIELDS = {"files", *(field.name for field in fields(Form))}
+_MOST_GUESSES = 50
+
+
+@router.api_route("/", methods=["GET", "HEAD"])
+def form(
+    http: Request,
+    service: TheService,
+    visitor: TheVisitor,
+    example: str | None = None,
+    job_id: Annotated[str | None, Query(alias="from")] = None,
+) -> Response:
+    if job_id is None:
+        filled = Form() if example is None else Form.example()
+        return _form_page(http, service, visitor, filled)
+    with service.database.read() as session:
+        job = lifecycle.existing(session, job_id)
+        module, control = (
+            files.read(session, job.id, "", role)
+            if files.sizes(session, job.id, role).get("", 0) <= LARGEST_TEXT
+            else None
+            for role in (Role.MODULE, Role.CONTROL)
+        )
+        attached = bool(files.sizes(session, job.id, Role.ATTACHMENT))
+    filled = Form.of_job(job.options, module, control)
+    return _form_page(http, service, visitor, filled, lost_files=attached or not filled.module)
+
+
+@router.post("/")
+async def submit(http: Request, service: TheService, visitor: TheVisitor) -> Response:
+    """Reads the body even of a caller who is over a limit, to hand back what they typed."""
+    limit = http.state.upload_limit = access.upload_limit(service.settings, visitor)
+    async with http.form(max_files=MAX_FILES + 1, max_part_size=2 * limit) as data:
+        return await run_in_threadpool(_answer, http, service, visitor, data)
+
+
+def _answer(http: Request, service: Service, visitor: Caller, data: FormData) -> Response:
+    # The page's script asks for JSON and stays where it is, which keeps chosen files too.
+    in_place = http.headers.get("accept") == "application/json"
+    typed, uploads = Form.posted(data), Uploads()
+    try:
+        uploads = Uploads.posted(data)
+        job = _submit(service, visitor, typed, uploads)
+    except (RequestError, RefusedError, SetupError, *UNAVAILABLE) as error:
+        refusal = _refusal(error)
+        field = refusal.field if refusal.field in _FIELDS else "form"
+        message = wording.sentence(str(refusal))
+        if in_place:
+            return JSONResponse({"error": {"field": field, "message": message}}, refusal.status)
+        typed, lost = uploads.kept_in(typed)
+        return _form_page(http, service, visitor, typed, {field: message}, refusal.status, lost)
+    return JSONResponse({"url": job.url}) if in_place else see(job.url)
+
+
+def _submit(service: Service, visitor: Caller, typed: Form, uploads: Uploads) -> Job:
+    with service.database.read() as session:
+        access.admit(service.settings, session, visitor)
+    read = reading.read(typed, uploads, fetch=visitor.maintainer)
+    with read.placing_errors():
+        prepared = submission.prepare(service, read.request, visitor)
+    with service.database.transaction() as session:
+        job = submission.enqueue(service, session, prepared)
+        notes = enumerate(read.notes[:_MOST_GUESSES])
+        session.add_all(Guess(job_id=job.id, position=k, note=note[:2000]) for k, note in notes)
+    return job
+
+
+def _refusal(error: Exception) -> RefusedError:
+    if isinstance(error, RefusedError):
+        return error
+    if isinstance(error, RequestError):
+        return RefusedError(HTTPStatus.UNPROCESSABLE_ENTITY, str(error), error.field)
+    message = "the service is unavailable for the moment: try again shortly"
+    return RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, message)
+
+
+def _form_page(
+    http: Request,
+    service: Service,
+    visitor: Caller,
+    filled: Form,
+    errors: dict[str, str] | None = None,
+    status: HTTPStatus = HTTPStatus.OK,
+    lost_files: bool = False,
+) -> Response:
+    releases = dict.fromkeys([*reversed(toolchain.known_releases()), filled.iree])
+    return page(
+        http,
+        "form.html",
+        status,
+        form=filled,
+        errors=errors or {},
+        lost_files=lost_files,
+        releases=[release for release in releases if release],
+        targets=TARGETS,
+        limit=access.upload_limit(service.settings, visitor),
+    )
