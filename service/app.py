@@ -6,10 +6,11 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from service import extensions, reuse, sweeper
+from service import reuse, sweeper, web
 from service.api import docs, errors, health, jobs
 from service.broker import Broker
 from service.context import Service
+from service.github import webhook
 from service.guard import Guard
 from service.metrics import Metrics
 from service.settings import Settings
@@ -19,15 +20,13 @@ from service.store.database import Database
 def open_service(settings: Settings, confinement_problem: str | None = None) -> Service:
     """Connects to nothing yet. Call `schema.migrate(service.database)` before first use."""
     reuse.engine_digest()  # Taken now, while the files on disk are the code that runs.
-    return Service(
-        settings, Database(settings), Broker(settings), confinement_problem, extensions.ON_FINISHED
-    )
+    return Service(settings, Database(settings), Broker(settings), confinement_problem)
 
 
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with sweeper.repeating(service, [sweeper.sweep, sweeper.expire, *extensions.PERIODIC]):
+        with sweeper.repeating(service, [sweeper.sweep, sweeper.expire]):
             yield
 
     app = FastAPI(
@@ -45,6 +44,6 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(jobs.router)
     app.include_router(health.router)
     app.add_middleware(Guard, service, app.state.metrics)
-    for mount in extensions.MOUNTS:
-        mount(app, service)
+    webhook.mount(app, service)
+    web.mount(app, service)
     return app

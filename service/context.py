@@ -1,15 +1,11 @@
 """The one object that routes, workers and periodic work share."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
-
-from sqlalchemy.orm import Session
 
 from service.broker import Broker
 from service.settings import Settings
 from service.store.database import Database
-from service.store.tables import Job
 
 
 @dataclass(frozen=True)
@@ -19,7 +15,6 @@ class Service:
     broker: Broker
     confinement_problem: str | None = None
     """Why this machine cannot confine an analysis, if it cannot."""
-    on_finished: Sequence[Callable[["Service", Session, Job], None]] = ()
 
     @property
     def private(self) -> bool:

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from service.context import Service
 from service.errors import RefusedError
 from service.store import files, jobs
-from service.store.database import UNAVAILABLE, now
+from service.store.database import now
 from service.store.tables import ErrorCode, Event, Job, JobStatus, Role
 
 log = logging.getLogger(__name__)
@@ -64,40 +64,32 @@ def renew(service: Service, session: Session, job: Job) -> None:
     job.lease_until = now(session) + timedelta(seconds=service.settings.lease_seconds)
 
 
-def finish(service: Service, session: Session, job: Job, status: JobStatus) -> None:
+def finish(session: Session, job: Job, status: JobStatus) -> None:
     job.status = status
     job.finished_at = now(session)
     job.lease = job.lease_until = None
-    for hook in service.on_finished:
-        try:
-            with session.begin_nested():
-                hook(service, session, job)
-        except UNAVAILABLE:
-            raise
-        except Exception:  # A faulty hook must not cost the job its verdict.
-            log.exception("a hook failed", extra={"job": job.id})
     log.info("job %s", status, extra={"job": job.id, "outcome": job.outcome, "error": job.error})
 
 
-def give_up(service: Service, session: Session, job: Job, code: ErrorCode, why: str) -> None:
+def give_up(session: Session, job: Job, code: ErrorCode, why: str) -> None:
     """Fails the job; or, if it got as far as a verdict, finishes it with that and a note."""
     verdict = job.verdict
     if verdict is None:
         job.error_code, job.error = code, why
-        finish(service, session, job, JobStatus.FAILED)
+        finish(session, job, JobStatus.FAILED)
         return
     note = f"The work that follows the verdict was cut short: {why}"
     jobs.set_verdict(session, job, verdict.model_copy(update={"notes": (*verdict.notes, note)}))
     text = json.dumps(job.verdict_json, indent=2).encode()
     files.replace(session, job.id, files.pack(Role.SNAPSHOT, "verdict.json", text))
-    finish(service, session, job, JobStatus.DONE)
+    finish(session, job, JobStatus.DONE)
 
 
 def retry(service: Service, session: Session, job: Job, why: str, *, pause: float = 0) -> None:
     """Queues the job again, unless that was its last attempt."""
     if job.attempts >= service.settings.max_attempts:
         why = f"{why} (attempts: {job.attempts})"
-        give_up(service, session, job, ErrorCode.ATTEMPTS_EXHAUSTED, why)
+        give_up(session, job, ErrorCode.ATTEMPTS_EXHAUSTED, why)
         return
     log.warning("job queued again: %s", why, extra={"job": job.id})
     _requeue(job)
@@ -136,7 +128,7 @@ def cancel(service: Service, job_id: str) -> Job:
     with service.database.transaction() as session:
         job = existing(session, job_id, lock=True)
         if not job.status.finished:
-            finish(service, session, job, JobStatus.CANCELLED)
+            finish(session, job, JobStatus.CANCELLED)
         elif job.status is not JobStatus.CANCELLED:
             raise RefusedError(HTTPStatus.CONFLICT, f"the job has already finished: {job.status}")
         return job
@@ -147,6 +139,6 @@ def remove(service: Service, job_id: str) -> None:
     with service.database.transaction() as session:
         job = existing(session, job_id, lock=True)
         if not job.status.finished:
-            finish(service, session, job, JobStatus.CANCELLED)
+            finish(session, job, JobStatus.CANCELLED)
         session.delete(job)
     log.info("job deleted", extra={"job": job_id})

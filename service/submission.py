@@ -5,7 +5,6 @@ Each function raises `RequestError` for a bad request, and `RefusedError` for on
 
 import logging
 import secrets
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Any
@@ -90,12 +89,10 @@ def enqueue(
     *,
     origin: str | None = None,
     fresh: bool = False,
-    link: Callable[[Job], None] | None = None,
 ) -> Job:
     """Adds the job in the caller's transaction. A worker is woken once that commits.
 
-    Unless it is `fresh`, a job may reuse a verdict, and so finish before this returns. `link` is
-    called before that, to add the rows that an `ON_FINISHED` hook will look for.
+    Unless it is `fresh`, a job may reuse a verdict, and so finish before this returns.
     """
     caller = submission.caller
     if not caller.maintainer:
@@ -116,11 +113,9 @@ def enqueue(
     session.add(job)
     session.flush()
     files.add(session, job.id, submission.files)
-    if link is not None:
-        link(job)
     log.info("job accepted", extra={"job": job.id, "submitter": caller.name})
     if not fresh and reuse.adopt_verdict(session, job):
-        lifecycle.finish(service, session, job, JobStatus.DONE)
+        lifecycle.finish(session, job, JobStatus.DONE)
     else:
         event.listen(session, "after_commit", lambda _: service.broker.ring())
     return job

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
+from passblame.api import analyse
 from passblame.errors import CancelledError, RequestError, SetupError
-from passblame.progress import Progress
+from passblame.progress import Progress, Stage
 from passblame.verdict import Verdict
 from service import lifecycle, reuse
 from service.context import Service
@@ -40,6 +41,7 @@ class Attempt:
         self._cancel = threading.Event()
         self._over = threading.Event()
         self._events = 0
+        self._stage: Stage | None = None
         anonymous = job.priority == Priority.ANONYMOUS
         self._allowed = settings.anonymous_job_seconds if anonymous else settings.job_seconds
         self._deadline = time.monotonic() + self._allowed
@@ -55,8 +57,6 @@ class Attempt:
             self._over.set()
 
     def _analyse(self) -> None:
-        from passblame.api import analyse
-
         with self._service.database.read() as session:
             request = requests.load(session, self._job)
         if request is None:
@@ -85,7 +85,7 @@ class Attempt:
             files.replace_snapshots(session, job.id, snapshots)
             if final:
                 job.engine = reuse.engine_digest() if reuse.is_reusable(verdict) else None
-                lifecycle.finish(self._service, session, job, JobStatus.DONE)
+                lifecycle.finish(session, job, JobStatus.DONE)
 
         self._write(change, patiently=final)
 
@@ -93,13 +93,13 @@ class Attempt:
         """What becomes of a job whose analysis raised."""
         service, why = self._service, str(error)
         if isinstance(error, RequestError):
-            return partial(lifecycle.give_up, service, code=ErrorCode.INVALID_REQUEST, why=why)
+            return partial(lifecycle.give_up, code=ErrorCode.INVALID_REQUEST, why=why)
         if self._stopping.is_set():
             return lambda _, job: lifecycle.hand_back(job)
         if isinstance(error, CancelledError):
             # Had the lease been lost instead, this change would never be made.
             why = f"the job reached this service's limit of {self._allowed:g} seconds"
-            return partial(lifecycle.give_up, service, code=ErrorCode.TIME_LIMIT, why=why)
+            return partial(lifecycle.give_up, code=ErrorCode.TIME_LIMIT, why=why)
         if isinstance(error, UNAVAILABLE):
             why = "the database was unavailable"
         elif not isinstance(error, SetupError):
@@ -109,7 +109,10 @@ class Attempt:
         return partial(lifecycle.retry, service, why=why, pause=pause)
 
     def _report(self, progress: Progress) -> None:
-        log.info("%s", progress.stage, extra={"detail": progress.message})
+        if progress.stage is not self._stage:
+            self._stage = progress.stage
+            # The engine reports from threads of its own, which do not know the job.
+            log.info("%s: %s", progress.stage, progress.message, extra={"job": self._job.id})
         self._events += 1
         if self._events <= MAX_EVENTS:
             step = {"stage": progress.stage, "message": progress.message[:1000]}

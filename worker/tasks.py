@@ -14,6 +14,24 @@ from worker.courier import running_courier
 
 STOP_SECONDS = 8
 
+_IN_MEMORY = {
+    "worker_prefetch_multiplier": 0,
+    "broker_transport_options": {"polling_interval": 0.05},
+}
+_ON_REDIS = {
+    # Together, these keep a busy worker from holding a message that an idle one could take.
+    "task_acks_late": True,
+    "worker_prefetch_multiplier": 1,
+    "broker_transport_options": {
+        # Acks stay in this process. One that failed to reach Redis would use up its slot for
+        # good, and the worker would never read from Redis again.
+        "ack_emulation": False,
+        "socket_keepalive": True,
+        "socket_timeout": 10,
+        "socket_connect_timeout": 5,
+    },
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -41,18 +59,9 @@ def work(service: Service, stopping: threading.Event | None = None) -> None:
 @contextmanager
 def running_worker(service: Service) -> Iterator[threading.Thread]:
     """Consumes on a thread. On the way out, running jobs are handed back to the queue."""
-    embedded = service.settings.embedded
     stopping = threading.Event()
     app = service.broker.celery(
-        # On Redis, a late ack keeps a busy worker from holding a message that an idle one could
-        # take. The in-memory transport is slow to send acks, and has no other worker.
-        task_acks_late=not embedded,
-        worker_prefetch_multiplier=0 if embedded else 1,
-        broker_transport_options=(
-            {"polling_interval": 0.05}
-            if embedded
-            else {"socket_keepalive": True, "socket_timeout": 10, "socket_connect_timeout": 5}
-        ),
+        **(_IN_MEMORY if service.settings.embedded else _ON_REDIS),
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         worker_cancel_long_running_tasks_on_connection_loss=False,

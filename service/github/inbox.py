@@ -48,7 +48,7 @@ def close(service: Service, delivery: Delivery, change: Change | None) -> None:
             return
         summons = Summons.model_validate(row.summons)
         row.summons = row.due_at = None
-        if change and (thread := threads.taken_over(service, session, summons)):
+        if change and (thread := threads.taken_over(session, summons)):
             change(session, thread)
 
 

@@ -26,7 +26,7 @@ def heeds(thread: Thread | None, summons: Summons) -> bool:
     return thread.command_id is None and not thread.waiting and thread.body is None
 
 
-def taken_over(service: Service, session: Session, summons: Summons) -> Thread | None:
+def taken_over(session: Session, summons: Summons) -> Thread | None:
     """The issue's thread, with any earlier job stopped; None if the summons is outdated."""
     thread = session.get(Thread, (summons.repository, summons.issue), with_for_update=True)
     if not heeds(thread, summons):
@@ -36,7 +36,7 @@ def taken_over(service: Service, session: Session, summons: Summons) -> Thread |
         session.add(thread)
     job = jobs.find(session, thread.job_id, lock=True) if thread.job_id else None
     if job is not None and not job.status.finished:
-        lifecycle.finish(service, session, job, JobStatus.CANCELLED)
+        lifecycle.finish(session, job, JobStatus.CANCELLED)
     thread.command_id = summons.comment_id
     thread.waiting = False
     return thread

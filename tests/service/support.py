@@ -76,7 +76,7 @@ def finish_next(service, verdict, snapshots=None):
         jobs.set_verdict(session, job, verdict)
         files.add(session, job.id, [files.pack(Role.SNAPSHOT, *item) for item in snapshots.items()])
         job.engine = reuse.engine_digest()
-        lifecycle.finish(service, session, job, JobStatus.DONE)
+        lifecycle.finish(session, job, JobStatus.DONE)
     return job
 
 
@@ -137,7 +137,7 @@ class Process:
 
     def __exit__(self, *_):
         self.stop()
-        print(self.log_file.read_text()[-8000:])  # Shown when the test fails.
+        print(self.log_file.read_text()[-4000:])  # Shown when the test fails.
 
 
 class Server(Process):

@@ -1,6 +1,5 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -12,7 +11,7 @@ from service.access import Caller
 from service.errors import RefusedError
 from service.store import files, jobs
 from service.store.database import now
-from service.store.tables import ErrorCode, FilePart, FindingRow, Job, JobStatus, Token
+from service.store.tables import ErrorCode, FilePart, FindingRow, Job, JobStatus
 from tests.service.support import TINY, finish_next, sample_verdict
 
 MAINTAINER = Caller(maintainer=True)
@@ -84,7 +83,7 @@ def test_a_verdict_outlives_the_failure_of_the_work_that_follows_it(service):
     with service.database.transaction() as session:
         job = lifecycle.held(session, lease)
         jobs.set_verdict(session, job, sample_verdict())
-        lifecycle.give_up(service, session, job, ErrorCode.TIME_LIMIT, "time ran out")
+        lifecycle.give_up(session, job, ErrorCode.TIME_LIMIT, "time ran out")
         bundled = json.loads(files.read(session, job_id, "verdict.json"))
 
     job = reload(service, job_id)
@@ -109,25 +108,6 @@ def test_deleting_leaves_nothing_behind(service):
     with service.database.read() as session:
         for table in (Job, FilePart, FindingRow):
             assert session.scalar(select(func.count()).select_from(table)) == 0
-
-
-def test_a_hook_commits_with_the_verdict_and_a_faulty_one_costs_only_its_own_rows(service):
-    def sound(_, session, job):
-        session.add(Token(name=job.id, digest=job.id, created_at=now(session)))
-
-    def faulty(_, session, job):
-        session.add(Token(name="faulty", digest="", created_at=now(session)))
-        session.flush()
-        raise KeyError
-
-    service = replace(service, on_finished=[faulty, sound])
-    analysed = submit(service)
-    finish_next(service, sample_verdict())
-    reused = submit(service)
-
-    assert reload(service, analysed).verdict == sample_verdict()
-    with service.database.read() as session:
-        assert set(session.scalars(select(Token.name))) == {analysed, reused}
 
 
 def test_old_snapshots_expire_and_the_verdict_stays(service):
