@@ -12,8 +12,10 @@ from passblame.analysis.experiments import explaining_criterion
 from passblame.analysis.failures import failed_compile
 from passblame.analysis.inputs import faulty_input, invalid_module
 from passblame.analysis.pipelines import analyse_pipeline
+from passblame.analysis.readbacks import with_readbacks
 from passblame.analysis.reproduction import Reproduction, job_for
 from passblame.analysis.residue import nothing_failed, unexplained
+from passblame.analysis.runtime import past_the_last_pass
 from passblame.analysis.scenario import Plan
 from passblame.analysis.study import Study, compile_for_study, gather, survey
 from passblame.job import Job
@@ -53,6 +55,7 @@ def analyse_job(job: Job) -> Analysis:
 
 
 def _with_what_the_run_showed(study: Study) -> Study:
+    study = with_readbacks(study)
     run = study.reproduction.run
     if not run.failure or run.failure.kind != "wrong_output" or len(study.plan.calls) > 1:
         return study
@@ -72,10 +75,13 @@ def _conclude(study: Study) -> Conclusion:
     phase = first_bad_phase(study, criterion)
     if phase and any(can_explain(f, run) for f in criterion.findings(study.phases[phase])):
         return blame_phase(study, phase, criterion)
+    probing = past_the_last_pass(study)
+    if probing.conclusion:
+        return probing.conclusion
     if phase:
         return blame_phase(study, phase, criterion)
     if explaining := explaining_criterion(study):
         criterion, shown = explaining
         conclusion = blame_phase(study, first_bad_phase(study, criterion) or "", criterion)
         return replace(conclusion, explanation=(*conclusion.explanation, shown))
-    return unexplained(study) if run.failure else nothing_failed(study)
+    return probing.added_to(unexplained(study)) if run.failure else nothing_failed(study)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from passblame.evaluator.assumption import Answer
 from passblame.evaluator.contents import Constant, Contents, Fill, Input, Source
 from passblame.evaluator.dialects import HANDLERS
 from passblame.evaluator.dialects.linalg import any_structured
@@ -25,7 +26,7 @@ from passblame.ir.types import Type
 class Invocation:
     function: str
     arguments: Sequence[given.Value]
-    answers: Sequence[int] = ()
+    answers: Sequence[Answer] = ()
     loads: Sequence[int] = ()
     """See `Readbacks` for these two."""
 

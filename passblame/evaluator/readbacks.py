@@ -1,14 +1,15 @@
 """Answers the host when it reads tensor data."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
+from dataclasses import replace
 
-from passblame.evaluator.assumption import assumed
+from passblame.evaluator.assumption import Answer, assumed
 from passblame.evaluator.contents import Contents, Opaque, Source
 from passblame.evaluator.trace import Trace
 from passblame.evaluator.values import Unknown, Value
 from passblame.ir import Op
-from passblame.ir.numbers import from_float, unsigned, wrap
+from passblame.ir.numbers import from_float, signed, unsigned, wrap
 from passblame.ir.types import Type
 
 
@@ -17,11 +18,13 @@ class Readbacks:
 
     `loads` is what each load of the real run returned, in order, and fits the `vm` snapshot alone.
     Evaluating that snapshot turns it into `answers`, one for each distinct value that could not be
-    worked out, which fit the other snapshots too.
+    worked out. Those fit any snapshot: a read takes the next one from its own source location.
     """
 
-    def __init__(self, answers: Sequence[int] = (), loads: Sequence[int] = ()) -> None:
-        self._answers = answers
+    def __init__(self, answers: Sequence[Answer] = (), loads: Sequence[int] = ()) -> None:
+        self._answers: dict[str | None, deque[Answer]] = {}
+        for answer in answers:
+            self._answers.setdefault(answer.location, deque()).append(answer)
         self._loads = iter(loads)
         self._known: dict[int, int] = {}
         self._visits: Counter[Op] = Counter()
@@ -46,21 +49,27 @@ class Readbacks:
     ) -> int:
         if self._is_upper_half(op, contents):
             if observed is not None:
-                trace.answers[-1] |= unsigned(observed, 32) << 32
-            return trace.answers[-1] >> 32
+                lower = trace.answers[-1]
+                whole = unsigned(lower.value, 32) | unsigned(observed, 32) << 32
+                trace.answers[-1] = replace(lower, value=whole, bits=64)
+            return trace.answers[-1].value >> 32
         if observed is not None:
-            value = observed
-        elif len(trace.answers) < len(self._answers):
-            value = self._answers[len(trace.answers)]
+            answer = Answer(unsigned(observed, contents.length), contents.length, op.location)
+        elif waiting := self._answers.get(op.location):
+            answer = waiting.popleft()
         else:
-            value = assumed(self._visits[op])
-            # The VM loads floats as integers, so the source has to say what they are.
-            element = next((run.source.element for run in contents.runs), None) or type_
-            value = from_float(value, element) if element.is_float else value
-            self._visits[op] += 1
+            answer = self._assumed(op, contents, type_)
             trace.assumed.append(op)
-        trace.answers.append(value if observed is None else unsigned(value, contents.length))
-        return value
+        trace.answers.append(answer)
+        # An index is wider in early snapshots than it is in memory.
+        return signed(answer.value, answer.bits)
+
+    def _assumed(self, op: Op, contents: Contents, type_: Type) -> Answer:
+        value = assumed(self._visits[op])
+        self._visits[op] += 1
+        # The VM loads floats as integers, so the source has to say what they are.
+        element = next((run.source.element for run in contents.runs), None) or type_
+        return Answer(from_float(value, element) if element.is_float else value)
 
     def _is_upper_half(self, op: Op, contents: Contents) -> bool:
         """The VM loads a 64-bit element as two words."""

@@ -26,12 +26,14 @@ class Invocation:
     job: Job
     flagfile: Path
     """A model's inputs can be longer than a command line."""
+    log: Path | None = None
+    """Receives all the standard error of the latest run."""
 
     def run(self, device: str, *options: str) -> Finished:
         workers = [f"--task_topology_group_count={_WORKERS}"] if device == TASK else []
         flagfile = os.path.relpath(self.flagfile, self.job.tools.folder)
         arguments = [f"--flagfile={flagfile}", f"--device={device}", *workers, *options]
-        return self.job.tools.run("iree-run-module", arguments)
+        return self.job.tools.run("iree-run-module", arguments, stderr_to=self.log)
 
     def result_types(self, device: str, stdout: str) -> tuple[str, ...]:
         """`6xf32` for a tensor, `i32` for a scalar, or a name such as `vm.list`."""

@@ -45,9 +45,18 @@ class Run:
 
 
 def run_module(
-    job: Job, vmfb: Path, function: str | None, inputs: Sequence[str], *, device: str = TASK
+    job: Job,
+    vmfb: Path,
+    function: str | None,
+    inputs: Sequence[str],
+    *,
+    device: str = TASK,
+    log: Path | None = None,
 ) -> Run:
-    """Calls `function` on the CPU, and compares its results with the job's expected outputs."""
+    """Calls `function` on the CPU, and compares its results with the job's expected outputs.
+
+    `log` receives standard error. The first failure then ends the attempts, so that it stays there.
+    """
     # Flags without a backend leave the choice to the module, and then the runtime will tell.
     if (backends := flags.backends(job.flags)) and not flags.runs_on_cpu(job.flags):
         return _skipped(f"code for this {' and '.join(backends)} target cannot run on this CPU")
@@ -59,19 +68,21 @@ def run_module(
         return _skipped(f"its {needed} bytes of tensors would not fit in memory")
     scratch = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
     try:
-        call = calls.invocation(job, vmfb, function, arguments, scratch)
-        return _repeated(lambda: _attempt(call, expected, device))
+        call = replace(calls.invocation(job, vmfb, function, arguments, scratch), log=log)
+        return _repeated(lambda: _attempt(call, expected, device), until_failure=log is not None)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _repeated(attempt: Callable[[], Run]) -> Run:
+def _repeated(attempt: Callable[[], Run], *, until_failure: bool) -> Run:
     """A failure is repeated for its rate, and a match because a race can pass by luck."""
     start = time.monotonic()
     runs = [attempt()]
     seconds = time.monotonic() - start
     if not runs[0].bad_inputs and (runs[0].failure or runs[0].matched):
         while len(runs) < _ATTEMPTS and time.monotonic() - start + seconds < _RETRY_SECONDS:
+            if until_failure and runs[-1].failure:
+                break
             runs.append(attempt())
     failures = [run.failure.signature for run in runs if run.failure]
     first = next((run for run in runs if run.failure), runs[0])
