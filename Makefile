@@ -13,7 +13,7 @@ serve: .venv/.installed
 	$(BIN)/passblame serve
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from passblame.analysis import Analysis, analyse_job
 from passblame.analysis.comparisons import judge_of, on_target
+from passblame.analysis.control import compare_with_control
 from passblame.history import find_releases, find_workarounds
-from passblame.intake import prepare
+from passblame.intake import control_job, prepare
 from passblame.job import Job
 from passblame.progress import Reporter, silent
 from passblame.render import prepare_out, write_bundle
@@ -37,6 +38,7 @@ def bisect(
         progress=progress or silent,
         trusted=trusted,
         iree_env=None if iree_env is None else Path(iree_env),
+        stays_here=True,
     )
 
 
@@ -49,8 +51,12 @@ def analyse(
     cancel: threading.Event | None = None,
     trusted: bool = False,
     iree_env: Path | None = None,
+    stays_here: bool = False,
 ) -> Verdict:
-    """As `bisect`. `on_verdict` gets the verdict before releases and workarounds join it."""
+    """As `bisect`. `on_verdict` gets the verdict before releases and workarounds join it.
+
+    Unless `out` stays on this machine, its replay script names none of this machine's paths.
+    """
     if out:
         prepare_out(out)
     with tempfile.TemporaryDirectory(prefix="passblame-", ignore_cleanup_errors=True) as folder:
@@ -63,25 +69,29 @@ def analyse(
             iree_env=iree_env,
         )
         analysis = analyse_job(job)
+        tools = job.tools.toolchain.tool("iree-opt").parent if stays_here else None
+        files = {**analysis.files, f"input{job.source.suffix}": job.source}
+
+        def write(verdict: Verdict) -> None:
+            if out:
+                write_bundle(out, verdict, files, tools=tools)
+
         verdict = _with_comparisons(request, job, analysis)
         if request.releases or request.workarounds:
-            _write(out, job, analysis, verdict)
+            write(verdict)
             if on_verdict:
                 on_verdict(verdict)
             verdict = _with_history(request, analysis.job, verdict)
-        _write(out, job, analysis, verdict)
+        write(verdict)
     return verdict
-
-
-def _write(out: Path | None, job: Job, analysis: Analysis, verdict: Verdict) -> None:
-    if out:
-        files = {**analysis.files, f"input{job.source.suffix}": job.source}
-        write_bundle(out, verdict, files, tools=job.tools.toolchain.tool("iree-opt").parent)
 
 
 def _with_comparisons(request: Request, job: Job, analysis: Analysis) -> Verdict:
     targets = tuple(on_target(job, target) for target in request.also_targets)
-    return analysis.verdict.model_copy(update={"targets": targets})
+    control = None
+    if request.control is not None:
+        control = compare_with_control(analysis, control_job(job, request))
+    return analysis.verdict.model_copy(update={"targets": targets, "control": control})
 
 
 def _with_history(request: Request, job: Job, verdict: Verdict) -> Verdict:

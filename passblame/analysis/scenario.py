@@ -55,7 +55,8 @@ def _chosen(job: Job, functions: Functions) -> tuple[list[str], tuple[str, ...]]
         if job.function in functions:
             return [job.function], ()
         raise RequestError(
-            f"the module has no public function @{job.function}; it has {_listed(list(functions))}",
+            f"The module has no public function @{job.function}. "
+            f"It has {_listed(list(functions))}.",
             field="function",
         )
     # Torch exports each function twice, and the plain one calls its asynchronous twin.

@@ -63,9 +63,8 @@ def check_signature(
             continue
         where, bits = f"{role} {index} of @{function.symbol}", element_of(module, value).bits
         message = f"{where} is {spelled(value)}, and the function has {type_.text}"
-        finding = Finding(
-            KIND, where, spelled(value), type_.text, f"it is {spelled(value)}", message
-        )
+        why = f"the signature of @{function.symbol}"
+        finding = Finding(KIND, where, type_.text, spelled(value), why, message)
         if not misfit(module, value, replace(type_, bits=0)) and bits != type_.bits:
             needed, stored = (whole_bytes(value.count * n) for n in (bits, type_.bits))
             derivation = size_derivation(value.shape, bits)

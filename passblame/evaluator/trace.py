@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from passblame.evaluator.assumption import Answer
 from passblame.evaluator.contents import Computed, Contents
 from passblame.evaluator.values import Buffer, Shape, Value, View, Window
 from passblame.ir import Op
@@ -136,7 +137,7 @@ class Trace:
     gaps: list[Gap] = field(default_factory=list)
     refusals: list[Gap] = field(default_factory=list)
     """The program's own assertions and assumptions that did not hold."""
-    answers: list[int] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
     """The values given to the host for tensor data that could not be worked out."""
     assumed: list[Op] = field(default_factory=list)
     """The ops whose answer was an assumption, not a value from the real run."""
