@@ -37,7 +37,7 @@ def faulty_input(study: Study) -> Conclusion | None:
         )
     return Conclusion(
         Outcome.INPUT_AT_FAULT,
-        f"The module or its inputs are wrong before any pass is: {problem}.",
+        f"The module or its inputs are wrong before any pass runs: {problem}.",
         findings=findings,
         explanation=(f"It shows in the {examiner.first_phase} snapshot, on these inputs.",),
     )

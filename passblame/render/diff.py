@@ -49,12 +49,17 @@ def unified(before: str, after: str) -> str:
     return "\n".join(["--- before.mlir", "+++ after.mlir", *out, ""]) if out else ""
 
 
+def changed_lines(old: list[str], new: list[str]) -> list[Change]:
+    """A line whose values were only renumbered has not changed."""
+    pairs = matching_lines([_key(line) for line in old], [_key(line) for line in new])
+    changes = changes_between(_only_renumbered(old, new, pairs), len(old), len(new))
+    return _rewrites_joined(changes, old)
+
+
 def excerpt(before: str, after: str, hints: Sequence[str], max_lines: int = 24) -> str:
     """At most `max_lines` lines of the diff, those near `hints` (op and dispatch names) first."""
     old, new = _lines(before), _lines(after)
-    pairs = matching_lines([_key(line) for line in old], [_key(line) for line in new])
-    changes = changes_between(_only_renumbered(old, new, pairs), len(old), len(new))
-    changes = _rewrites_joined(changes, old)
+    changes = changed_lines(old, new)
     weights = _weights(hints, before, after)
     hunks = [_Hunk(change, _score(old, new, change, weights)) for change in changes]
     hunks.sort(key=lambda hunk: -hunk.score)
