@@ -1,6 +1,7 @@
 """The `util` dialect: globals, integer helpers, lists and host buffers."""
 
 import re
+from collections.abc import Iterator
 
 from passblame.evaluator.constants import constant, stored
 from passblame.evaluator.contents import Contents, Fill
@@ -95,17 +96,21 @@ def _holds(assumption: str, value: int) -> bool:
     return in_range and value % (bounds.get("udiv") or 1) == 0
 
 
+def broken_promises(op: Op, args: list[Value]) -> Iterator[str]:
+    """Of a `util.assume.int`. An operand has a row of bounds for each caller, and one must hold."""
+    columns = split_list((op.text("assumptions") or "[]")[1:-1])
+    for value, type_, column in zip(args, op.operand_types, columns, strict=True):
+        rows = split_list(column[1:-1])
+        if isinstance(value, int) and rows:
+            number = unsigned(value, type_.width)
+            if not any(_holds(row, number) for row in rows):
+                yield f"{value} breaks the promise {rows[0].partition('assumption')[2]}"
+
+
 @dialect.op("util.assume.int", lenient=True)
 def assume(machine: Machine, op: Op, args: list[Value]) -> Value:
     if not machine.kernel:
-        columns = split_list((op.text("assumptions") or "[]")[1:-1])
-        for value, type_, column in zip(args, op.operand_types, columns, strict=True):
-            rows = split_list(column[1:-1])
-            if isinstance(value, int) and rows:
-                number = unsigned(value, type_.width)
-                if not any(_holds(row, number) for row in rows):
-                    promise = rows[0].partition("assumption")[2]
-                    machine.trace.refusals.append(Gap(op, f"{value} breaks the promise {promise}"))
+        machine.trace.refusals += [Gap(op, broken) for broken in broken_promises(op, args)]
     return tuple(args)
 
 
