@@ -32,7 +32,7 @@ def outline(segment: Segment, *, changes_only: bool) -> tuple[list[Event], Log]:
     """An event for the start of each pass, and one for its end: always, or if it changed the IR."""
     flags = ["--mlir-print-ir-after-change"] if changes_only else []
     log = segment.run("--mlir-print-skip-regions", *flags, before=None)
-    return [_event(entry) for entry in log.entries], log
+    return [event_of(entry) for entry in log.entries], log
 
 
 def unfinished(events: Sequence[Event]) -> list[int]:
@@ -57,7 +57,7 @@ def run_number(events: Sequence[Event], position: int) -> int:
     return _count([*starts, target], target.banner.pass_name, depth=0, ends_in_target=True)
 
 
-def _event(entry: Entry) -> Event:
+def event_of(entry: Entry) -> Event:
     text = entry.read()
     if is_whole_module(text):
         return Event(entry.banner, MODULE, None, "", 0)

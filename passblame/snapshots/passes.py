@@ -12,7 +12,7 @@ from passblame.job import Job
 from passblame.process import Ending, Finished
 from passblame.snapshots.banners import Entry
 from passblame.snapshots.irtext import EXECUTABLE, MODULE, VARIANT, Address
-from passblame.snapshots.outline import Event, outline, run_number
+from passblame.snapshots.outline import Event, event_of, outline, run_number
 from passblame.snapshots.phases import fresh_folder
 from passblame.snapshots.roles import COPY_ON_WRITE, OPAQUE, is_wrapper
 from passblame.snapshots.segment import Log, Segment
@@ -81,8 +81,14 @@ class Recording:
     def _end_in_outline(self, entry: Entry) -> int:
         # MLIR tells a change by the addresses of ops. So a pass that only rebuilds an op as it was
         # can count as a change in one run and not in the next, and the two lists must be aligned.
-        dumps = [dump for dump in self.log.entries if not dump.banner.before]
-        ends = [n for n, event in enumerate(self._outline) if not event.banner.before]
+        # Only one op's are, since the dumps of siblings need not be in the order of the run.
+        op = _op_of(entry)
+        dumps = [d for d in self.log.entries if not d.banner.before and _op_of(d) == op]
+        ends = [
+            n
+            for n, event in enumerate(self._outline)
+            if not event.banner.before and _known_as(event.op_name, event.symbol) == op
+        ]
         ours = [dump.banner.pass_name for dump in dumps]
         theirs = [self._outline[end].banner.pass_name for end in ends]
         position = dumps.index(entry)
@@ -91,6 +97,18 @@ class Recording:
             first, other = next((a, b) for _, a, stop, b, _ in edits if a <= position < stop)
             position += other - first
         return ends[position] if position < len(ends) else len(self._outline)
+
+
+def _op_of(entry: Entry) -> tuple[str, str | None]:
+    if entry.banner.op:
+        return _known_as(*entry.banner.op)
+    event = event_of(entry)
+    return _known_as(event.op_name, event.symbol)
+
+
+def _known_as(name: str, symbol: str | None) -> tuple[str, str | None]:
+    """An outline does not show the name of the top module."""
+    return name, None if name == MODULE else symbol
 
 
 @dataclass(frozen=True)
@@ -154,7 +172,8 @@ class PassList:
 def record(segment: Segment, *, in_place: bool) -> Recording:
     """Runs the segment, and finds its steps. `in_place` is the state at its start."""
     scope = ["--mlir-print-ir-module-scope"] if segment.module_scope else []
-    log = segment.run("--mlir-print-ir-after-change", *scope, before=[*OPAQUE, COPY_ON_WRITE])
+    flags = ["--mlir-print-ir-after-change", *scope]
+    log = segment.run_quickly(*flags, before=[*OPAQUE, COPY_ON_WRITE])
     recording = Recording(segment, log)
     splicer = Splicer(segment.start.read_text(errors="replace"))
     failure = log.entries[-1] if log.reached else None

@@ -36,6 +36,7 @@ ELIDE = (
 ELIDE_SOURCES_OVER = 1 << 20
 
 _RESOLVE_ORDINALS = ("iree-hal-resolve-export-ordinals", "iree-hal-loader-resolve-export-ordinals")
+_HOLDERS = ("hal_executable_", "hal_executable_variant_")
 _UNKNOWN_PASS = re.compile(r"--mlir-print-ir-\w+ option: Cannot find option named '([^']*)'")
 _missing_passes: dict[Path, set[str]] = {}
 """For each installed release, the watched passes that it turned out not to have."""
@@ -52,6 +53,8 @@ class Dump:
     text: str
     executable: str | None = None
     """The `hal.executable` that holds the op, or is the op."""
+    variant: str | None = None
+    """Likewise its variant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,12 +240,12 @@ def _watched_dumps(tree: Path) -> list[Dump]:
         for entry in read_log(path):
             text = entry.read()
             op = Op(text) if enclosing else Module(text).top
-            holder = outermost.removeprefix("hal_executable_")
-            executable = holder if holder != outermost else None
-            banner = entry.banner
-            dumps.append(
-                Dump(banner.pass_name, banner.before, op.name, op.symbol, text, executable)
+            holders = (
+                folder.removeprefix(prefix) if folder.startswith(prefix) else None
+                for folder, prefix in zip(enclosing, _HOLDERS, strict=False)
             )
+            banner = entry.banner
+            dumps.append(Dump(banner.pass_name, banner.before, op.name, op.symbol, text, *holders))
         path.unlink()
     return dumps
 

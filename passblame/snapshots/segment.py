@@ -1,5 +1,7 @@
 """A stretch of the pipeline that can be run again and again, with different dumps."""
 
+import re
+import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +9,17 @@ from pathlib import Path
 
 from passblame.flags import with_flags
 from passblame.job import Job
-from passblame.process import Finished
+from passblame.process import Ending, Finished
 from passblame.snapshots.banners import Entry, read_log
 from passblame.snapshots.phases import PHASES, fresh_folder, local, printing
 from passblame.snapshots.roles import DUMP_PHASE
+from passblame.snapshots.tree import read_tree
 from passblame.verdict import Failure
 
 SHORTEST_HANG = 5.0
 _SETTLE = 0.2
+# A symbol can be too long for a folder's name. The compiler then says so, and goes on.
+_UNWRITTEN = re.compile(r"Error (while creating directory|opening output file)")
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,35 @@ class Segment:
         """Runs without threads. Dumps after every pass, and `before` some, or all if None."""
         folder = fresh_folder(self.job, self.phase)
         log, output = folder / "dumps.log", folder / "output.mlir"
+        watch = _Watch(self, log)
+        finished = self.job.tools.run(
+            self.tool,
+            self._arguments(dump_flags, before, output),
+            stderr_to=log,
+            timeout=self.job.tools.timeout + patience(self.job),
+            stop_when=watch.should_stop,
+        )
+        entries, reached = self.own(read_log(log))
+        return Log(entries, finished, output, watch.stalled, reached)
+
+    def run_quickly(self, *dump_flags: str, before: Sequence[str]) -> Log:
+        """As `run`, through a file for each dump wherever that loses nothing."""
+        if not (self.until or self.may_hang or self.earlier_phases):
+            folder = fresh_folder(self.job, self.phase)
+            tree, output = folder / "dumps", folder / "output.mlir"
+            flags = [*dump_flags, f"--mlir-print-ir-tree-dir={local(self.job, tree)}"]
+            arguments = self._arguments(flags, before, output)
+            timeout = self.job.tools.timeout + patience(self.job)
+            finished = self.job.tools.run(self.tool, arguments, timeout=timeout)
+            written = finished.ending is Ending.OK and not _UNWRITTEN.search(finished.stderr)
+            if written and (entries := read_tree(tree, self.start)) is not None:
+                return Log(entries, finished, output, stalled=False, reached=False)
+            shutil.rmtree(folder)
+        return self.run(*dump_flags, before=before)
+
+    def _arguments(
+        self, dump_flags: Sequence[str], before: Sequence[str] | None, output: Path
+    ) -> list[str]:
         flags = ["--mlir-disable-threading", "--mlir-print-ir-after-all", *dump_flags]
         if before is None:
             flags.append("--mlir-print-ir-before-all")
@@ -66,25 +100,16 @@ class Segment:
             names += [self.until.pass_name] if self.until else []
             flags += [f"--mlir-print-ir-before={name}" for name in dict.fromkeys(names)]
         if self.earlier_phases:
-            flags.append(f"--dump-compilation-phases-to={local(self.job, folder)}")
+            flags.append(f"--dump-compilation-phases-to={local(self.job, output.parent)}")
         own = [flag for flag in self.flags if not flag.startswith("--mlir-disable-threading")]
-        arguments = [local(self.job, self.source), *own, *flags, *printing(self.job)]
-        watch = _Watch(self, log)
-        finished = self.job.tools.run(
-            self.tool,
-            [*arguments, "-o", local(self.job, output)],
-            stderr_to=log,
-            timeout=self.job.tools.timeout + patience(self.job),
-            stop_when=watch.should_stop,
-        )
-        entries, reached = self.read(log)
-        return Log(entries, finished, output, watch.stalled, reached)
+        source, target = local(self.job, self.source), local(self.job, output)
+        return [source, *own, *flags, *printing(self.job), "-o", target]
 
-    def read(self, log: Path) -> tuple[list[Entry], bool]:
-        """The log's entries that belong to the segment, and whether they reach `until`."""
+    def own(self, dumps: Sequence[Entry]) -> tuple[list[Entry], bool]:
+        """The dumps that belong to the segment, and whether they reach `until`."""
         entries = []
         phases = starts = 0
-        for entry in read_log(log):
+        for entry in dumps:
             banner = entry.banner
             if banner.pass_name == DUMP_PHASE and self.earlier_phases:
                 phases += banner.before
@@ -127,7 +152,7 @@ class _Watch:
         quiet = time.monotonic() - self._since
         if self._segment.until and quiet > _SETTLE and not self._examined:
             self._examined = True
-            if self._segment.read(self._log)[1]:
+            if self._segment.own(read_log(self._log))[1]:
                 return True
         self.stalled = self._segment.may_hang and quiet > patience(self._segment.job)
         return self.stalled
