@@ -15,6 +15,8 @@ class Ending(StrEnum):
     ERROR = "error"
     CRASH = "crash"
     TIMEOUT = "timeout"
+    DEADLOCK = "deadlock"
+    """Only where the caller asked to watch for one."""
     LIMIT = "limit"
     """One of our own limits (memory, disk, processes) ended it; `Finished.detail` says which."""
 

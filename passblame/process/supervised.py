@@ -98,6 +98,12 @@ class Supervised:
             if stream:
                 self._events.register(stream, selectors.EVENT_READ)
 
+    @property
+    def pid(self) -> int | None:
+        """The program's, once it has started."""
+        pid = self._report.get("pid")
+        return int(pid) if pid else None
+
     def send(self, data: bytes) -> None:
         """Queues standard input, which `pump` writes."""
         assert self._supervisor.stdin
@@ -137,9 +143,9 @@ class Supervised:
         self.stop()
         while data := self._line.recv(_CHUNK):
             self._said += data
-        if "status" not in self._report and "pid" in self._report:
+        if "status" not in self._report and (pid := self.pid):
             with contextlib.suppress(OSError):
-                os.killpg(int(self._report["pid"]), signal.SIGKILL)
+                os.killpg(pid, signal.SIGKILL)
         self._supervisor.wait()
         self.ended = True
         supervisor = self._supervisor

@@ -17,6 +17,7 @@ from passblame.process import sandbox
 from passblame.process.bytecode import precompile
 from passblame.process.child import Child
 from passblame.process.endings import Ending, Finished
+from passblame.process.idling import IdleWatch
 from passblame.process.limits import Limits
 from passblame.process.supervised import POLL_SECONDS, Capture, Supervised
 from passblame.request import DEFAULT_TIMEOUT
@@ -45,22 +46,25 @@ class Tools:
         stderr_to: Path | None = None,
         timeout: float | None = None,
         stop_when: Callable[[], bool] | None = None,
+        may_deadlock: bool = False,
     ) -> Finished:
         """Runs `iree-compile`, `iree-opt` or `iree-run-module`, with the job folder as its cwd.
 
         `stderr_to` receives all of standard error. `stop_when` is polled, and ends the process
-        as a timeout would. Raises `CancelledError` once `cancel` is set.
+        as a timeout would. With `may_deadlock`, it is ended once all its threads have slept for
+        two seconds. Raises `CancelledError` once `cancel` is set.
         """
         argv = (str(self.toolchain.tool(tool)), *map(str, args))
         stdout, start = Capture(STDOUT_EACH_END), time.monotonic()
+        idle = IdleWatch() if may_deadlock else None
         with stderr_to.open("w+b") if stderr_to else contextlib.nullcontext() as log:
             with contextlib.closing(self._start(argv, stderr=log)) as process:
-                stopped = self._follow(process, stdout, timeout or self.timeout, stop_when)
+                stopped = self._follow(process, stdout, timeout or self.timeout, stop_when, idle)
             if log:
                 process.stderr.add_file(log)
         ending, status, detail = process.ending()
         if stopped and status == -signal.SIGKILL:
-            ending, detail = Ending.TIMEOUT, stopped
+            ending, detail = stopped
         seconds = time.monotonic() - start
         return Finished(argv, ending, status, stdout.text(), process.stderr.text(), seconds, detail)
 
@@ -109,7 +113,8 @@ class Tools:
         stdout: Capture,
         timeout: float,
         stop_when: Callable[[], bool] | None,
-    ) -> str | None:
+        idle: IdleWatch | None,
+    ) -> tuple[Ending, str] | None:
         """Reads the process to its end. Returns why it was stopped, if it was."""
         start = asked = time.monotonic()
         stopped = None
@@ -122,9 +127,11 @@ class Tools:
                 continue
             asked = now
             if now - start > timeout:
-                stopped = f"it took more than {timeout:g} s"
+                stopped = Ending.TIMEOUT, f"it took more than {timeout:g} s"
             elif stop_when and stop_when():
-                stopped = f"it was stopped after {now - start:.1f} s"
+                stopped = Ending.TIMEOUT, f"it was stopped after {now - start:.1f} s"
+            elif idle and idle.is_deadlocked(process.pid):
+                stopped = Ending.DEADLOCK, "all its threads were waiting, so it could never end"
             if stopped:
                 process.stop()
         return stopped

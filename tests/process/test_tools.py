@@ -166,3 +166,9 @@ def test_the_memory_limit_follows_its_setting_and_an_inherited_one(monkeypatch):
     assert memory_limit() == 3 << 30
     monkeypatch.setattr(resource, "getrlimit", lambda kind: (1 << 30, 1 << 30))
     assert memory_limit() == 1 << 30
+
+
+def test_a_deadlock_is_told_from_slow_work(tools):
+    asleep = tools.run("iree-opt", ["exec sleep 1000"], may_deadlock=True)
+    busy = tools.run("iree-opt", ["while :; do :; done"], may_deadlock=True, timeout=3)
+    assert (asleep.ending, busy.ending) == (Ending.DEADLOCK, Ending.TIMEOUT)
