@@ -17,7 +17,9 @@ from passblame.analysis.reproduction import Reproduction, job_for
 from passblame.analysis.residue import nothing_failed, unexplained
 from passblame.analysis.runtime import past_the_last_pass
 from passblame.analysis.scenario import Plan
-from passblame.analysis.study import Study, compile_for_study, gather, survey
+from passblame.analysis.study import Study, compile_for_study, gather
+from passblame.analysis.values import miscomputed
+from passblame.execution.compiling import COMPILE_ATTEMPTS
 from passblame.job import Job
 from passblame.process import Ending
 from passblame.reader.client import Reader
@@ -45,8 +47,8 @@ def analyse_job(job: Job) -> Analysis:
             return Analysis(
                 assemble(job, invalid_module(error), Plan(()), {}, Reproduction()), {}, job
             )
-        study = _with_what_the_run_showed(gather(job, compilation, reader))
-        conclusion = _conclude(study)
+        study = with_readbacks(gather(job, compilation, reader))
+        study, conclusion = _past_a_rare_crash(study, _conclude(study))
     verdict = assemble(job, conclusion, study.plan, study.phases, study.reproduction)
     call = study.reproduction.call
     return Analysis(
@@ -54,15 +56,22 @@ def analyse_job(job: Job) -> Analysis:
     )
 
 
-def _with_what_the_run_showed(study: Study) -> Study:
-    study = with_readbacks(study)
-    run = study.reproduction.run
-    if not run.failure or run.failure.kind != "wrong_output" or len(study.plan.calls) > 1:
-        return study
-    if first_bad_phase(study, criterion_for(run)):
-        return study
-    examiner = replace(study.examiner, missed_outputs=study.job.expected_outputs)
-    return replace(study, examiner=examiner, phases=survey(study.job, examiner))
+def _past_a_rare_crash(study: Study, crash: Conclusion) -> tuple[Study, Conclusion]:
+    """A compiler that crashes only now and then may stand before the fault that was reported."""
+    failure, job = crash.failure, study.job
+    if failure is None or failure.kind != "crash" or not (job.run and job.inputs):
+        return study, crash
+    if failure.failed == failure.attempts and crash.culprit and crash.culprit.confirmed:
+        return study, crash
+    for _ in range(COMPILE_ATTEMPTS):
+        compilation = compile_for_study(job)
+        if compilation.finished.ending is Ending.OK:
+            whole = with_readbacks(gather(job, compilation, study.examiner.reader))
+            if whole.reproduction.run.failure is None:
+                break
+            found = _conclude(whole)
+            return whole, replace(found, notes=(*found.notes, f"Besides, {crash.summary}"))
+    return study, crash
 
 
 def _conclude(study: Study) -> Conclusion:
@@ -75,6 +84,8 @@ def _conclude(study: Study) -> Conclusion:
     phase = first_bad_phase(study, criterion)
     if phase and any(can_explain(f, run) for f in criterion.findings(study.phases[phase])):
         return blame_phase(study, phase, criterion)
+    if not phase and (conclusion := miscomputed(study)):
+        return conclusion
     probing = past_the_last_pass(study)
     if probing.conclusion:
         return probing.conclusion

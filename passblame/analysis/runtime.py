@@ -8,7 +8,8 @@ from passblame.analysis.deciding import FIRM
 from passblame.analysis.reproduction import job_for
 from passblame.analysis.study import Study
 from passblame.analysis.trigger import with_trigger
-from passblame.execution import Run, run_module
+from passblame.execution import Run
+from passblame.execution.running import MEMORY_CRASH
 from passblame.findings import Finding, Kind
 from passblame.job import Job
 from passblame.probe.questions import Compare, Comparison, Probes, Role
@@ -26,6 +27,7 @@ _MISSING = re.compile(
     r"ref is null|null (?:ref|buffer)|is (?:NULL|null)|must not be null|no buffer"
     r"|indirect buffer reference slot|binding table (?:slot|entry)"
 )
+_ALL_VALID = "every access of the host is valid"
 _BLAME = "The last IR is right, and the bytecode or the runtime does something else"
 
 
@@ -60,18 +62,28 @@ def past_the_last_pass(study: Study) -> Probing:
     call, run = study.reproduction.call, study.reproduction.run
     if call is None or run.failure is None or run.bad_inputs or "vm" not in study.phases:
         return Probing()
-    observations: list[_Observation] = []
     try:
-        for probes in _LIGHTER_AND_LIGHTER:
-            observations.append(seen := _observe(study, call, probes))
-            if seen.shows(run.failure):
-                if story := story_of(seen.comparison, _error_numbers(seen.run), call.function):
-                    return Probing(_diverged(study, call, story, seen))
-                break
-        conclusion = _from_the_failure_alone(study, call, run.failure, observations)
+        return _probe(study, call, run.failure)
     except (ProbeError, ReaderError) as error:
         return Probing(remarks=(f"The runtime could not be probed: {error}.",))
-    return Probing(conclusion, (_remark(observations[-1], run.failure),))
+
+
+def _probe(study: Study, call: Call, failure: Failure) -> Probing:
+    observations: list[_Observation] = []
+    for probes in _LIGHTER_AND_LIGHTER:
+        observations.append(_observe(study, call, probes))
+        if observations[-1].shows(failure) or observations[-1].run.skipped:
+            break
+    seen = observations[-1]
+    story = story_of(seen.comparison, _error_numbers(seen.run), call.function)
+    if story and seen.shows(failure):
+        return Probing(_diverged(study, call, story, seen))
+    remark = _remark(seen, failure)
+    if not _is_clean(study.phases["vm"]):
+        return Probing(remarks=(remark,))
+    if failure.signature == MEMORY_CRASH:
+        return _from_the_crash(study, call, failure, remark)
+    return Probing(_from_the_error(study, call, failure, observations[0]), (remark,))
 
 
 def _job(study: Study, call: Call) -> Job:
@@ -129,13 +141,20 @@ def _diverged(study: Study, call: Call, story: Story, seen: _Observation) -> Con
 
 def _remark(seen: _Observation, failure: Failure) -> str:
     comparison = seen.comparison
+    if seen.run.skipped:
+        return f"The probed module gave no observation. {seen.run.skipped}"
     if not seen.shows(failure):
-        return "Probes in the real runtime hide or change the failure, even the lightest."
+        return (
+            "Even the lightest probes hide or change the failure. So it depends on timing, on "
+            "where things lie in memory, or on the VM's register allocation."
+        )
     if comparison.differences:
         return "Probes saw a value that differs from the IR's, but nothing was seen to use it."
     agree = f"{comparison.compared:,} values that probes saw in the real runtime agree with the IR"
     if comparison.lost:
         return f"The first {agree}; then {comparison.lost}."
+    if failure.kind in ("crash", "hang") and not comparison.finished:
+        return f"All {agree}; the last probe that the run passed is at {comparison.last_seen}."
     return f"All {agree}."
 
 
@@ -145,36 +164,46 @@ def _is_clean(assessment: Assessment) -> bool:
     return FIRM.status(assessment) is Status.GOOD and not any((*doubts, *faults))
 
 
-def _from_the_failure_alone(
-    study: Study, call: Call, failure: Failure, observations: list[_Observation]
+def _from_the_crash(study: Study, call: Call, failure: Failure, remark: str) -> Probing:
+    """A crash does not say who wrote where. That probes hide it proves nothing: they move the heap.
+
+    It is the runtime's if it also comes where no kernel runs and nothing is freed too early.
+    """
+    if any(weighed.finding.kind is Kind.LIFETIME for weighed in study.phases["vm"].findings):
+        return Probing(remarks=(remark,))
+    study.job.report(Progress(Stage.PROBE, f"running @{call.function} without its kernels"))
+    idle = with_probes(study.compilation, study.examiner.reader, Probes.NO_KERNELS)
+    run = idle.run(replace(_job(study, call), expected_outputs=()))
+    if run.failure is None and not run.skipped:
+        return Probing(remarks=(remark, "With zero workgroups in every dispatch, it is gone."))
+    if run.failure is None or run.failure.signature != failure.signature:
+        return Probing(remarks=(remark,))
+    shown = "It also crashes with zero workgroups in every dispatch, so no kernel is at fault."
+    return Probing(_contradicted(study, call, failure, _ALL_VALID, (remark, shown)))
+
+
+def _from_the_error(
+    study: Study, call: Call, failure: Failure, full: _Observation
 ) -> Conclusion | None:
-    """Where probes cannot show the value, the failure is the observation."""
-    if not _is_clean(study.phases["vm"]) or failure.failed < failure.attempts:
-        return None
-    full = observations[0]
-    if full.shows(failure) or not full.flawless:
-        expected = _impossible_number(study, full.comparison, wild_only=True)
-    elif failure.kind == "error":
-        expected = _impossible_number(study, full.comparison, wild_only=False)
-        if not expected and _MISSING.search(failure.message):
-            expected = "every buffer is there when it is used"
-    elif failure.kind != "hang" and _survives_placebo(study, call, failure):
-        expected = "a module does the same with and without probes"
-    else:
-        return None
-    if not expected:
+    """Where probes cannot show the value, the runtime's error is the observation."""
+    steady = failure.kind == "error" and failure.failed == failure.attempts
+    if not steady or not (expected := _ruled_out(failure, full)):
         return None
     if full.shows(failure):
-        probing = _remark(full, failure)
-    elif full.flawless:
-        probing = (
-            "Probes hide the failure: they change the register allocation and nothing else, and "
-            "with them the module runs correctly. So the runtime's own failure is the observation."
-        )
-    else:
-        probing = "Probes change the failure, so the runtime's own error is the observation."
+        return _contradicted(study, call, failure, expected, (_remark(full, failure),))
+    effect = "with them the module runs correctly" if full.flawless else "it becomes another"
+    hidden = (
+        f"Probes change the register allocation, and hide the failure: {effect}. "
+        "So the runtime's own error is the observation."
+    )
+    return _contradicted(study, call, failure, expected, (hidden,))
+
+
+def _contradicted(
+    study: Study, call: Call, failure: Failure, expected: str, reasons: tuple[str, ...]
+) -> Conclusion:
     observed = failure.message.rstrip(".")
-    message = f"by the last IR {expected}, and yet the run fails with: {observed}"
+    message = f"in the last IR {expected}, and yet the run fails: {observed}"
     finding = Finding(
         Kind.RUNTIME_VALUE,
         f"the run of @{call.function}",
@@ -188,26 +217,17 @@ def _from_the_failure_alone(
         Outcome.RUNTIME_DIVERGED,
         f"{_BLAME}: {message}.",
         findings=(finding,),
-        explanation=(_agreement(study), probing),
+        explanation=(_agreement(study), *reasons),
     )
 
 
-def _impossible_number(study: Study, comparison: Comparison, *, wild_only: bool) -> str | None:
-    """The runtime adds offsets up, so a number inside some buffer may be right and yet not ours."""
-    failure = study.reproduction.run.failure
-    if failure is None or "OUT_OF_RANGE" not in failure.message:
-        return None
-    for number in comparison.foreign:
-        if not wild_only or not 0 <= number <= comparison.largest_buffer:
+def _ruled_out(failure: Failure, full: _Observation) -> str | None:
+    """What holds in a clean trace and contradicts the error, if anything does."""
+    comparison = full.comparison
+    for number in comparison.foreign if "OUT_OF_RANGE" in failure.message else ():
+        # The runtime adds offsets up, so a number inside some buffer may be right and not ours.
+        if full.flawless or not 0 <= number <= comparison.largest_buffer:
             return f"every access is in range, and none has an offset or a length of {number}"
+    if full.flawless and _MISSING.search(failure.message):
+        return "every buffer is there when it is used"
     return None
-
-
-def _survives_placebo(study: Study, call: Call, failure: Failure) -> bool:
-    """Probes also take time and move the heap, which can hide a race or a kernel's stray write."""
-    study.job.report(Progress(Stage.PROBE, f"running @{call.function} with idle probes"))
-    probed = with_probes(study.compilation, study.examiner.reader, Probes.PLACEBO)
-    again = run_module(_job(study, call), probed.module, call.function, call.inputs).failure
-    if again is None or again.signature != failure.signature:
-        return False
-    return again.failed == again.attempts

@@ -22,6 +22,7 @@ from passblame.job import Job
 from passblame.process import Ending, Finished, memory_limit
 from passblame.verdict import Failure
 
+MEMORY_CRASH = "run: crash: memory"
 _ATTEMPTS = 5
 _RETRY_SECONDS = 3.0
 
@@ -192,7 +193,7 @@ def _crashed(number: int, device: str) -> Run:
         return _skipped("it was killed, most likely for lack of memory", device)
     name = signal.Signals(number).name if number in signal.valid_signals() else f"signal {number}"
     # Which signal follows from corrupted memory is a matter of chance.
-    signature = "run: crash: " + ("SIGFPE" if number == signal.SIGFPE else "memory")
+    signature = "run: crash: SIGFPE" if number == signal.SIGFPE else MEMORY_CRASH
     return Run(_failure("crash", f"iree-run-module died with {name}", signature), device=device)
 
 

@@ -1,5 +1,6 @@
 """Puts variants of a job to the judge."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -10,12 +11,14 @@ from passblame.errors import CancelledError, RequestError
 from passblame.flags import for_release
 from passblame.job import Job
 from passblame.toolchain import release
-from passblame.verdict import ReleaseResult
+from passblame.verdict import Failure, ReleaseResult
 
 Judge = Callable[[Job], ReleaseResult]
 """Says whether a job shows the reported fault (bad), none (good), or another (different)."""
 
 AT_ONCE = 2
+_MAX_TRIES = 8
+_LUCK = 0.05
 
 T = TypeVar("T")
 
@@ -26,6 +29,26 @@ def judged(job: Job, judge: Judge) -> ReleaseResult:
         return judge(job).model_copy(update={"release": version})
     except RequestError as error:  # Such as a flag that this release lacks.
         return ReleaseResult(release=version, result="unknown", detail=str(error))
+
+
+def tries_for(failure: Failure | None) -> int:
+    """How many clean tries make it unlikely that an intermittent failure just stayed away."""
+    if failure is None or not 0 < failure.failed < failure.attempts:
+        return 1
+    passing = 1 - failure.failed / failure.attempts
+    return min(_MAX_TRIES, math.ceil(math.log(_LUCK) / math.log(passing)))
+
+
+def repeated(judge: Judge, tries: int) -> Judge:
+    """Good only if every try is."""
+
+    def again_and_again(job: Job) -> ReleaseResult:
+        for _ in range(tries):
+            if (result := judge(job)).result != "good":
+                break
+        return result
+
+    return again_and_again
 
 
 def on_release(job: Job, version: str) -> Job:

@@ -4,20 +4,24 @@ from collections.abc import Sequence
 from functools import partial
 
 from passblame.errors import SetupError
-from passblame.history.judging import Judge, judged, on_release, side_by_side
+from passblame.history.judging import Judge, judged, on_release, repeated, side_by_side, tries_for
 from passblame.history.sides import fixed_side
 from passblame.history.walk import boundaries, farthest_bad, walk
 from passblame.job import Job
 from passblame.progress import Progress, Stage
 from passblame.toolchain import available_releases, is_installed, version_key
-from passblame.verdict import ReleaseResult, Releases
+from passblame.verdict import Failure, ReleaseResult, Releases
 
 _FAILED_INSTALLS = 2
 """After this many in one direction, the package index is taken to be out of reach."""
 
 
-def find_releases(job: Job, judge: Judge) -> Releases:
-    """Finds the ends of the stretch of bad releases around the job's own, which is bad."""
+def find_releases(job: Job, judge: Judge, failure: Failure | None = None) -> Releases:
+    """Finds the ends of the stretch of bad releases around the job's own, which is bad.
+
+    `failure` is the reported one. If it comes only some of the time, each release gets more tries.
+    """
+    judge = repeated(judge, tries_for(failure))
     version, releases = job.tools.toolchain.version, available_releases()
     before = [other for other in reversed(releases) if version_key(other) < version_key(version)]
     after = [other for other in releases if version_key(other) > version_key(version)]

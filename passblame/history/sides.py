@@ -25,7 +25,7 @@ def fixed_side(job: Job, bad: str, fixed: str, judge: Judge) -> tuple[Side | Non
         old, new = on_release(job, bad), on_release(job, fixed)
     except SetupError as error:
         return None, f"{_CANNOT_TELL}: {error}"
-    old_module = execution.build(old)
+    old_module = execution.build(old, past_crashes=True)
     failure = _run(old, old_module).failure if job.run and isinstance(old_module, Path) else None
     if isinstance(old_module, Failure) or failure is None:
         # A failure that is only rare must not pass for one that needs no run.
@@ -33,7 +33,7 @@ def fixed_side(job: Job, bad: str, fixed: str, judge: Judge) -> tuple[Side | Non
             return "compiler", f"On {bad} the fault shows without a run, so the compiler has it."
         return None, f"{_CANNOT_TELL}: the fault did not show again on {bad}."
 
-    new_module = execution.build(new)
+    new_module = execution.build(new, past_crashes=True)
     new_runtime_helps = _works(new, old_module, failure)
     new_compiler_helps = (
         None if isinstance(new_module, Failure) else _works(old, new_module, failure)

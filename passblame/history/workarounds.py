@@ -1,30 +1,28 @@
 """Tries the few flags that might avoid the fault, and keeps those that were seen to."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
 from passblame.flags import backends, offered_flags, other_cpu_backend, with_flags
-from passblame.history.judging import Judge, judged, side_by_side
+from passblame.history.judging import Judge, judged, repeated, side_by_side, tries_for
 from passblame.history.switches import Switch, switches_for
 from passblame.job import Job
 from passblame.progress import Progress, Stage
-from passblame.verdict import Failure, ReleaseResult, Verdict, Workaround
+from passblame.verdict import ReleaseResult, Verdict, Workaround
 
 MAX_SWITCHES = 6
-_MAX_TRIES = 8
-_LUCK = 0.05
 
 
 def find_workarounds(job: Job, verdict: Verdict, judge: Judge) -> tuple[Workaround, ...]:
     candidates = _switches(job, verdict)[:MAX_SWITCHES]
     if other_backend := other_cpu_backend(job.flags):
         candidates.append(other_backend)
-    tries = _tries(verdict.failure)
-    results = side_by_side(job, [partial(_attempt, flags, tries, judge) for flags in candidates])
+    tries = tries_for(verdict.failure)
+    judge = repeated(judge, tries)
+    results = side_by_side(job, [partial(_attempt, flags, judge) for flags in candidates])
     # "Good" means nothing from a judge that has not yet seen the fault anywhere.
     seen = {result.result for result in results}
-    if "good" in seen and "bad" not in seen and _attempt((), tries, judge, job).result != "bad":
+    if "good" in seen and "bad" not in seen and _attempt((), judge, job).result != "bad":
         return ()
     repeats = f" ({tries} tries)" if tries > 1 else ""
     return tuple(
@@ -46,19 +44,6 @@ def _switches(job: Job, verdict: Verdict) -> list[Switch]:
     return list(dict.fromkeys(found))
 
 
-def _tries(failure: Failure | None) -> int:
-    """How many clean tries make it unlikely that an intermittent failure just stayed away."""
-    if failure is None or not 0 < failure.failed < failure.attempts:
-        return 1
-    passing = 1 - failure.failed / failure.attempts
-    return min(_MAX_TRIES, math.ceil(math.log(_LUCK) / math.log(passing)))
-
-
-def _attempt(flags: Switch, tries: int, judge: Judge, job: Job) -> ReleaseResult:
-    """Good only if every try is."""
+def _attempt(flags: Switch, judge: Judge, job: Job) -> ReleaseResult:
     job.report(Progress(Stage.WORKAROUNDS, f"Trying {' '.join(flags) or 'the same flags again'}"))
-    variant = replace(job, flags=with_flags(job.flags, flags))
-    for _ in range(tries):
-        if (result := judged(variant, judge)).result != "good":
-            break
-    return result
+    return judged(replace(job, flags=with_flags(job.flags, flags)), judge)

@@ -39,6 +39,7 @@ class Lockstep:
         self._handed: tuple[Op, Sequence[Value]] | None = None
         """The last call, branch or return, with the values that it passed on."""
         self.visits = 0
+        self.last: Site | None = None
         self.compared = 0
         self.differences: list[Difference] = []
         self.parted = False
@@ -103,6 +104,7 @@ class Lockstep:
             self.visits = len(self._events)
             raise StopError("the log ends")
         self.visits += 1
+        self.last = site
         observed = dict(zip(site.indices, event.values, strict=True))
         if site.role is Role.GIVEN:
             owner = site.owner
@@ -154,6 +156,11 @@ class Lockstep:
                 if position != index and position in observed and types[position].text == "i64"
             ),
         )
+
+
+def _described(site: Site) -> str:
+    op = site.owner if isinstance(site.owner, Op) else site.op
+    return f"{op.title} in @{site.function.symbol}" + (f" ({op.location})" if op.location else "")
 
 
 def _referent(type_: Type) -> str | None:
@@ -214,4 +221,5 @@ def compare(session: Session, question: Compare) -> Comparison:
         finished=not trace.stopped,
         foreign=tuple(number for number in question.numbers if number not in known),
         largest_buffer=max((r.limit for r in whole.ranges), default=0),
+        last_seen=_described(lockstep.last) if lockstep.last else None,
     )

@@ -16,10 +16,10 @@ class Probes(StrEnum):
     """Leaves out the arguments of branches and blocks."""
     NUMBERS = "numbers"
     """Leaves out references."""
-    PLACEBO = "placebo"
-    """Takes the time and the memory of `ALL`, and touches no register."""
     LOADS = "loads"
     """Only the tensor data that the host reads."""
+    NO_KERNELS = "no-kernels"
+    """Records nothing, and gives every dispatch zero workgroups."""
 
 
 class Role(StrEnum):
@@ -78,11 +78,13 @@ class Comparison:
     foreign: tuple[int, ...] = ()
     """The numbers asked about that no call in the trace has, and at which no range ends."""
     largest_buffer: int = 0
+    last_seen: str | None = None
+    """The op at the last probe that the run passed."""
 
 
 @dataclass(frozen=True)
-class Splice(Question[int]):
-    """Writes `exact` with probes, and answers with their number."""
+class Splice(Question[bool]):
+    """Writes `exact` with probes."""
 
     snapshot: Path
     exact: Path
@@ -91,7 +93,7 @@ class Splice(Question[int]):
     to: Path
 
     handler = "passblame.probe.splicing:splice"
-    answer = int
+    answer = bool
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from passblame.ir import Module, Op
 from passblame.ir.types import Type
 from passblame.probe import log
 from passblame.probe.questions import Probes, Splice
-from passblame.probe.sites import Site, is_reference, sites_of
+from passblame.probe.sites import Site, calls_import, is_reference, sites_of
 from passblame.reader.session import Session
 
 _TRACE = "hal.buffer_view.trace"
+_DISPATCH, _WORKGROUP_X = "hal.command_buffer.dispatch", 3
+_OWN = ("hal.", "io_parameters.")
 _KEPT_APART = "attributes {inlining_policy = #util.inline.never}"
 
 _PRINTER = f"""
@@ -87,14 +89,14 @@ def _recorder(name: str, suffix: str, type_: str, tag: bytes) -> str:
 
 
 class _Splicer:
-    def __init__(self, module: Module, *, placebo: bool) -> None:
-        self._module, self._placebo = module, placebo
+    def __init__(self, module: Module) -> None:
+        self._module = module
         self._names: dict[str, str] = {}
         self._helpers = [_PRINTER, _recorder("__probe_site", "i32", "i32", log.SITE)]
 
     def add(self, number: int, site: Site) -> None:
         with ir.InsertionPoint(site.op.raw), site.op.raw.location:
-            self._record("__probe_site", "i32", None if self._placebo else _constant(number))
+            self._record("__probe_site", "i32", _constant(number))
             values, types = site.raw_values, site.types
             for index in site.indices:
                 self._record(*self._recorder_of(types[index]), values[index])
@@ -114,9 +116,8 @@ class _Splicer:
         return self._names[type_.text], suffix
 
     def _record(self, name: str, suffix: str, value: Any) -> None:
-        if not self._placebo:
-            attributes = {"global": ir.FlatSymbolRefAttr.get(f"{name}_value")}
-            ir.Operation.create(f"vm.global.store.{suffix}", [], [value], attributes)
+        attributes = {"global": ir.FlatSymbolRefAttr.get(f"{name}_value")}
+        ir.Operation.create(f"vm.global.store.{suffix}", [], [value], attributes)
         ir.Operation.create("vm.call", [], [], {"callee": ir.FlatSymbolRefAttr.get(name)})
 
 
@@ -126,23 +127,40 @@ def _constant(number: int) -> Any:
     return ir.Operation.create("vm.const.i32", [i32], [], attributes).results[0]
 
 
+def _stop_kernels(module: Module) -> None:
+    """The host program stays as it is, call for call."""
+    for call in (site.op for site in sites_of(module, Probes.CALLS) if site.owner is site.op):
+        if call.title == _DISPATCH:
+            with ir.InsertionPoint(call.raw), call.raw.location:
+                call.raw.operands[_WORKGROUP_X] = _constant(0)
+        elif calls_import(call) and ("dispatch" in call.title or not call.title.startswith(_OWN)):
+            raise ValueError(f"{call.title} may run code that cannot be switched off")
+
+
 def _outline(sites: Sequence[Site]) -> list[object]:
     return [(site.function.symbol, site.op.title, site.role, site.indices) for site in sites]
 
 
-def splice(session: Session, question: Splice) -> int:
-    # A copy of its own: the session's modules are shared with other questions.
-    module = Module.load(question.exact)
+def _add_probes(session: Session, module: Module, question: Splice) -> None:
     sites = sites_of(module, question.probes)
     if question.exact != question.snapshot:
         elided = sites_of(session.module(question.snapshot, False), question.probes)
         if _outline(elided) != _outline(sites):
             raise ValueError("a second compile gave another program")
-    splicer = _Splicer(module, placebo=question.probes is Probes.PLACEBO)
+    splicer = _Splicer(module)
+    for number, site in enumerate(sites):
+        splicer.add(number, site)
+    splicer.finish()
+
+
+def splice(session: Session, question: Splice) -> bool:
+    # A copy of its own: the session's modules are shared with other questions.
+    module = Module.load(question.exact)
     with module.context:
-        for number, site in enumerate(sites):
-            splicer.add(number, site)
-        splicer.finish()
+        if question.probes is Probes.NO_KERNELS:
+            _stop_kernels(module)
+        else:
+            _add_probes(session, module, question)
     with question.to.open("wb") as file:
         module.top.raw.write_bytecode(file)
-    return len(sites)
+    return True
