@@ -1,13 +1,16 @@
 """The files that a report links to: attachments, gists, and files in a repository."""
 
+import gzip
 import io
 import json
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -33,7 +36,13 @@ _LINK = re.compile(
         (?P<path>(?:/{_PART})++))""",
     re.VERBOSE | re.ASCII,
 )
-_WANTED = (".mlir", ".mlirbc", ".txt", ".zip", ".py", ".sh", ".md", ".npy", ".bin", ".irpa")
+_ELSEWHERE = re.compile(
+    r"https?://(?P<host>[\w.-]{1,100}+)/[^\s)\"'<>]{0,500}?\.(?:mlir(?:bc)?|zip|t?gz)\b"
+    r"|https?://(?P<store>(?:drive\.google|(?:www\.)?dropbox|pastebin)\.com|huggingface\.co)/",
+    re.ASCII,
+)
+_PLAIN = (".mlir", ".mlirbc", ".txt", ".py", ".sh", ".md", ".npy", ".bin", ".irpa")
+_WANTED = (*_PLAIN, ".zip", ".gz", ".tgz")
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,13 @@ def find_links(page: Page) -> list[Link]:
     return list(links.values())
 
 
+def other_hosts(page: Page) -> list[str]:
+    """Where the report seems to keep files that are never fetched."""
+    matches = (found for line in page.lines for found in _ELSEWHERE.finditer(line))
+    hosts = dict.fromkeys(found["host"] or found["store"] for found in matches)
+    return [host for host in hosts if not re.search(r"\bgithub(?:usercontent)?\.com$", host)]
+
+
 def fetch_all(
     links: list[Link], transport: "httpx.BaseTransport | None"
 ) -> tuple[list[Attachment], list[str]]:
@@ -102,6 +118,8 @@ def _fetch(link: Link, downloader: "Downloader", room: int) -> Iterator[tuple[st
         yield from _gist_files(data, downloader)
     elif link.name.lower().endswith(".zip"):
         yield from _unzipped(data, room)
+    elif link.name.lower().endswith((".gz", ".tgz")):
+        yield from _gunzipped(link.name, data, room)
     else:
         yield link.name, data
 
@@ -116,7 +134,7 @@ def _gist_files(reply: bytes, downloader: "Downloader") -> Iterator[tuple[str, b
         raise _UnreadableError("GitHub's reply describes no gist") from None
     for name, truncated, raw_url, content in files[:MAX_FILES]:
         name = name if "." in name else f"{name}.txt"
-        if not name.lower().endswith(_WANTED):
+        if not name.lower().endswith(_PLAIN):
             continue
         # The API gives text only, and only its first megabyte.
         if truncated or name.endswith((".mlirbc", ".npy", ".bin")) or not isinstance(content, str):
@@ -129,15 +147,8 @@ def _unzipped(data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
     """Nothing is written to disk, and archives inside the archive stay shut."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            wanted = [
-                entry
-                for entry in archive.infolist()
-                if entry.filename.lower().endswith(_WANTED)
-                and not entry.filename.lower().endswith(".zip")
-                and not base_name(entry.filename).startswith(".")
-            ]
-            if len(wanted) > MAX_FILES:
-                raise _UnreadableError(f"it holds more than {MAX_FILES} files")
+            wanted = [entry for entry in archive.infolist() if _is_wanted(entry.filename)]
+            _check_count(len(wanted))
             for entry in wanted:
                 # The other methods inflate without regard to the size that is asked for.
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -145,8 +156,42 @@ def _unzipped(data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
                 with archive.open(entry) as stream:
                     content = stream.read(max(room, 0) + 1)
                 room -= len(content)
-                if room < 0:
-                    raise _UnreadableError(f"it unpacks to more than {MAX_UNPACKED >> 20} MB")
+                _check_room(room)
                 yield base_name(entry.filename)[:100], content
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError):
         raise _UnreadableError("it is damaged, encrypted or no zip archive") from None
+
+
+def _gunzipped(name: str, data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
+    """One file, or a tar archive's."""
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(data)).read(max(room, 0) + 1)
+        _check_room(room - len(content))
+        if content[257:262] != b"ustar":
+            yield name.rpartition(".")[0], content
+            return
+        with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
+            # Bounded, because a negative size sends older Pythons round in a circle.
+            files = (entry for entry in islice(archive, 100 * MAX_FILES) if entry.isfile())
+            for count, entry in enumerate((e for e in files if _is_wanted(e.name)), 1):
+                _check_count(count)
+                member = content[entry.offset_data : entry.offset_data + max(entry.size, 0)]
+                room -= len(member)
+                _check_room(room)
+                yield base_name(entry.name)[:100], member
+    except (tarfile.TarError, zlib.error, EOFError, ValueError, OSError, RecursionError):
+        raise _UnreadableError("it is damaged, or no gzip file") from None
+
+
+def _is_wanted(path: str) -> bool:
+    return path.lower().endswith(_PLAIN) and not base_name(path).startswith(".")
+
+
+def _check_count(files: int) -> None:
+    if files > MAX_FILES:
+        raise _UnreadableError(f"it holds more than {MAX_FILES} files")
+
+
+def _check_room(room: int) -> None:
+    if room < 0:
+        raise _UnreadableError(f"it unpacks to more than {MAX_UNPACKED >> 20} MB")

@@ -144,7 +144,7 @@ def _is_value(name: str, word: Word) -> bool:
 
 
 def _compile(call: Invocation, arguments: list[Argument]) -> Compile:
-    command, flags = Compile(call), []
+    command, flags, passes = Compile(call), [], []
     for name, value in arguments:
         if name is None:
             if value and _UNSET.search(base_name(value)) and not _SOURCE.fullmatch(value):
@@ -156,7 +156,10 @@ def _compile(call: Invocation, arguments: list[Argument]) -> Compile:
         elif name == "o":
             command.output = base_name(value or "")
         elif call.tool == "iree-opt":
-            command.pass_pipeline = value if name == "pass-pipeline" else command.pass_pipeline
+            if name == "pass-pipeline":
+                command.pass_pipeline = value
+            elif effect_of(name[:200]) is not Effect.OUTPUT:
+                passes.append(name)
         elif name.startswith("Xcompiler"):
             passed = name.removeprefix("Xcompiler").lstrip(",")
             passed = "=".join(part for part in (passed, value) if part)
@@ -165,6 +168,11 @@ def _compile(call: Invocation, arguments: list[Argument]) -> Compile:
             flags.append(f"--{name}" if value is None else f"--{name}={value}")
     if command.source in (None, "-", "stdin") and (piped := MODULE_FILE.findall(call.before)):
         command.source = piped[-1]
+    if passes and not command.pass_pipeline:
+        command.notes.append(
+            f"Left out iree-opt's --{passes[0][:80]}, so the whole compiler is examined. To "
+            "examine only some passes, name them in --pass-pipeline='builtin.module(...)'."
+        )
     command.flags, notes = keep_flags(flags)
     command.notes += notes
     return command

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from passblame.flags import name_of
-from passblame.reports.attachments import Attachment, Link, fetch_all, find_links
+from passblame.reports.attachments import Attachment, Link, fetch_all, find_links, other_hosts
 from passblame.reports.choice import Attempt, Choice, choose
 from passblame.reports.commands import Compile, Run, interpret, keep_flags
 from passblame.reports.cues import Cue
@@ -28,6 +28,11 @@ _MOST_MODULES = 30
 _BYTECODE = b"ML\xefR"
 _NO_FLAGS = "The report gives no flags: add the iree-compile command."
 _NO_INPUTS = "The report gives no inputs: add the iree-run-module command, if there is one."
+_EXPORTS = {
+    r"\baot\.export\(": "Scripts are not run: save the export with its save_mlir method.",
+    r"\bjax\.(?:jit|export)\b": "Scripts are not run: print jax.jit(f).lower(...).as_text().",
+    r"\.onnx\b": "An ONNX model has to be converted first, with iree-import-onnx.",
+}
 _AN_OP = re.compile(r"%\w++ = \"?[a-z_]++\.")
 
 
@@ -243,8 +248,17 @@ def _what_to_add(page: Page, pieces: _Pieces, choice: Choice, link_notes: list[s
     else:
         reason = "The report has no module."
     details = [note for module in pieces.modules[:3] for note in module.notes]
+    if hosts := other_hosts(page):
+        details.append(f"Files are fetched from GitHub only, and not from {hosts[0]}.")
+    details += _how_to_export(page)
     advice = f"Add {what}, whole, in a code block or as an attachment (.mlir.txt or .zip)."
     return " ".join([reason, *details, *link_notes[:3], advice])
+
+
+def _how_to_export(page: Page) -> list[str]:
+    """A script that only builds the module is never run, so its author has to."""
+    text = "\n".join(page.lines)
+    return [advice for sign, advice in _EXPORTS.items() if re.search(sign, text)][:1]
 
 
 def _names(links: Sequence[Link]) -> str:

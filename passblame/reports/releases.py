@@ -11,7 +11,8 @@ from passblame.reports.prose import Paragraph
 from passblame.request import DEFAULT_RELEASE
 
 _MENTION = re.compile(
-    r"""(?:(?<![\w.+/-])|(?<=iree-)|(?<=compiler-)|(?<=runtime-)|(?<=/tag/))(?:
+    r"""(?:(?<![\w.+/-])|(?<=iree-)|(?<=compiler-)|(?<=runtime-)|(?<=/tag/)
+    |(?<=iree/commit/)|(?<=iree/tree/))(?:
         (?P<number>v?(?P<major>[23])\.(?P<minor>\d{1,2})(?:\.(?P<patch>\d{1,2}|x|\*))?
             (?P<pre>[-.]?(?:rc|dev)\d{0,10})?)
         (?![\w%]|\.\d|[ ](?:[GMK]i?B|GHz|[mu]?s|x|times)\b)

@@ -69,6 +69,7 @@ class Report(Commands):
         comparable = comparable and not absent(self.expected_outputs, self.files)
         return Request(
             module=self.module,
+            control=self.control,
             iree=self.iree,
             flags=self.flags,
             function=self.function,

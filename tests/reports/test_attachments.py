@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -71,6 +72,17 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     return stream.getvalue()
 
 
+def tarred(files):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w:gz") as archive:
+        for name, content in files.items():
+            data = content.encode() if isinstance(content, str) else content
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return stream.getvalue()
+
+
 @pytest.mark.parametrize(
     "url",
     [
@@ -102,11 +114,17 @@ def test_bytecode_stays_bytes(hosts):
     assert "bytecode" in report.notes[0]
 
 
-def test_an_archive_with_its_script_inputs_and_control(hosts):
+def test_a_gzipped_module(hosts):
+    hosts.serve(f"{FILES}/a.mlir.gz", gzip.compress(BAD.encode()))
+    assert hosts.read(f"{FILES}/a.mlir.gz").module == BAD
+
+
+@pytest.mark.parametrize(("name", "pack"), [("r.zip", zipped), ("r.tar.gz", tarred)])
+def test_an_archive_with_its_script_inputs_and_control(hosts, name, pack):
     script = COMMANDS.replace("a.mlir", "four.mlir").replace("4xi32=1", "@data/x.npy")
     files = {"r/eight.mlir": GOOD, "r/four.mlir": BAD, "r/run.sh": script, "r/data/x.npy": b"\x93N"}
-    hosts.serve(f"{FILES}/r.zip", zipped(files | {"__MACOSX/r/._four.mlir": b"\0", "r/a.vmfb": ""}))
-    request = hosts.read(f"All is in [r.zip]({FILES}/r.zip)").to_request()
+    hosts.serve(f"{FILES}/{name}", pack(files | {"__MACOSX/r/._four.mlir": b"\0", "r/a.vmfb": ""}))
+    request = hosts.read(f"All is in [{name}]({FILES}/{name})").to_request()
     assert (request.module, request.flags) == (BAD, (CPU,))
     assert (request.inputs, request.files) == (("@x.npy",), {"x.npy": b"\x93N"})
 
@@ -182,6 +200,9 @@ def test_other_links_are_not_followed(hosts):
         ("a.zip", (200, {}, zipped({f"{n}.txt": "" for n in range(101)})), "more than 100 files"),
         ("a.zip", (200, {}, zipped({"a.mlir": BAD}, zipfile.ZIP_BZIP2)), "other than deflate"),
         ("a.zip", (200, {}, zipped({"a.mlir": BAD})[:-30]), "damaged"),
+        ("a.mlir.gz", (200, {}, gzip.compress(b" " * 2**21)), "unpacks to more than 1 MB"),
+        ("a.tgz", (200, {}, tarred({f"{n}.txt": "" for n in range(101)})), "more than 100 files"),
+        ("a.tgz", (200, {}, tarred({"a.mlir": BAD})[:-30]), "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

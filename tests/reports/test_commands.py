@@ -111,6 +111,12 @@ def test_a_pass_pipeline():
     assert report.to_request().pass_pipeline == "builtin.module(cse)"
 
 
+def test_passes_given_as_flags_are_not_dropped_in_silence():
+    report = read_report(f"{BAD}\niree-opt --split-input-file --cse a.mlir")
+    assert report.pass_pipeline is None
+    assert any("--cse" in note and "--pass-pipeline" in note for note in report.notes)
+
+
 def test_values_in_files_that_are_not_attached_are_left_to_the_defaults():
     report = read_report(f"{BAD}\n{RUN} --input=@x.npy --expected_output=4xi32=2")
     request = report.to_request()

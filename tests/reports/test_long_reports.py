@@ -47,7 +47,7 @@ Python 3.12 is no different. I have not tried main.
 """
 
 LIST = f"""\
-Hi! I've been porting a model from 3.8, where it was OK, and I'm now on `iree-base-compiler==3.11.0`.
+I've been porting a model from 3.8, where it was OK, and I'm now on `iree-base-compiler==3.11.0`.
 
 1. Save as `ok.mlir`:
    ```

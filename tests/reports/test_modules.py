@@ -145,3 +145,17 @@ def test_without_a_module_it_says_what_to_add(text, advice):
     assert advice in report.notes[0]
     with pytest.raises(RequestError, match=advice):
         report.to_request()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("It is at https://files.example/models/a.mlir", "not from files.example"),
+        ("See https://drive.google.com/file/d/1/view", "not from drive.google.com"),
+        (fence("exported = aot.export(Model(), x)", "python"), "save_mlir"),
+        (fence("f = jax.jit(g)", "python"), "as_text"),
+        ("I used resnet.onnx", "iree-import-onnx"),
+    ],
+)
+def test_a_module_out_of_reach_gets_its_own_advice(text, advice):
+    assert advice in read_report(text).missing

@@ -70,6 +70,7 @@ def test_finds_the_failing_release(text):
         (fence("2xf32=3.12 3.5"), "names no IREE release"),
         ("Built from main, with Python 3.12.", "(main)"),
         ("At commit 2602a2a730b5c1439b79360644c9884377110080", "(2602a2a"),
+        ("https://github.com/iree-org/iree/commit/2602a2a730b5c14", "(2602a2a"),
         ("Works on 3.11 but fails on main.", "(main)"),
         ("It crashes, but 3.10 was fine.", "only releases that work (3.10.0)"),
         ("IREE candidate-20240828.999", "(candidate-20240828.999)"),

@@ -39,7 +39,7 @@ def test_a_sample_is_read_as_expected(name, form):
 
 def test_the_control_is_kept():
     report = read_report((SAMPLES / "control-first.md").read_text())
-    assert "@main(%arg0: tensor<2x2xui32>)" in report.control
+    assert "@main(%arg0: tensor<2x2xui32>)" in report.to_request().control
 
 
 def test_an_override_drops_the_notes_that_it_settles():
