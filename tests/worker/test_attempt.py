@@ -1,0 +1,47 @@
+from contextlib import closing
+
+import pytest
+
+from passblame import Request
+from service import submission
+from service.access import Caller
+from service.app import open_service
+from service.settings import Settings
+from service.store import jobs, schema
+from service.store.tables import ErrorCode, JobStatus
+from tests.service.support import ENDLESS, TINY, until
+from worker.tasks import work
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(request, **settings):
+        with closing(open_service(Settings(data_dir=tmp_path / "data", **settings))) as service:
+            schema.migrate(service.database)
+            job_id = submission.submit(service, request, Caller(maintainer=False)).id
+
+            def finished():
+                work(service)
+                with service.database.read() as session:
+                    job = jobs.find(session, job_id)
+                return job.status.finished and job
+
+            return until(finished, "the job")
+
+    return run
+
+
+def test_a_job_that_outlasts_the_limit_fails_and_is_not_tried_again(run):
+    job = run(Request(**ENDLESS), anonymous_job_seconds=0.5)
+    assert (job.status, job.error_code, job.attempts) == (JobStatus.FAILED, ErrorCode.TIME_LIMIT, 1)
+    assert "0.5 seconds" in job.error
+
+
+def test_a_release_that_cannot_be_installed_is_tried_again_and_then_named(
+    run, tmp_path, monkeypatch
+):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("PASSBLAME_CACHE_DIR", str(tmp_path / "file/cache"))
+    job = run(Request(module=TINY, iree="3.12.0"), sweep_seconds=0.05)
+    assert (job.error_code, job.attempts) == (ErrorCode.ATTEMPTS_EXHAUSTED, 3)
+    assert "PASSBLAME_CACHE_DIR" in job.error
