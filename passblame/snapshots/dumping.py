@@ -23,7 +23,7 @@ class _Known:
     """What has been worked out for one compilation."""
 
     site: Site | Undecided | None = None
-    phases: dict[str, PassList] = field(default_factory=dict)
+    phases: dict[tuple[str, bool], PassList] = field(default_factory=dict)
     executables: dict[str, PassList] = field(default_factory=dict)
     modules: dict[Path, Module] = field(default_factory=dict)
 
@@ -31,14 +31,18 @@ class _Known:
 _known: WeakKeyDictionary[Compilation, _Known] = WeakKeyDictionary()
 
 
-def dump_phase(compilation: Compilation, phase: str) -> PassList:
-    """The passes of a phase that the compile completed, or of the one in which it failed."""
+def dump_phase(compilation: Compilation, phase: str, *, rough: bool = False) -> PassList:
+    """The passes of a phase that the compile completed, or of the one in which it failed.
+
+    A `rough` list can be much cheaper. It may lack the passes on initializers, whose changes then
+    seem the next module pass's. That will do to find where a symbol comes from, but not to blame.
+    """
     if phase not in compilation.phases and phase != compilation.failed_phase:
         raise ValueError(f"the compile did not get to the {phase} phase")
     known = _known.setdefault(compilation, _Known()).phases
-    if phase not in known:
-        known[phase] = PassList.of(_record_phase(compilation, phase))
-    return known[phase]
+    if (phase, rough) not in known:
+        known[phase, rough] = PassList.of(_record_phase(compilation, phase, rough))
+    return known[phase, rough]
 
 
 def dump_executable(compilation: Compilation, executable: str) -> PassList:
@@ -75,7 +79,7 @@ def failure_site(compilation: Compilation) -> Site | Undecided:
     return known.site
 
 
-def _record_phase(compilation: Compilation, phase: str) -> Recording:
+def _record_phase(compilation: Compilation, phase: str, rough: bool) -> Recording:
     in_place = PHASES.index(phase) > PHASES.index("stream")
     if phase == compilation.failed_phase:
         site = failure_site(compilation)
@@ -86,7 +90,7 @@ def _record_phase(compilation: Compilation, phase: str) -> Recording:
         return record(segment, in_place=in_place)
     expected = compilation.phases[phase].read_text(errors="replace")
     for segment in routes(compilation, phase):
-        recording = record(segment, in_place=in_place)
+        recording = record(segment, in_place=in_place, rough=rough)
         ending, output = recording.log.finished.ending, recording.log.output
         if ending in (Ending.LIMIT, Ending.TIMEOUT):
             break

@@ -169,11 +169,11 @@ class PassList:
         return place.recording.run_of(place.entry)
 
 
-def record(segment: Segment, *, in_place: bool) -> Recording:
+def record(segment: Segment, *, in_place: bool, rough: bool = False) -> Recording:
     """Runs the segment, and finds its steps. `in_place` is the state at its start."""
     scope = ["--mlir-print-ir-module-scope"] if segment.module_scope else []
     flags = ["--mlir-print-ir-after-change", *scope]
-    log = segment.run_quickly(*flags, before=[*OPAQUE, COPY_ON_WRITE])
+    log = segment.run_quickly(*flags, before=[*OPAQUE, COPY_ON_WRITE], rough=rough)
     recording = Recording(segment, log)
     splicer = Splicer(segment.start.read_text(errors="replace"))
     failure = log.entries[-1] if log.reached else None

@@ -74,8 +74,8 @@ class Segment:
         entries, reached = self.own(read_log(log))
         return Log(entries, finished, output, watch.stalled, reached)
 
-    def run_quickly(self, *dump_flags: str, before: Sequence[str]) -> Log:
-        """As `run`, through a file for each dump wherever that loses nothing."""
+    def run_quickly(self, *dump_flags: str, before: Sequence[str], rough: bool) -> Log:
+        """As `run`, through a file for each dump wherever that loses nothing, or if `rough`."""
         if not (self.until or self.may_hang or self.earlier_phases):
             folder = fresh_folder(self.job, self.phase)
             tree, output = folder / "dumps", folder / "output.mlir"
@@ -84,7 +84,7 @@ class Segment:
             timeout = self.job.tools.timeout + patience(self.job)
             finished = self.job.tools.run(self.tool, arguments, timeout=timeout)
             written = finished.ending is Ending.OK and not _UNWRITTEN.search(finished.stderr)
-            if written and (entries := read_tree(tree, self.start)) is not None:
+            if written and (entries := read_tree(tree, self.start, rough=rough)) is not None:
                 return Log(entries, finished, output, stalled=False, reached=False)
             shutil.rmtree(folder)
         return self.run(*dump_flags, before=before)

@@ -28,15 +28,16 @@ class _File:
     entry: Entry
 
 
-def read_tree(tree: Path, start: Path) -> list[Entry] | None:
+def read_tree(tree: Path, start: Path, *, rough: bool = False) -> list[Entry] | None:
     """The dumps of a run without threads on the module `start`. None if some may be missing.
 
     Each op's dumps are in order, and so are those of an op and the ops in it. Siblings, which no
-    pass sees together, come one after the other.
+    pass sees together, come one after the other. With `rough`, those that share a folder are left
+    out.
     """
     try:
         files = [_file(tree, path) for path in tree.rglob("*.mlir")]
-        return list(_in_order(files, 0, start.read_text(errors="replace")))
+        return list(_in_order(files, 0, start.read_text(errors="replace"), rough))
     except _LostError:
         return None
 
@@ -49,7 +50,7 @@ def _file(tree: Path, path: Path) -> _File:
     return _File(folders, tuple(map(int, counters)), entries[0])
 
 
-def _in_order(files: Sequence[_File], depth: int, text: str) -> Iterator[Entry]:
+def _in_order(files: Sequence[_File], depth: int, text: str, rough: bool) -> Iterator[Entry]:
     """For the dumps of one op and of the ops in it. `text` is the last dump that showed the op."""
     periods: defaultdict[int, list[_File]] = defaultdict(list)
     for file in files:
@@ -66,9 +67,10 @@ def _in_order(files: Sequence[_File], depth: int, text: str) -> Iterator[Entry]:
         if own and children:
             text = own[0].read()
         for folder in _in_module_order(list(children), text):
-            if _is_shared(folder, depth + 1, text):
+            if not _is_shared(folder, depth + 1, text):
+                yield from _in_order(children[folder], depth + 1, text, rough)
+            elif not rough:
                 raise _LostError
-            yield from _in_order(children[folder], depth + 1, text)
 
 
 def _in_module_order(folders: list[str], text: str) -> list[str]:
