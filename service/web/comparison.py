@@ -4,33 +4,42 @@ Aligning them touches every line once. Only the rows on screen are ever highligh
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, zip_longest
-from typing import NamedTuple, Self
+from itertools import groupby
+from typing import Self
 
 from markupsafe import Markup
 
-from passblame.render import diff
-from passblame.render.matching import Change, changes_between, matching_lines
+from passblame.verdict import Verdict
 from service.web import highlight
+from service.web.alignment import Row, align
 
 PAGE = 200
 """How many rows one click unfolds."""
 _ALL_CHANGES_UP_TO = 16
 _CONTEXT = 2
 _QUOTED_PREFIX = 60
+_DISTINCTIVE = 100
+"""A smaller number turns up in IR by chance."""
 
-_OP = re.compile(r"[a-z_]\w*(?:\.\w+)+")
-_HUNK = re.compile(r"@@ -(\d+),(\d+) \+(\d+),(\d+) @@")
+_SIDE = re.compile(r" ([-+])(\d{1,9})(?:,(\d{1,9}))?")
 
 
-class Row(NamedTuple):
-    """Indices of lines, with None on the side that has none."""
+@dataclass(frozen=True)
+class Clues:
+    """What the verdict knows about where the fault shows."""
 
-    old: int | None
-    new: int | None
-    changed: bool
+    excerpt: str = ""
+    numbers: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, verdict: Verdict | None) -> Self:
+        if verdict is None:
+            return cls()
+        values = [value for f in verdict.findings[:1] for value in (f.expected, f.observed)]
+        numbers = (str(v) for v in values if isinstance(v, int) and v >= _DISTINCTIVE)
+        return cls(verdict.evidence.excerpt if verdict.evidence else "", frozenset(numbers))
 
 
 @dataclass(frozen=True)
@@ -57,28 +66,27 @@ class Comparison:
     old: Sequence[str]
     new: Sequence[str]
     rows: Sequence[Row]
+    clues: Clues
 
     @classmethod
-    def of(cls, before: str, after: str) -> Self:
+    def of(cls, before: str, after: str, clues: Clues) -> Self:
         old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
-        rows: list[Row] = []
-        i = j = 0
-        for change in _changes(old, new):
-            rows += (Row(i + k, j + k, False) for k in range(change.old.start - i))
-            rows += _aligned(old, new, change)
-            i, j = change.old.stop, change.new.stop
-        rows += (Row(i + k, j + k, False) for k in range(len(old) - i))
-        return cls(old, new, rows)
+        return cls(old, new, align(old, new), clues)
 
-    def overview(self, excerpt: str) -> list[Shown | Fold]:
-        """Every change if there are few, and otherwise those that the verdict's excerpt quotes."""
+    def overview(self) -> list[Shown | Fold]:
+        """Every change if there are few, and otherwise those that the verdict's excerpt quotes.
+
+        Of those, the ones that hold the finding's numbers are enough.
+        """
         changed = [index for index, row in enumerate(self.rows) if row.changed]
         if len(changed) > _ALL_CHANGES_UP_TO:
-            changed = self._quoted(excerpt, changed) or changed[:_ALL_CHANGES_UP_TO]
+            quoted = self._quoted(changed)
+            telling = [index for index in quoted if self._has_number(self.rows[index])]
+            changed = telling or quoted or changed[:_ALL_CHANGES_UP_TO]
         near = {index + step for index in changed for step in range(-_CONTEXT, _CONTEXT + 1)}
         return self._folded(range(len(self.rows)), near)
 
-    def unfold(self, start: int, stop: int) -> list[Shown | Fold]:
+    def unfold(self, start: int, stop: int | None) -> list[Shown | Fold]:
         """A page of these rows. Where they hold changes, it begins at the first."""
         rows = range(len(self.rows))[start:stop]
         first = 0
@@ -87,7 +95,7 @@ class Comparison:
             first = min(max(first - _CONTEXT, 0), len(rows) - PAGE)
         return self._folded(rows, set(rows[first : first + PAGE]))
 
-    def _quoted(self, excerpt: str, changed: Sequence[int]) -> list[int]:
+    def _quoted(self, changed: Sequence[int]) -> list[int]:
         row_of = {
             "-": {self.rows[index].old: index for index in changed},
             "+": {self.rows[index].new: index for index in changed},
@@ -95,11 +103,13 @@ class Comparison:
         lines = {"-": self.old, "+": self.new}
         unread: dict[str, range] = {}
         found = []
-        for text in excerpt.split("\n"):
+        for text in self.clues.excerpt.split("\n"):
             sign, quote = text[:1], text[1:].strip().partition("...")[0][:_QUOTED_PREFIX]
-            if hunk := _HUNK.fullmatch(text):
-                a, a_count, b, b_count = map(int, hunk.groups())
-                unread = {"-": range(a - 1, a - 1 + a_count), "+": range(b - 1, b - 1 + b_count)}
+            if sign == "@":
+                unread = {
+                    side: range(len(lines[side]))[max(int(first) - 1, 0) :][: int(count or 1)]
+                    for side, first, count in _SIDE.findall(text)
+                }
             elif sign in unread:
                 for k in unread[sign]:
                     if k in row_of[sign] and lines[sign][k].lstrip().startswith(quote):
@@ -107,6 +117,14 @@ class Comparison:
                         unread[sign] = range(k + 1, unread[sign].stop)
                         break
         return found
+
+    def _has_number(self, row: Row) -> bool:
+        starts = (text[: highlight.LONGEST_LINE] for text in self._texts(row))
+        return not self.clues.numbers.isdisjoint(re.findall(r"\d+", " ".join(starts)))
+
+    def _texts(self, row: Row) -> tuple[str, str]:
+        old = "" if row.old is None else self.old[row.old]
+        return old, "" if row.new is None else self.new[row.new]
 
     def _folded(self, rows: range, wanted: set[int]) -> list[Shown | Fold]:
         parts: list[Shown | Fold] = []
@@ -120,38 +138,13 @@ class Comparison:
         return parts
 
     def _shown(self, row: Row) -> Shown:
-        old = "" if row.old is None else self.old[row.old]
-        new = "" if row.new is None else self.new[row.new]
-        if not row.changed:
-            left, right = highlight.context(old), highlight.context(new)
-        elif old and new:
-            left, right = highlight.pair(old, new)
+        old, new = self._texts(row)
+        if row.changed:
+            left, right = highlight.pair(old, new, self.clues.numbers)
         else:
-            left, right = highlight.line(old), highlight.line(new)
+            left, right = highlight.context(old), highlight.context(new)
         return Shown(
             None if row.old is None else Cell(row.old + 1, left),
             None if row.new is None else Cell(row.new + 1, right),
             row.changed,
         )
-
-
-def _changes(old: list[str], new: list[str]) -> list[Change]:
-    """As in the verdict's excerpt, a line whose values were only renumbered has not changed."""
-    pairs = matching_lines([diff._key(line) for line in old], [diff._key(line) for line in new])
-    return changes_between(diff._only_renumbered(old, new, pairs), len(old), len(new))
-
-
-def _aligned(old: Sequence[str], new: Sequence[str], change: Change) -> Iterator[Row]:
-    """Within a change, each op goes opposite the op of the same name."""
-    a, b = change.old, change.new
-    i = j = 0
-    for next_i, next_j in matching_lines(_ops(old[k] for k in a), _ops(new[k] for k in b)):
-        yield from (Row(*sides, True) for sides in zip_longest(a[i:next_i], b[j:next_j]))
-        yield Row(a[next_i], b[next_j], True)
-        i, j = next_i + 1, next_j + 1
-    yield from (Row(*sides, True) for sides in zip_longest(a[i:], b[j:]))
-
-
-def _ops(lines: Iterable[str]) -> list[str]:
-    starts = (line.lstrip()[:120] for line in lines)
-    return [found[0] if (found := _OP.search(start)) else start for start in starts]

@@ -8,7 +8,7 @@ from typing import Any, Self
 from starlette.datastructures import FormData, UploadFile
 
 from passblame.errors import RequestError
-from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT
+from passblame.request import DEFAULT_TIMEOUT
 
 TARGETS = {
     "llvm-cpu": "llvm-cpu",
@@ -26,7 +26,8 @@ LARGEST_TEXT = 1 << 20
 class Form:
     module: str = ""
     report: str = ""
-    iree: str = DEFAULT_RELEASE
+    iree: str = ""
+    """Empty for the release that a pasted report names, or else the default."""
     target: str = ""
     flags: str = ""
     """Flags, or whole commands."""
@@ -65,12 +66,12 @@ class Form:
         )
 
     @classmethod
-    def of_job(cls, options: dict[str, Any], module: bytes | None, control: bytes | None) -> Self:
+    def of_job(cls, options: dict[str, Any], module: str | None, control: str | None) -> Self:
         """The fields that would submit a stored request again."""
         timeout = options["timeout"]
         return cls(
-            module=as_text(module) or "",
-            iree=options["iree"] or DEFAULT_RELEASE,
+            module=module or "",
+            iree=options["iree"] or "",
             flags="\n".join(map(shlex.quote, options["flags"])),
             function=options["function"] or "",
             inputs=_one_a_line(options["inputs"]),
@@ -78,7 +79,7 @@ class Form:
             parameters=_one_a_line(options["parameters"]),
             pass_pipeline=options["pass_pipeline"] or "",
             also_targets=" ".join(options["also_targets"]),
-            control=as_text(control) or "",
+            control=control or "",
             timeout="" if timeout == DEFAULT_TIMEOUT else f"{timeout:g}",
             releases=options["releases"],
             workarounds=options["workarounds"],

@@ -1,7 +1,7 @@
 """MLIR as HTML: its syntax in colour, and the words that differ between two lines marked."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Sequence, Set
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -41,15 +41,16 @@ def context(text: str) -> Markup:
     return _html(_tokens(text[:_LONGEST_CONTEXT])) + _rest(text, _LONGEST_CONTEXT)
 
 
-def pair(old: str, new: str) -> tuple[Markup, Markup]:
-    """Two lines that share little get no marks, which would cover all of both."""
+def pair(old: str, new: str, numbers: Set[str] = frozenset()) -> tuple[Markup, Markup]:
+    """Marks would cover all of two lines that share little, so those get them on `numbers` only."""
     left, right = _tokens(old), _tokens(new)
     matcher = SequenceMatcher(None, _words(left), _words(right))
-    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
     if matcher.ratio() < _ALIKE:
-        edits = []
-    removed = {k for _, start, stop, _, _ in edits for k in range(start, stop)}
-    added = {k for _, _, _, start, stop in edits for k in range(start, stop)}
+        removed, added = _holding(left, numbers), _holding(right, numbers)
+    else:
+        edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+        removed = {k for _, start, stop, _, _ in edits for k in range(start, stop)}
+        added = {k for _, _, _, start, stop in edits for k in range(start, stop)}
     return (
         _html(left, removed) + _rest(old, LONGEST_LINE),
         _html(right, added) + _rest(new, LONGEST_LINE),
@@ -78,6 +79,14 @@ def _words(tokens: Sequence[Token]) -> list[str]:
         start = words.index("=")
         words[:start] = ["%" if word.startswith("%") else word for word in words[:start]]
     return words
+
+
+def _holding(tokens: Sequence[Token], numbers: Set[str]) -> set[int]:
+    return {
+        k
+        for k, (text, kind) in enumerate(tokens)
+        if kind in ("value", "number") and text.removeprefix("%c").partition("_")[0] in numbers
+    }
 
 
 def _html(tokens: Sequence[Token], marked: Container[int] = ()) -> Markup:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from passblame.render.style import neutral
 from service.errors import RefusedError
-from service.web import dispatches, highlight, picture, wording
+from service.web import dispatches, highlight, picture, pipeline, source, wording
 
 FOLDER = Path(__file__).parent
 POLICY = (
@@ -34,12 +34,20 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"wording": wording, "dispatches": dispatches, "draw": picture.draw}
+_templates.globals |= {
+    "dispatches": dispatches,
+    "draw": picture.draw,
+    "line_at": source.line_at,
+    "stretches": pipeline.stretches,
+    "wording": wording,
+}
 _templates.filters |= {
+    "context": highlight.context,
     "excerpt": highlight.excerpt,
     "mlir": highlight.mlir,
     "number": wording.number,
     "prose": wording.prose,
+    "sentence": wording.sentence,
     "shell": shlex.join,
 }
 

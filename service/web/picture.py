@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from passblame.findings import Picture, Span
+from passblame.findings import Finding, Kind, Picture, Span
 
 _THINNEST = 0.6
 _MOST_TILES = 64
@@ -36,6 +36,8 @@ class Drawing:
     """Where the buffer or the iteration space ends."""
     uncovered: int
     omitted: int
+    contested: int
+    """How much is wrong although it lies inside: shared, or holding something else."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,12 @@ class _Scale:
         return Box(round(min(self.at(start), 100 - width), 3), width)
 
 
-def draw(picture: Picture) -> Drawing:
+def draw(finding: Finding, picture: Picture) -> Drawing:
     extent, spans = picture.extent, picture.spans[:_MOST_SPANS]
     ends = [0, extent, *(end for span in spans for end in (span.start, span.end))]
     scale = _Scale(min(ends), max(ends))
-    bars = [_bar(span, picture, scale) for span in spans]
+    contested = _contested(finding, spans)
+    bars = [_bar(span, picture, scale, contested) for span in spans]
 
     covered = [span for span in picture.spans if span.role == "covered"]
     gaps = list(_gaps(covered, extent)) if covered else []
@@ -65,10 +68,23 @@ def draw(picture: Picture) -> Drawing:
         faults = tuple(scale.box(*gap) for gap in gaps[:_MOST_TILES])
         bars.insert(0, Bar("whole", label, 0, extent, scale.box(0, extent), 0, faults))
     uncovered = sum(end - start for start, end in gaps)
-    return Drawing(tuple(bars), scale.at(extent), uncovered, len(picture.spans) - len(spans))
+    omitted = len(picture.spans) - len(spans)
+    wrong = sum(end - start for start, end in contested)
+    return Drawing(tuple(bars), scale.at(extent), uncovered, omitted, wrong)
 
 
-def _bar(span: Span, picture: Picture, scale: _Scale) -> Bar:
+def _contested(finding: Finding, spans: Sequence[Span]) -> list[tuple[int, int]]:
+    """Where the spans meet, for wrong contents and for ranges that should share nothing."""
+    if not spans or any(span.role == "covered" for span in spans):
+        return []
+    start, end = max(span.start for span in spans), min(span.end for span in spans)
+    shared = (finding.expected, finding.observed) == (0, end - start)
+    return (
+        [(start, end)] if start < end and (shared or finding.kind is Kind.BINDING_CONTENTS) else []
+    )
+
+
+def _bar(span: Span, picture: Picture, scale: _Scale, contested: list[tuple[int, int]]) -> Bar:
     sides = [(span.start, min(span.end, 0)), (max(span.start, picture.extent), span.end)]
     outside = [(start, end) for start, end in sides if start < end]
     ticks: Sequence[int] = ()
@@ -82,7 +98,7 @@ def _bar(span: Span, picture: Picture, scale: _Scale) -> Bar:
         span.end,
         scale.box(span.start, span.end),
         sum(end - start for start, end in outside),
-        tuple(scale.box(*side) for side in outside),
+        tuple(scale.box(*side) for side in outside + contested),
         tuple(map(scale.at, ticks)),
     )
 

@@ -31,7 +31,7 @@ class Selection:
 class Group:
     """Jobs with one culprit, kind and op."""
 
-    pass_name: str
+    pass_name: str | None
     kind: Kind | None
     op: str | None
     jobs: int

@@ -19,7 +19,9 @@ _COMMAND = re.compile(
     r"|(?<!\S)--(input|function|expected_output)\b"
 )
 # Lines that no module has.
-_REPORT = re.compile(r"^ {0,3}(```|~~~|(\$ )?iree-compile )", re.MULTILINE)
+_REPORT = re.compile(
+    r"^ {0,3}(```|~~~|#{1,6} \w|(\$ )?iree-compile |(import|from) [a-z])", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -58,19 +60,21 @@ def read(form: Form, uploads: Uploads, *, fetch: bool) -> Reading:
         for name in typed
         if commands.get(name, typed[name]) != typed[name]
     ]
-    given = commands | typed | ({} if module is None else {"module": module})
+    given = commands | typed
+    if module is not None:
+        given["module"] = module
+    if form.iree:
+        given["iree"] = form.iree
     sources = dict.fromkeys(commands.keys() - typed.keys(), "flags")
 
     if report.strip():
-        # The menu always names a release, so only a changed one overrides the report's.
-        given |= {} if form.iree == DEFAULT_RELEASE else {"iree": form.iree}
         sources |= dict.fromkeys({"module", "iree", *_COMMAND_FIELDS} - given.keys(), report_field)
         request, guesses = _from_report(report, report_field, given, uploads, fetch)
         notes = [*guesses, *notes]
     elif module is None:
         raise RequestError("Paste a module, choose a file, or paste a bug report.", "module")
     else:
-        request = Request(**given, iree=form.iree, files=uploads.files)
+        request = Request(**given, files=uploads.files)
 
     request = replace(
         request,

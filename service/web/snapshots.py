@@ -10,7 +10,7 @@ from service.errors import RefusedError
 from service.settings import MEGABYTE
 from service.store import files
 from service.store.tables import Job
-from service.web.comparison import Comparison
+from service.web.comparison import Clues, Comparison
 
 PAIR = ("before.mlir", "after.mlir")
 AT_ONCE = 200_000
@@ -37,7 +37,9 @@ def comparison(service: Service, job: Job, sizes: Mapping[str, int]) -> Comparis
     check_size(size)
     key = (job.id, job.attempts)
     with _turn:
-        _recent[key] = _recent.pop(key, None) or _compare(service, job)
+        if key not in _recent:
+            _recent[key] = _compare(service, job)
+        _recent.move_to_end(key)
         if len(_recent) > _KEPT:
             _recent.popitem(last=False)
         return _recent[key]
@@ -51,5 +53,6 @@ def check_size(size: int) -> None:
 
 def _compare(service: Service, job: Job) -> Comparison:
     with service.database.read() as session:
-        before, after = (files.read(session, job.id, name) or b"" for name in PAIR)
-    return Comparison.of(before.decode(errors="replace"), after.decode(errors="replace"))
+        stored = [files.read(session, job.id, name) or b"" for name in PAIR]
+    before, after = (content.decode(errors="replace") for content in stored)
+    return Comparison.of(before, after, Clues.of(job.verdict))

@@ -28,23 +28,23 @@ OUTCOMES = {
     Outcome.RUNTIME_DIVERGED: Reading(
         "The runtime diverged",
         "bad",
-        "No pass is blamed: the last IR is right, and the bytecode or the runtime does otherwise.",
+        "No pass is blamed. The fix belongs in the bytecode writer or the runtime.",
     ),
     Outcome.INPUT_AT_FAULT: Reading(
         "The input is at fault",
         "bad",
-        "No pass is blamed: the module or its inputs are wrong before any pass runs.",
+        "No pass is blamed. Mend the module or its inputs, or the tool that exported them.",
     ),
     Outcome.UNEXPLAINED: Reading(
         "Unexplained",
         "unknown",
-        "The failure is real, but none of the checks explains it, so no pass is blamed.",
+        "No pass is blamed, and none is cleared. What follows is worth adding to a bug report.",
     ),
     Outcome.NO_DIVERGENCE: Reading(
         "No divergence",
         "good",
-        "This covers sizes, ranges, bindings and workgroup counts. "
-        "Computed values are judged only against expected outputs.",
+        "If it fails for you, give the same release, flags and inputs. "
+        "A wrong value shows only against expected outputs.",
     ),
     Outcome.INCONCLUSIVE: Reading(
         "Inconclusive", "unknown", "This neither blames a pass nor clears one."
@@ -82,11 +82,23 @@ _FAILURES = {
     "hang": "did not finish",
     "wrong_output": "gave a wrong output",
 }
-_CODE = r"`[^`\n]+`|(?<![\w-])(?:--[a-z][\w-]*(?:=[\w-]+)?|iree(?:-\w+)+)"
+_PIECE = re.compile(
+    r"`(?P<quoted>[^`\n]+)`"
+    r"|(?P<run>\(run \d+ in the [\w-]+ phase\))"
+    r"|(?<![\w$@.-])(?:"
+    r"(?P<code>--[a-z][\w-]*(?:=[\w-]+)?"  # A flag.
+    r"|iree(?:-\w+)+"
+    r"|(?:tensor|memref|vector)<[^\s<>]+>"
+    r"|(?:[\d?]+x)+[a-z]+\d+\b(?:=[\w.-]*\w)?"  # A shape.
+    r"|@[\w$]+"
+    r"|[a-z_]{2,}(?:\.[a-z_]\w+)+(?::\d+:\d+)?"  # An op, or a place in a file.
+    r"|(?!\d)[a-z\d$]*+_[\w$]+)"  # A dispatch or a function.
+    r"|(?P<number>[1-9]\d{5,30})(?![\w-]|\.\d))"
+)
 
 
 def symptom(failure: Failure) -> str:
-    sentence = f"The {failure.stage} {_FAILURES[failure.kind]}"
+    sentence = f"the {failure.stage} {_FAILURES[failure.kind]}"
     if failure.failed < failure.attempts:
         sentence += f" in {failure.failed} of {failure.attempts} tries"
     return sentence
@@ -94,19 +106,32 @@ def symptom(failure: Failure) -> str:
 
 def sentence(text: str) -> str:
     """The service's messages are clauses, as on a command line. A field's name keeps its case."""
-    if re.match(r"(the|this|there|a|two|requests)\b", text):
+    if re.match(r"(the|this|there|an?|every|two|requests) ", text):
         text = text[0].upper() + text[1:]
     return text if text.endswith((".", "?", "!")) else text + "."
 
 
 def prose(text: str, name: str | None = None) -> Markup:
-    """Sets flags, IREE's names, text in backticks and the pass called `name` as code."""
-    named = rf"|(?<![\w-]){re.escape(name)}(?![\w-])" if name else ""
-    pieces = re.split(f"({_CODE}{named})", neutral(text))
-    return Markup().join(
-        Markup("<code>{}</code>").format(piece.strip("`")) if index % 2 else piece
-        for index, piece in enumerate(pieces)
-    )
+    """Sets what is code as code, and groups digits. The pass called `name` stands out."""
+    pieces = [neutral(text)]
+    if name:
+        pieces = re.split(rf"(?<![\w.-])`?{re.escape(name)}`?(?![\w-])", pieces[0], maxsplit=1)
+    return Markup('<code class="named">{}</code>').format(name).join(map(_typeset, pieces))
+
+
+def _typeset(text: str) -> Markup:
+    parts: list[str] = []
+    position = 0
+    for found in _PIECE.finditer(text):
+        if found["number"]:
+            piece = number(int(found["number"]))
+        elif found["run"]:
+            piece = Markup('<span class="quiet">{}</span>').format(found["run"])
+        else:
+            piece = Markup("<code>{}</code>").format(found["quoted"] or found["code"])
+        parts += (text[position : found.start()], piece)
+        position = found.end()
+    return Markup().join([*parts, text[position:]])
 
 
 def number(value: int | str | None) -> Markup:

@@ -33,11 +33,7 @@ def compare(
         job = lifecycle.existing(session, job_id)
         sizes = files.sizes(session, job.id)
     comparison = snapshots.comparison(service, job, sizes)
-    if start is not None:
-        rows = comparison.unfold(start, len(comparison.rows) if stop is None else stop)
-    else:
-        evidence = verdict.evidence if (verdict := job.verdict) else None
-        rows = comparison.overview(evidence.excerpt if evidence else "")
+    rows = comparison.overview() if start is None else comparison.unfold(start, stop)
     return page(http, "ir.html", job=job, rows=rows)
 
 

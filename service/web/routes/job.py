@@ -14,15 +14,12 @@ from service.api.dependencies import TheService
 from service.context import Service
 from service.store import files, jobs
 from service.store.tables import Job, Role
-from service.web import queries, snapshots
-from service.web.form import as_text
+from service.web import queries, snapshots, source
 from service.web.pages import page, see
 from service.web.sessions import TheVisitor
 from service.web.tables import Guess
 
 router = APIRouter(prefix="/jobs/{job_id}")
-
-_LONGEST_MODULE = 30_000
 
 
 @router.api_route("", methods=["GET", "HEAD"])
@@ -33,14 +30,13 @@ def show(job_id: str, http: Request, service: TheService, visitor: TheVisitor) -
         guesses = select(Guess.note).where(Guess.job_id == job.id).order_by(Guess.position)
         values = _progress(session, job) | {
             "sizes": sizes,
-            "module": _module(session, job),
+            "module": source.stored_text(session, job, Role.MODULE),
             "guesses": session.scalars(guesses).all(),
             "twins": queries.twins(session, job) if visitor.maintainer and job.pass_name else 0,
         }
     verdict, size, rows = job.verdict, snapshots.pair_size(sizes), None
     if verdict and size is not None and size <= snapshots.AT_ONCE:
-        excerpt = verdict.evidence.excerpt if verdict.evidence else ""
-        rows = snapshots.comparison(service, job, sizes).overview(excerpt)
+        rows = snapshots.comparison(service, job, sizes).overview()
     return page(
         http,
         "job.html",
@@ -90,12 +86,6 @@ def _progress(session: Session, job: Job) -> dict[str, object]:
         # When this changes, the script fetches the rest of the page again.
         "revision": hashlib.sha256(state).hexdigest()[:16],
     }
-
-
-def _module(session: Session, job: Job) -> str | None:
-    if files.sizes(session, job.id, Role.MODULE).get("", 0) > _LONGEST_MODULE:
-        return None
-    return as_text(files.read(session, job.id, "", Role.MODULE))
 
 
 def _public_link(http: Request, service: Service, job: Job) -> str | None:

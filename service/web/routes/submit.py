@@ -11,6 +11,7 @@ from starlette.datastructures import FormData
 
 from passblame import toolchain
 from passblame.errors import RequestError, SetupError
+from passblame.request import DEFAULT_RELEASE
 from service import access, lifecycle, submission
 from service.access import Caller
 from service.api.dependencies import TheService
@@ -20,8 +21,8 @@ from service.store import files
 from service.store.database import UNAVAILABLE
 from service.store.tables import Job, Role
 from service.uploads import MAX_FILES
-from service.web import reading, wording
-from service.web.form import LARGEST_TEXT, TARGETS, Form, Uploads
+from service.web import reading, source, wording
+from service.web.form import TARGETS, Form, Uploads
 from service.web.pages import page, see
 from service.web.sessions import TheVisitor
 from service.web.tables import Guess
@@ -45,12 +46,8 @@ def form(
         return _form_page(http, service, visitor, filled)
     with service.database.read() as session:
         job = lifecycle.existing(session, job_id)
-        module, control = (
-            files.read(session, job.id, "", role)
-            if files.sizes(session, job.id, role).get("", 0) <= LARGEST_TEXT
-            else None
-            for role in (Role.MODULE, Role.CONTROL)
-        )
+        module = source.stored_text(session, job, Role.MODULE)
+        control = source.stored_text(session, job, Role.CONTROL)
         attached = bool(files.sizes(session, job.id, Role.ATTACHMENT))
     filled = Form.of_job(job.options, module, control)
     return _form_page(http, service, visitor, filled, lost_files=attached or not filled.module)
@@ -122,6 +119,7 @@ def _form_page(
         errors=errors or {},
         lost_files=lost_files,
         releases=[release for release in releases if release],
+        default_release=DEFAULT_RELEASE,
         targets=TARGETS,
         limit=access.upload_limit(service.settings, visitor),
     )

@@ -60,7 +60,10 @@ async function send() {
   }
   try {
     const response = await fetch("/", { method: "POST", body, headers: { Accept: "application/json" } });
-    return await response.json();
+    if (response.headers.get("Content-Type") === "application/json") return await response.json();
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const reason = page.querySelector("h1")?.textContent ?? `The service answered ${response.status}.`;
+    return { error: { message: reason } };
   } catch {
     return { error: { message: "The service did not answer. Nothing is lost: try again." } };
   }
@@ -73,9 +76,9 @@ async function submit(event) {
   const button = form.querySelector("[type=submit]");
   button.disabled = true;
   const { url, error } = await send();
+  if (url) return location.assign(url);
   button.disabled = false;
-  if (url) location.assign(url);
-  else showError(error);
+  showError(error);
 }
 
 if (form) {
@@ -83,6 +86,11 @@ if (form) {
   form.addEventListener("keydown", (event) => {
     const sending = form.querySelector("[type=submit]").disabled;
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !sending) form.requestSubmit();
+  });
+  // The Back button may bring the page back as it was left.
+  addEventListener("pageshow", () => {
+    form.querySelector("[type=submit]").disabled = false;
+    forget.hidden = !moduleFile.files.length;
   });
   moduleFile.addEventListener("change", () => takeModule(moduleFile.files[0]));
   forget.addEventListener("click", () => takeModule(null).then(() => moduleFile.focus()));
