@@ -45,6 +45,8 @@ class Bisection:
     passes: PassList
     assess: StepAssessor
     criterion: Criterion
+    last: int | None = None
+    """The step to search up to, if not the last that succeeded."""
 
     def __post_init__(self) -> None:
         self._assessments: dict[int, Assessment] = {}
@@ -59,7 +61,7 @@ class Bisection:
 
     def boundary(self) -> Boundary | None:
         steps = self.passes.steps
-        last = len(steps) - 1 - bool(steps and steps[-1].failed)
+        last = len(steps) - 1 - bool(steps and steps[-1].failed) if self.last is None else self.last
         self.passes.job.report(Progress(Stage.SEARCH, f"bisecting {last + 1} passes"))
         return find_boundary(-1, last, self.status)
 

@@ -3,12 +3,22 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from passblame.kernels.questions import AssessKernels
 from passblame.reader.client import Reader
-from passblame.reader.questions import Assess, AssessBorders, Assessment, Scenario, Snapshot
+from passblame.reader.questions import (
+    Assess,
+    AssessBorders,
+    Assessment,
+    Kernels,
+    Scenario,
+    Snapshot,
+)
 from passblame.snapshots import PHASES
 
 KERNEL_PHASES = ("executable-configurations", "executable-targets")
 """These change kernels alone, and leave the host program as it is."""
+KERNELS_CHECKED = "executable-targets"
+"""The phase under which a study keeps the assessment of all kernels."""
 
 
 def is_after(phase: str, other: str) -> bool:
@@ -23,11 +33,19 @@ class Examiner:
     scenario: Scenario
     missed_outputs: tuple[str, ...] = ()
     """The expected outputs, if the real run returned other values."""
+    forms: Path | None = None
+    """The kernels as the compile printed them."""
     _done: dict[tuple[Snapshot, str], Assessment] = field(default_factory=dict, init=False)
 
     @property
     def first_phase(self) -> str:
         return next(iter(self.phases))
+
+    @property
+    def kernels(self) -> Kernels | None:
+        if self.forms and "executable-sources" in self.phases:
+            return Kernels(self.end_of("executable-sources"), self.forms)
+        return None
 
     def end_of(self, phase: str) -> Snapshot:
         return self.snapshot(self.phases[phase], phase, is_after(phase, "flow"))
@@ -43,6 +61,10 @@ class Examiner:
 
     def assess_phase(self, phase: str) -> Assessment:
         return self.assess(self.end_of(phase), phase)
+
+    def assess_kernels(self) -> Assessment | None:
+        kernels = self.kernels
+        return self.reader.assess(AssessKernels(kernels, self.scenario)) if kernels else None
 
     def borders(self, path: Path, expected_outputs: tuple[str, ...]) -> Assessment:
         return self.reader.assess(AssessBorders(path, self.scenario, expected_outputs))
@@ -63,4 +85,5 @@ class Examiner:
             self.end_of(baseline) if baseline else None,
             kernels_fixed=fixed,
             expected_outputs=() if fixed else self.missed_outputs,
+            kernels=self.kernels if is_after(phase, KERNELS_CHECKED) else None,
         )

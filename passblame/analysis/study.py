@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from passblame.analysis.examiner import KERNEL_PHASES, Examiner, is_after
+from passblame.analysis.examiner import KERNEL_PHASES, KERNELS_CHECKED, Examiner, is_after
 from passblame.analysis.reproduction import Reproduction, reproduce
 from passblame.analysis.scenario import Plan, plans
 from passblame.flags import value_of
 from passblame.job import Job
+from passblame.kernels.dumps import DISTRIBUTION, TILING, write_forms
 from passblame.progress import Progress, Stage
 from passblame.reader.client import Reader, ReaderError
 from passblame.reader.questions import Assessment, ListFunctions, Scenario
@@ -29,7 +30,7 @@ class Study:
 
 def compile_for_study(job: Job) -> Compilation:
     job.report(Progress(Stage.COMPILE, f"compiling with IREE {job.tools.toolchain.version}"))
-    return compile_with_phases(job)
+    return compile_with_phases(job, watch_after=(*TILING, DISTRIBUTION))
 
 
 def gather(job: Job, compilation: Compilation, reader: Reader) -> Study:
@@ -37,6 +38,7 @@ def gather(job: Job, compilation: Compilation, reader: Reader) -> Study:
     if (start := value_of(job.flags, "compile-from")) in PHASES:
         paths = {start: job.source} | paths
     plan, examiner = prepare(job, reader, paths, compilation.ordinals)
+    examiner = replace(examiner, forms=write_forms(compilation, paths))
     study = Study(job, compilation, plan, examiner)
     if not plan.calls:
         return study
@@ -82,4 +84,8 @@ def survey(job: Job, examiner: Examiner) -> dict[str, Assessment]:
         else:
             phases[phase] = examiner.assess_phase(phase)
         previous = phase
+        if phase == "executable-sources":
+            job.report(Progress(Stage.EVALUATE, "checking tiles and workgroup counts"))
+            if kernels := examiner.assess_kernels():
+                phases[KERNELS_CHECKED] = kernels
     return phases

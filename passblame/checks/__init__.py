@@ -2,7 +2,14 @@
 
 from collections.abc import Callable
 
-from passblame.checks import binding_contents, binding_range, binding_size, hazards, lifetime
+from passblame.checks import (
+    binding_contents,
+    binding_range,
+    binding_size,
+    hazards,
+    lifetime,
+    workgroup_count,
+)
 from passblame.checks.context import Context
 
 CHECKS: tuple[Callable[[Context], None], ...] = (
@@ -10,5 +17,6 @@ CHECKS: tuple[Callable[[Context], None], ...] = (
     binding_range.check,
     binding_contents.check,
     hazards.check,
+    workgroup_count.check,
     lifetime.check,
 )

@@ -1,8 +1,9 @@
 """Each access lies inside its container, and a copy does not overlap itself."""
 
 from passblame.checks.context import Context
-from passblame.evaluator.trace import Copy, Range
+from passblame.evaluator.trace import Copy, Launch, Range
 from passblame.findings import Finding, Kind, Picture, Span
+from passblame.reader.questions import Weight
 
 KIND = Kind.BINDING_RANGE
 
@@ -19,6 +20,15 @@ def check(context: Context) -> None:
             context.report(copy.op, _overlapping(copy))
         else:
             context.results.passed(KIND)
+    for launch, broken in context.trace.promises:
+        context.report(launch.op, _misinformed(launch, broken), Weight.SUSPECT)
+
+
+def _misinformed(launch: Launch, broken: str) -> Finding:
+    where = f"dispatch {launch.kernel}"
+    value, _, promise = broken.partition(" breaks the promise ")
+    why = "the kernel's offsets and sizes are compiled on that promise"
+    return Finding(KIND, where, promise, value, why, f"in {where}, the constant {broken}")
 
 
 def _outside(access: Range) -> Finding:

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from passblame.checks.counts import Counts
 from passblame.evaluator.trace import Trace
 from passblame.execution.values import Value
 from passblame.findings import Finding, Kind
 from passblame.ir import Op
-from passblame.reader.questions import Weighed, Weight
+from passblame.reader.questions import Assessment, Weighed, Weight
 
 # One fault in a loop or a shared kernel shows many times, and the first few say it all.
 _MAX_FINDINGS = 4
+MAX_REASONS = 8
 
 
 @dataclass
@@ -39,6 +41,10 @@ class Results:
         if finding.where not in alike and len(alike) < _MAX_FINDINGS:
             self.findings.append(weighed)
 
+    def summary(self) -> Assessment:
+        findings = tuple(sorted(self.findings, key=lambda weighed: -weighed.weight))
+        return Assessment(findings, self.checked, self.unknown, tuple(self.reasons)[:MAX_REASONS])
+
 
 @dataclass(frozen=True)
 class Context:
@@ -49,6 +55,7 @@ class Context:
     kernels_fixed: bool = True
     expected_outputs: Sequence[Value] = ()
     """These four are described at `Assess`."""
+    counts: Counts | None = None
 
     def report(self, op: Op, finding: Finding, weight: Weight = Weight.FIRM) -> None:
         # A value that was only assumed may be one that the program never sees.

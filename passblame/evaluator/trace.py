@@ -101,6 +101,15 @@ class Launch:
     windows: list[Window] = field(default_factory=list)
 
 
+class Ordinal(NamedTuple):
+    """A number of the workload, as the host passed it and as the kernel's constants give it."""
+
+    launch: Launch
+    number: int
+    passed: int
+    seen: int
+
+
 @dataclass(frozen=True)
 class Output:
     """A tensor that leaves the program: a result, or an argument of an external call."""
@@ -130,6 +139,9 @@ class Trace:
     memory: list[Touch | Free] = field(default_factory=list)
     dangling: list[Dangling] = field(default_factory=list)
     launches: list[Launch] = field(default_factory=list)
+    ordinals: list[Ordinal] = field(default_factory=list)
+    promises: list[tuple[Launch, str]] = field(default_factory=list)
+    """What a kernel was told about its constants, and a dispatch did not keep."""
     computed: list[Computed] = field(default_factory=list)
     outputs: dict[str, Output | Gap] = field(default_factory=dict)
     inputs: dict[int, Buffer] = field(default_factory=dict)

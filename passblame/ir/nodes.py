@@ -26,8 +26,11 @@ class ParseError(Exception):
 
 
 class Module:
-    def __init__(self, text: str | bytes, *, packed_booleans: bool = False) -> None:
-        self.context = ir.Context()
+    def __init__(
+        self, text: str | bytes, *, packed_booleans: bool = False, beside: "Module | None" = None
+    ) -> None:
+        """Many small modules load faster `beside` one whose dialects are loaded already."""
+        self.context: Any = beside.context if beside else ir.Context()
         self.context.enable_multithreading(False)
         try:
             self.raw = ir.Module.parse(text, self.context)

@@ -1,16 +1,18 @@
 """Answers the questions about one snapshot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from passblame.checks import CHECKS
 from passblame.checks.borders import check_casts, check_signature
-from passblame.checks.context import Context, Results
+from passblame.checks.context import MAX_REASONS, Context, Results
 from passblame.evaluator.signatures import entry_points, parameters, signature
 from passblame.evaluator.trace import Trace
 from passblame.execution.values import parse_values
 from passblame.findings import Kind
 from passblame.ir import Module
+from passblame.kernels.answering import survey
 from passblame.reader.questions import (
     Assess,
     AssessBorders,
@@ -23,8 +25,6 @@ from passblame.reader.questions import (
 from passblame.reader.session import Session
 from passblame.reader.table import dispatch_rows
 
-_MAX_REASONS = 8
-
 
 def assess(session: Session, question: Assess) -> Assessment:
     scenario = question.scenario
@@ -32,12 +32,15 @@ def assess(session: Session, question: Assess) -> Assessment:
     def reference(snapshot: Snapshot | None) -> Sequence[Trace | None]:
         return session.traces(snapshot, scenario) if snapshot else [None] * len(scenario.calls)
 
+    counts = survey(session, question.kernels, scenario).counts if question.kernels else None
     sources, baselines = reference(question.source), reference(question.baseline)
     traces = session.traces(question.snapshot, scenario)
     expected = parse_values(question.expected_outputs, Path.cwd())
     results = Results()
     for trace, source, baseline in zip(traces, sources, baselines, strict=True):
-        context = Context(trace, results, source, baseline, question.kernels_fixed, expected)
+        context = Context(
+            trace, results, source, baseline, question.kernels_fixed, expected, counts
+        )
         for check in CHECKS:
             check(context)
         for gap in trace.gaps:
@@ -45,21 +48,15 @@ def assess(session: Session, question: Assess) -> Assessment:
         if trace.stopped:
             results.unsure(Kind.BINDING_SIZE, trace.stopped)
     assumed = (op.location or op.name for trace in traces for op in trace.assumed)
-    return summarise(
-        results,
+    return replace(
+        results.summary(),
         complete=not any(t.gaps or (t.stopped and not t.out_of_steps) for t in traces),
         out_of_steps=any(trace.out_of_steps for trace in traces),
         refusals=tuple(dict.fromkeys(gap.reason for trace in traces for gap in trace.refusals))[:4],
-        assumed=tuple(dict.fromkeys(assumed))[:_MAX_REASONS],
-        dispatches=dispatch_rows(traces),
+        assumed=tuple(dict.fromkeys(assumed))[:MAX_REASONS],
+        dispatches=dispatch_rows(traces, counts),
         peak_bytes=max((trace.peak_bytes for trace in traces), default=0),
     )
-
-
-def summarise(results: Results, **rest: object) -> Assessment:
-    findings = tuple(sorted(results.findings, key=lambda weighed: -weighed.weight))
-    reasons = tuple(results.reasons)[:_MAX_REASONS]
-    return Assessment(findings, results.checked, results.unknown, reasons, **rest)  # type: ignore[arg-type]
 
 
 def assess_borders(session: Session, question: AssessBorders) -> Assessment:
@@ -72,7 +69,7 @@ def assess_borders(session: Session, question: AssessBorders) -> Assessment:
         if function := functions.get(invocation.function):
             check_signature(function, "input", invocation.arguments, parameters(function), results)
             check_signature(function, "result", expected, signature(function)[1], results)
-    return summarise(results)
+    return results.summary()
 
 
 def list_functions(session: Session, question: ListFunctions) -> dict[str, tuple[Parameter, ...]]:

@@ -43,6 +43,22 @@ class Snapshot:
     """An earlier snapshot to read the kernels from, once its own are past reading."""
 
 
+@dataclass(frozen=True)
+class Kernels:
+    """What there is to know of the kernels of one compile."""
+
+    launches: Snapshot
+    """The last snapshot whose kernels are as they were written."""
+    forms: Path
+
+
+@dataclass(frozen=True)
+class KernelName:
+    executable: str
+    variant: str
+    export: str
+
+
 class Weight(IntEnum):
     """What it takes for a finding to decide the outcome."""
 
@@ -60,8 +76,8 @@ class Weight(IntEnum):
 class Weighed:
     finding: Finding
     weight: Weight = Weight.FIRM
-    executable: str | None = None
-    """The executable whose own passes it arose in, for a finding about a kernel."""
+    kernel: KernelName | None = None
+    """For a finding that arose in a kernel's own passes."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +112,8 @@ class Assess(Question[Assessment]):
     """Whether passes have stopped rewriting kernels by the time of the baseline."""
     expected_outputs: tuple[str, ...] = ()
     """Given only where the real run missed them: small results are then worked out."""
+    kernels: Kernels | None = None
+    """Given once the host passes workgroup counts, which the exports say what to expect of."""
 
     handler = "passblame.reader.assessing:assess"
     answer = Assessment

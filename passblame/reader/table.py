@@ -1,10 +1,12 @@
 """The table of dispatches that each verdict carries."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from passblame.checks.counts import Counts
 from passblame.evaluator.trace import Launch, Trace
 from passblame.evaluator.values import Window, describe
 from passblame.findings import BindingRow, DispatchRow
@@ -13,7 +15,7 @@ _MAX_ROWS = 500
 _ACCESS: dict[str, Literal["read", "write"]] = {"readonly": "read", "writeonly": "write"}
 
 
-def dispatch_rows(traces: Sequence[Trace]) -> tuple[DispatchRow, ...]:
+def dispatch_rows(traces: Sequence[Trace], counts: Counts | None) -> tuple[DispatchRow, ...]:
     """One row for each kernel with each set of shapes, as its first call bound them."""
     first: dict[object, Launch] = {}
     calls: Counter[object] = Counter()
@@ -21,13 +23,20 @@ def dispatch_rows(traces: Sequence[Trace]) -> tuple[DispatchRow, ...]:
         key = (launch.kernel, *(window.shape for window in launch.windows))
         first.setdefault(key, launch)
         calls[key] += 1
-    return tuple(replace(_row(first[key]), calls=calls[key]) for key in list(first)[:_MAX_ROWS])
+    return tuple(_row(first[key], calls[key], counts) for key in list(first)[:_MAX_ROWS])
 
 
-def _row(launch: Launch) -> DispatchRow:
+def _row(launch: Launch, calls: int, counts: Counts | None) -> DispatchRow:
     count = launch.count if launch.count and all(type(n) is int for n in launch.count) else None
     bindings = tuple(map(_binding, launch.windows))
-    return DispatchRow(launch.kernel, 1, bindings, launch.op.location, count_observed=count)
+    row = DispatchRow(launch.kernel, calls, bindings, launch.op.location, count_observed=count)
+    candidates = counts.of(launch) if counts else []
+    for expected in sorted(candidates, key=lambda expected: expected.count != count):
+        tiles, sizes = expected.tiles, expected.tile_sizes or None
+        if tiles is None and expected.count:
+            tiles = math.prod(expected.count)
+        return replace(row, tile_sizes=sizes, count_expected=tiles, count_note=expected.note)
+    return row
 
 
 def _binding(window: Window) -> BindingRow:

@@ -8,6 +8,7 @@ from passblame.reports import cues
 from passblame.reports.commands import MODULE_FILE, Compile, Run
 from passblame.reports.modules import Module
 from passblame.reports.prose import Surroundings, of_remark
+from passblame.reports.references import reference_scores
 from passblame.reports.signatures import Signature, accepts, entry_points
 
 
@@ -47,8 +48,8 @@ def choose(
     modules = [replace(m, name=m.name or _given_name(m, around)) for m in modules]
     own = _attempts_by_module(modules, attempts)
     scores = {
-        module: _module_score(module, around) + max((a.score for a in own[module]), default=0)
-        for module in modules
+        m: _module_score(m, around) + referred + max((a.score for a in own[m]), default=0)
+        for m, referred in zip(modules, reference_scores(modules, around), strict=True)
     }
     # The compiler's own output is rarely what the reporter fed it.
     ranked = sorted(modules, key=lambda m: (m.lowered and not own[m], -scores[m], not own[m]))

@@ -123,7 +123,8 @@ def _without_punctuation(call: Invocation) -> Iterator[Word]:
         text = word.text
         if call.in_prose and not word.quoted and text.strip(".") and not _NUMBERS.fullmatch(text):
             text = text.rstrip(".,:")
-            text = text.removesuffix(")") if text.count(")") > text.count("(") else text
+        if text.count(")") > text.count("("):  # The end of a remark, or of a subshell.
+            text = text.removesuffix(")")
         yield Word(text, word.quoted)
         if text != word.text and not text[-1:].isdigit():
             return

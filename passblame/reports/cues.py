@@ -19,6 +19,7 @@ STATUS_CODES = (
     r"|UNIMPLEMENTED|DATA_LOSS|ABORTED|INTERNAL;"
 )
 _TROUBLE = r"(?:crash|error|abort|failure|problem|issue|bug|hang)\w*"
+_EXIT = r"exit(?:s|ed)?(?:[ ]with)?(?:[ ](?:code|status))?[ =:]{1,2}"
 _WORD = re.compile(
     rf"""
     (?P<negated>(?:\bnot|n['\u2019]t|\bnever|\bcannot|\bno[ ]longer|\bstop(?:s|ped))
@@ -32,13 +33,15 @@ _WORD = re.compile(
                       |fixed[ ](?:in|on|by)|(?:is|was|already)[ ]fixed)\b)
       |(?P<works>\b(?:work(?:s|ed|ing)?|fine|ok|okay|good|correct(?:ly)?|succe(?:ss|ed)\w*
                     |(?<!the[ ])(?<!of[ ])(?<!compiler[ ])pass(?:es|ed|ing)|(?-i:PASS)
-                    |as[ ]expected|clean(?:ly)?|healthy|unaffected|helps|(?:is|are)[ ]right
-                    |right[ ](?:answer|result|value|output)s?)\b|[\u2705\u2714\u2713])
+                    |as[ ]expected|what[ ](?:I|we)[ ]expect(?:ed)?|clean(?:ly)?|healthy|unaffected|helps|(?:is|are)[ ]right
+                    |{_EXIT}0|right[ ](?:answer|result|value|output)s?)\b|[\u2705\u2714\u2713])
       |(?P<fails>\b(?:fail\w*|broken?|breaks?|bad|buggy|crash\w*|abort\w*|error\w*|wrong\w*
                     |incorrect\w*|hangs?|hung|segfault\w*|segmentation|miscompil\w+|mismatch\w*
                     |garbage|corrupt\w*|affected|dies|blows[ ]up|triggers|happens|occurs
+                    |boom|(?-i:SIG[A-Z]{{3,4}})|{_EXIT}[1-9]\d*
                     |reproduc(?:es|ed|ible)|regress(?:es|ed)|{STATUS_CODES})\b|[\u274c\u2717\u2718])
-      |(?P<hint>\b(?:repro|reproduce|reproducer|reproduction|bug|problem\w*|issues?)\b))
+      |(?P<hint>\b(?:repro|reproduce|reproducer|reproduction|bug|problem\w*|issues?
+                   |minimal(?:[ ]working)?|minimi[sz]ed|reduced)\b))
     |(?P<contrary>(?:\bnot|n['\u2019]t)(?=[ ]*+(?:$|[.,;:)])|[ ](?:on|in|with|for)\b))
     """,
     re.IGNORECASE | re.VERBOSE,

@@ -22,7 +22,7 @@ _START = re.compile(
     re.VERBOSE,
 )
 # A module can also begin in a shell's or a script's string, or in a code span.
-_OPENER = re.compile(r"""\"\"\"|'''|(?:\becho|\bprintf|<<<) ?['"]|`++""")
+_OPENER = re.compile(r"""\"\"\"|'''|(?:\becho|\bprintf|<<<|(?<=[A-Z])=) ?['"]|`++""")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|//.*')
 _NOT_MLIR = re.compile(
     r"\s*+(?:[A-Z][a-z']*+,? [a-z]++ [a-z]|#{1,6} |\^~*+$|[$>]? ?iree-[a-z]|EOF$"
@@ -39,7 +39,9 @@ _ALIAS_USE = re.compile(rf"(?<![\w$])[#!]{_NAME}(?![.<-])")
 _SYMBOL = re.compile(r'@([\w$.-]++|"[^"]*+")')
 _HAS_CODE = re.compile(r"\breturn\b|\bcf\.br\b")
 _KERNEL = re.compile(r"\b(?:hal\.interface|stream)\.binding\.subspan\b")
-_LOWERED = re.compile(r"[!#\s\"](?:stream|vm)\.[a-z]|#hal\.device\.target<|\.executable\b")
+_LOWERED = re.compile(
+    r"[!#\s\"](?:stream|vm)\.[a-z]|#hal\.device\.target<|\.executable\b|\biree\.abi\.stub\b"
+)
 
 
 class Form(Enum):

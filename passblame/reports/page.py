@@ -19,7 +19,7 @@ _LITTER = re.compile(
 )
 _ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000]")
 _LINE_END = re.compile(r"\r\r\n|\r\n?|[\n\x0b\x0c\x85\u2028\u2029]")
-_QUOTE = re.compile(r" {0,3}> ?")
+_QUOTE = re.compile(r" {0,3}(?!>>>(?: |$))> ?")  # Not Python's prompt.
 _OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^`]*+)$")
 _HTML_CODE = re.compile(r"<pre\b[^<>]{0,200}>(?:<code\b[^<>]{0,200}>)?", re.IGNORECASE)
 _HTML_CODE_END = re.compile(r"(?:</code>)?</pre>", re.IGNORECASE)

@@ -70,7 +70,7 @@ class Surroundings:
         pieces = list(pieces)
         self._piece_starts = sorted({start for start, _ in pieces})
         self._piece_ends = sorted({end for _, end in pieces})
-        self._files = dict(self._said_of(MODULE_FILE))
+        self._files = dict(self.said_of(MODULE_FILE))
 
     def score(self, start: int, end: int) -> int:
         before, after = self._before(start), self._after(end)
@@ -80,7 +80,7 @@ class Surroundings:
         return 4 * label + heading + _outcome(after, is_last)
 
     def file_score(self, name: str | None) -> int:
-        return 2 * cues.of_name(name) + 4 * self._files.get(name, 0) if name else 0
+        return 3 * cues.of_name(name) + 4 * self._files.get(name, 0) if name else 0
 
     def file_name(self, start: int) -> str | None:
         """The file that the text just before a module calls it."""
@@ -96,9 +96,10 @@ class Surroundings:
 
     def loose_flags(self) -> list[tuple[str, Cue]]:
         """Compiler flags that stand outside any command."""
-        return self._said_of(_FLAG)
+        return self.said_of(_FLAG)
 
-    def _said_of(self, pattern: re.Pattern[str]) -> list[tuple[str, Cue]]:
+    def said_of(self, pattern: re.Pattern[str]) -> list[tuple[str, Cue]]:
+        """Each match in the text, with what its sentence says of it."""
         said: list[tuple[str, Cue]] = []
         for paragraph in self._paragraphs:
             if len(said) > 500 or not pattern.search(paragraph.text):
@@ -183,6 +184,8 @@ def _outcome(after: list[Paragraph], is_last: bool) -> int:
                 return 3
             if "[SUCCESS]" in paragraph.text:
                 return -3
+            if paragraph.above.endswith("echo $?") and paragraph.text.isdecimal():
+                return -3 if paragraph.text == "0" else 3
     said = [sentence for paragraph in talk[:2] for sentence in cues.sentences(paragraph.text)]
     # "It works with --flag" is about another command than the one above it.
     if not said or _FLAG.search(said[0]) or not _is_about_the_last(said, is_last):

@@ -16,6 +16,7 @@ from passblame.reports.page import Block, Page, code_page, decode, markdown_page
 from passblame.reports.prose import Paragraph, Surroundings, paragraphs_of
 from passblame.reports.releases import find_release
 from passblame.reports.report import Commands, Report, absent, named_files
+from passblame.reports.restore import restored
 from passblame.reports.scripts import find_scripts
 from passblame.reports.shell import find_invocations
 from passblame.reports.signatures import entry_points
@@ -58,7 +59,7 @@ def read_report(
     text: str | bytes, *, fetch: bool = False, transport: "httpx.BaseTransport | None" = None
 ) -> Report:
     """Takes any text. With `fetch`, it also reads the files that the report links to on GitHub."""
-    page = markdown_page(decode(text))
+    page = restored(markdown_page(decode(text)))
     links = find_links(page)
     attachments, link_notes = fetch_all(links, transport) if fetch and links else ([], [])
     if links and not fetch:

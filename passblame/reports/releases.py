@@ -29,7 +29,7 @@ _FILLER = (
 )
 _IREE = re.compile(
     r"\biree(?:[-_ ]base)?(?:[-_ ](?P<part>compiler?|runtime|run-module))?"
-    r"(?:[-_]tag|/releases/tag/)?"
+    r"(?:[-_]tag|/releases/tag/|-\{[\w, ]++\}|-\*|/(?:compiler|runtime))?"
     rf"(?:\[[\w,]++\])?{_FILLER}$",
     re.IGNORECASE,
 )
@@ -53,6 +53,7 @@ _UPGRADE = re.compile(
     r"\b(?:upgrad|updat|bump|mov|regress|switch|went|going|broke)\w*.*(?:from|between|:) [`*]*$",
     re.IGNORECASE,
 )
+_UNTRIED = re.compile(r"(?i)(?:not|n't|never)(?: yet)? (?:tried|tested|checked)(?: \w++){0,3} $")
 _SECTION = re.compile(r"(?i)version|environment|release")
 _NEWEST = tuple(map(int, DEFAULT_RELEASE.split(".")[:2]))
 _MOST_SENTENCES = 300
@@ -155,6 +156,8 @@ def _weight(
     """How surely the number is IREE's; None if it is something else's."""
     before = sentence[max(match.start() - 100, 0) : match.start()]
     before = re.sub(r" {2,}", " ", before)
+    if _UNTRIED.search(before):
+        return None
     if not match["number"]:
         return None if paragraph.is_code and not _IREE.search(before) else 0
     if sentence.startswith("|") and not (_IREE.search(before) or _OTHER.search(before)):
@@ -178,11 +181,15 @@ def _weight(
         return None
     if match["pre"] or match[0][0] in "vV":
         return 1
+    if before.endswith("since ") and _order(match) <= _NEWEST:
+        return -2  # It yields to the release that the reporter has now.
     # Nothing says whose it is, so it must at least look like a release that exists.
     if _order(match) > _NEWEST or re.fullmatch(r"0\d", match["minor"]):
         return None
     if not match["patch"] and not in_section and re.fullmatch(r"[-\d\s.,e()]++", sentence):
         return None  # A row of a tensor.
+    if re.match(r" (?:release|wheel|tag)", sentence[match.end() :]):
+        return 0
     lead = _LEADS_IN.search(before)
     could_be_a_value = not match["patch"] and _ABOUT_VALUES.search(sentence)
     return 0 if lead and (lead["surely"] or not could_be_a_value) else None

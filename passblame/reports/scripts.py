@@ -139,19 +139,28 @@ class _Reader:
             case ast.AugAssign(ast.Name(name) as target, operator, value):
                 names[name] = self.constants.value(ast.BinOp(target, operator, value))
             case ast.For(ast.Name(name), values):
-                choices = self.constants.value(values)
-                names[name] = choices[0] if isinstance(choices, list) and choices else None
-                if isinstance(names[name], str):
-                    self.found.notes.append(f"The script loops over {name[:40]}: took the first.")
+                names[name] = self._first_of(name, self.constants.value(values))
             case ast.Constant(str() | bytes() as text) if "{{" not in str(text):
                 self._module(self.constants.value(node), node, None)
             case ast.JoinedStr():
                 self._module(self.constants.value(node), node, None)
                 node.values = []  # Its pieces are no modules.
+            case ast.Dict(keys, entries):
+                for key, entry in zip(keys, entries, strict=True):
+                    if key is not None:
+                        self._module(self.constants.value(entry), entry, last_name(key)[:100])
             case ast.List() | ast.Tuple():
                 self._subprocess(node)
             case ast.Call():
                 self._call(node)
+
+    def _first_of(self, name: str, choices: Value) -> Value:
+        first = choices[0] if isinstance(choices, list) and choices else None
+        if isinstance(first, str):
+            if first in self.modules:
+                return None  # A loop treats its modules alike, so it must favour none of them.
+            self.found.notes.append(f"The script loops over {name[:40]}: took the first.")
+        return first
 
     def _span(self, node: ast.expr) -> tuple[int, int]:
         return self.offset + node.lineno - 1, self.offset + (node.end_lineno or node.lineno)

@@ -24,7 +24,8 @@ _ASSIGNMENT = re.compile(
     r"""[\s$]*+(?:export\s++|set\s++)?(\w++)(?:=|\s=\s(?=["'@]))"""
     r"""(?:@?\(([^()]*+)\)|"([^"]*+)"|'([^']*+)'|(\S*+(?:\s++--\S++)*+))\s*+;?\s*+$"""
 )
-_VARIABLE = re.compile(r'"\$\{(\w++)\[@\]\}"|\$\{(\w++)(?:\[[@*]\])?\}|\$(\w++)|%(\w++)%')
+_DEFINITION = re.compile(r"\s*+// (?:RE)?DEFINE: %\{(\w++)\} = (.*+)")
+_VARIABLE = re.compile(r'"\$\{(\w++)\[@\]\}"|[$%]\{(\w++)(?:\[[@*]\])?\}|\$(\w++)|%(\w++)%')
 _PIECE = re.compile(
     r"""'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]++|\\.)*+)"|\\(?P<escaped>[ "'()\[\]])"""
     r"""|(?P<bare>(?:[^\s'"`|;&\\]++|&(?!&)|\\(?![ "'()\[\]]))++)""",
@@ -66,7 +67,7 @@ def find_invocations(page: Page) -> list[Invocation]:
             expanded = _expanded(line, variables)
             budget -= len(expanded) - len(line)
             line = expanded
-        if assignment := _ASSIGNMENT.match(line):
+        if assignment := _ASSIGNMENT.match(line) or _DEFINITION.match(line):
             variables[assignment[1]] = assignment[assignment.lastindex or 1][:_MAX_EXPANSION]
             continue
         echoed = bool(_ECHO.search(line) or (start and _ECHO.search(page.lines[start - 1])))
@@ -117,6 +118,9 @@ def _logical_lines(page: Page) -> Iterator[tuple[int, int, str]]:
         while page.continues(end):
             following = _plain(page.lines[end])
             following = following[_prefix_length(following) :]
+            if is_command and following.startswith("#") and parts[-1].endswith("\\"):
+                end += 1  # A flag that is commented out.
+                continue
             if _CONTINUED.search(parts[-1][-2:]) and not (in_span and parts[-1].endswith("`")):
                 parts[-1] = parts[-1][:-1]
             elif not (is_command and re.match(r"--?[a-z]", following) and "`" not in parts[-1]):

@@ -126,3 +126,34 @@ def test_the_controls_inputs_are_not_lent_to_a_module_that_they_do_not_fit():
         f"a.mlir works:{fence(GOOD)}{fence(commands('a', 8))}b.mlir crashes:{fence(BAD)}"
     )
     assert (report.module, report.flags, report.inputs) == (BAD, (CPU,), ())
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The first module below runs correctly, the second one aborts.",
+        "The former works, the latter does not.",
+        "Only the second one fails.",
+        "Case A passes and case B crashes.",
+        "`@eight` is fine and `four` aborts.",
+    ],
+)
+@pytest.mark.parametrize("layout", ["{0}\n{1}", "{1}\n{0}"], ids=["above", "below"])
+def test_one_sentence_may_speak_of_both_modules(sentence, layout):
+    works, fails = module("eight", 8), module("four", 4)
+    assert read_report(layout.format(sentence, fence(works) + fence(fails))).module == fails
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"This fails:{fence(BAD)}The second element is wrong. This works:{fence(GOOD)}",
+        f"The model:{fence(GOOD)}I reduced it to this:{fence(BAD)}",
+        fence(GOOD) + fence(BAD) + fence(f"{commands('a', 8)}echo $?\n0\n{commands('b', 4)}"),
+        fence(GOOD) + fence(BAD) + fence(f"{commands('a', 8)}{commands('b', 4)[:-1]} # SIGSEGV"),
+        fence(f'import iree\ncases = {{"ok": """{GOOD}""", "bad": """{BAD}"""}}', "python"),
+        fence(f'OK = """{GOOD}"""\nBAD = """{BAD}"""\nfor s in (OK, BAD):\n  compile_str(s)', "py"),
+    ],
+)
+def test_other_signs_of_the_failing_module(text):
+    assert read_report(text).module == BAD

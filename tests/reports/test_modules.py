@@ -47,6 +47,19 @@ def quoted(text):
         pytest.param(fence(f"cat > a.mlir <<'EOF'\n{BAD}EOF\n{COMMANDS}", "sh"), id="heredoc"),
         pytest.param(fence(f"$ cat a.mlir\n{BAD}$ {COMMANDS}", "console"), id="cat"),
         pytest.param(fence(f"echo '{BAD.rstrip()}' | iree-compile - {CPU}"), id="echo"),
+        pytest.param(fence(f"MLIR='{BAD.rstrip()}'"), id="shell variable"),
+        pytest.param(fence(html.escape(BAD)), id="escaped for html"),
+        pytest.param(BAD.replace("<", "\\<").replace(">", "\\>"), id="escaped for markdown"),
+        pytest.param(
+            fence("".join(f"{n:6}\t{line}" for n, line in enumerate(BAD.splitlines(True), 1))),
+            id="line numbers",
+        ),
+        pytest.param(fence("--- /dev/null\n" + textwrap.indent(BAD, "+"), "diff"), id="patch"),
+        pytest.param(
+            fence('>>> import iree\n>>> s = """\n' + textwrap.indent(BAD + '"""', "... ")),
+            id="python prompts",
+        ),
+        pytest.param(f"Here it is: {BAD.rstrip()} and then I run it.", id="glued sentences"),
         pytest.param(f"This one aborts.\n{BAD}It should double them.\n", id="rendered"),
         pytest.param(f"<!--\nFor example:\n{GOOD}-->\n{BAD}", id="template's comment"),
         pytest.param(fence(DUMP) + fence(BAD), id="after a dump"),
@@ -159,3 +172,9 @@ def test_without_a_module_it_says_what_to_add(text, advice):
 )
 def test_a_module_out_of_reach_gets_its_own_advice(text, advice):
     assert advice in read_report(text).missing
+
+
+def test_a_module_that_markdown_ran_into_one_line_keeps_all_its_items():
+    words = located().split()
+    report = read_report(f"It aborts: {' '.join(words)} Then I ran it.")
+    assert report.module.split() == words

@@ -55,6 +55,11 @@ from tests.reports.support import fence
         "Two lanes work on 3.12.\n\n### Version information\n\n3.12.0",
         "Fails on main (0123abc) and on 3.12.0.",
         "<!-- for example IREE 3.1.0 -->\n3.12.0",
+        "Version: ~~3.10.0~~ 3.12.0",
+        "I have not tried IREE 3.14.0 yet. We use 3.12.",
+        "Broken since 3.8.0.\n\n### Version information\n\n3.12.0",
+        "Reproduces on main as well as the 3.12 release.",
+        "Python 3.11, iree-base-{compiler,runtime} 3.12.0",
     ],
 )
 def test_finds_the_failing_release(text):

@@ -12,6 +12,7 @@ from passblame.evaluator.dispatch import (
 )
 from passblame.evaluator.machine import Machine
 from passblame.evaluator.registry import Dialect, StopError
+from passblame.evaluator.trace import Ordinal
 from passblame.evaluator.values import Tensor, Value, Window
 from passblame.ir import Op
 
@@ -59,6 +60,10 @@ def tie_shape(machine: Machine, op: Op, args: list[Value]) -> Value:
 
 @dialect.op(*_both("dispatch.workload.ordinal"), lenient=True)
 def workload_ordinal(machine: Machine, op: Op, args: list[Value]) -> Value:
+    launch, number = running(machine).launch, op.integer("ordinal")
+    for passed in (launch.workload or ())[number : number + 1]:
+        if type(passed) is type(args[0]) is int:
+            machine.trace.ordinals.append(Ordinal(launch, number, passed, args[0]))
     return args[0]
 
 

@@ -96,7 +96,7 @@ def _holds(assumption: str, value: int) -> bool:
     return in_range and value % (bounds.get("udiv") or 1) == 0
 
 
-def broken_promises(op: Op, args: list[Value]) -> Iterator[str]:
+def _broken_promises(op: Op, args: list[Value]) -> Iterator[str]:
     """Of a `util.assume.int`. An operand has a row of bounds for each caller, and one must hold."""
     columns = split_list((op.text("assumptions") or "[]")[1:-1])
     for value, type_, column in zip(args, op.operand_types, columns, strict=True):
@@ -109,8 +109,11 @@ def broken_promises(op: Op, args: list[Value]) -> Iterator[str]:
 
 @dialect.op("util.assume.int", lenient=True)
 def assume(machine: Machine, op: Op, args: list[Value]) -> Value:
-    if not machine.kernel:
-        machine.trace.refusals += [Gap(op, broken) for broken in broken_promises(op, args)]
+    for broken in _broken_promises(op, args):
+        if machine.kernel:
+            machine.trace.promises.append((machine.kernel.launch, broken))
+        else:
+            machine.trace.refusals.append(Gap(op, broken))
     return tuple(args)
 
 

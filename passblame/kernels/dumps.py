@@ -1,0 +1,60 @@
+"""The two forms of each kernel that the ordinary compile prints, and its final exports."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import TypedDict
+
+from passblame.snapshots import Compilation, Dump
+from passblame.snapshots.irtext import EXECUTABLE, MODULE, VARIANT, Module, Op
+
+TILING = (
+    "iree-codegen-tile-and-distribute-to-workgroups-using-forall-op",
+    "iree-codegen-tile-and-distribute-to-workgroups",
+)
+"""After either of these, a kernel has its workgroup tiles."""
+DISTRIBUTION = "iree-codegen-reconcile-translation-info"
+"""After this, workgroup ids pick the tiles, so the count matters."""
+
+
+class Forms(TypedDict):
+    """One executable, as text. The last two are by variant."""
+
+    exports: str
+    tiled: dict[str, list[str]]
+    distributed: dict[str, str]
+
+
+def write_forms(compilation: Compilation, snapshots: dict[str, Path]) -> Path | None:
+    """Writes a line of `Forms` for each executable. A failed compile has some of them."""
+    latest = ("executable-targets", "executable-configurations", "executable-sources")
+    path = next((snapshots[phase] for phase in latest if phase in snapshots), None)
+    if path is None:
+        return None
+    dumps = defaultdict(list)
+    for dump in compilation.watched:
+        dumps[dump.executable].append(dump)
+    module = Module(path.read_text(errors="replace"))
+    output = compilation.folder / "kernels.jsonl"
+    with output.open("w") as file:
+        for op in module.top.children:
+            if op.name == EXECUTABLE:
+                print(json.dumps(_forms(module, op, dumps[op.symbol])), file=file)
+    return output
+
+
+def _forms(module: Module, executable: Op, dumps: list[Dump]) -> Forms:
+    # The translated bodies are the bulk of the snapshot, and cannot be read.
+    for variant in executable.children:
+        if variant.name == VARIANT:
+            variant.children[:] = [op for op in variant.children if op.name != MODULE]
+    forms = Forms(exports=module.expand(executable.text), tiled={}, distributed={})
+    for dump in dumps:
+        if dump.pass_name in TILING:
+            forms["tiled"].setdefault(dump.variant or "", []).append(dump.text)
+        elif dump.pass_name == DISTRIBUTION:
+            top = Op(dump.text)
+            inner = next((op for op in (top, *top.children) if op.name == MODULE), None)
+            if inner:
+                forms["distributed"][dump.variant or ""] = inner.text
+    return forms

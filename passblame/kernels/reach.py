@@ -1,0 +1,152 @@
+"""The launched workgroups reach every tile, and none goes past the last."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from passblame.findings import Finding, Kind, Picture, Span
+from passblame.ir import Op
+from passblame.kernels.body import GRID, Body, grid_axis
+from passblame.kernels.counts import Tiles
+from passblame.kernels.point import Count, Point, UnknownError, trips
+from passblame.kernels.slices import stray_access
+from passblame.kernels.subject import Subject
+from passblame.reader.questions import Weight
+
+KIND = Kind.WORKGROUP_COUNT
+
+
+@dataclass(frozen=True)
+class Stride:
+    """A grid-stride loop: each workgroup starts at its own tile, and steps over the others'."""
+
+    loop: Op
+    axis: int
+    tiles: int
+    starts: int
+    """How many different tiles the workgroups start at."""
+    hop: int
+    """How many tiles one step passes."""
+
+
+def spelled(count: Count) -> str:
+    return f"({', '.join(map(str, count))})"
+
+
+def check_reach(subject: Subject, count: Count, tiles: Tiles | None) -> str | None:
+    """Returns why a count other than the number of tiles is right, if it is."""
+    launched = math.prod(count)
+    strides = list(_strides(subject, count)) if launched else []
+    for stride in strides:
+        if stride.starts < min(stride.hop, stride.tiles):
+            subject.report(stride.loop, _skipped(subject, count, stride))
+            return None
+    reached = math.prod(
+        max([n, *(n // s.starts * s.tiles for s in strides if s.axis == axis)])
+        for axis, n in enumerate(count)
+    )
+    export = subject.kernel.export
+    if tiles and reached < tiles.count:
+        subject.report(export, _too_few(subject, count, tiles, reached))
+        return None
+    excess = tiles is not None and launched > tiles.count
+    if tiles and not strides and (excess or launched > max(count)):
+        if access := stray_access(subject):
+            weight = Weight.FIRM if excess else Weight.SUSPECT
+            subject.report(export, _too_many(subject, count, tiles, access), weight)
+            return None
+    subject.results.passed(KIND)
+    if tiles is None or launched == tiles.count:
+        return "the reduction is split" if tiles and tiles.split else None
+    return "a grid-stride loop covers the rest" if strides else "the others have nothing to do"
+
+
+def _strides(subject: Subject, count: Count) -> Iterator[Stride]:
+    body = subject.body
+    for loop in body.named("scf.for"):
+        start, stop, step = (body.axes(bound) for bound in loop.operands[:3])
+        if len(start) != 1 or not start <= set(GRID) or stop or step:
+            continue
+        if loop in body.places and not _follows_count(body, loop.operands[2]):
+            continue
+        axis = GRID.index(str(next(iter(start))))
+
+        def bounds(at: int, loop: Op = loop, axis: int = axis) -> tuple[int, ...]:
+            ids = tuple(at * (other == axis) for other in range(3))
+            return Point(body, subject.given, 0, ids).bounds(loop)[0]
+
+        first, end, hop = bounds(0)
+        last = bounds(count[axis] - 1)[0]
+        size = bounds(1)[0] - first
+        if size <= 0 and last != first:
+            raise UnknownError("a loop whose start does not follow the workgroup's id")
+        size = size if size > 0 else hop
+        yield Stride(
+            loop, axis, trips(first, end, size), (last - first) // size + 1, -(-hop // size)
+        )
+
+
+def _follows_count(body: Body, value: int) -> bool:
+    op = body.defining(value)
+    return op is not None and (
+        grid_axis(op, "count") is not None or any(_follows_count(body, v) for v in op.operands)
+    )
+
+
+def _condition(tiles: Tiles) -> str | None:
+    extents, sizes = ("x".join(map(str, numbers)) for numbers in (tiles.extents, tiles.sizes))
+    return f"extent {extents}, tile {sizes}" if sizes else None
+
+
+def _too_few(subject: Subject, count: Count, tiles: Tiles, reached: int) -> Finding:
+    where = subject.where()
+    return Finding(
+        KIND,
+        where,
+        tiles.count,
+        math.prod(count),
+        tiles.derivation,
+        f"{where} launches {spelled(count)} workgroups, which reach {reached} of its "
+        f"{tiles.count} tiles",
+        unit="workgroups",
+        condition=_condition(tiles),
+        picture=Picture(
+            "iterations", tiles.count, "tiles", (Span("covered", "computed", 0, reached),), 1
+        ),
+    )
+
+
+def _too_many(subject: Subject, count: Count, tiles: Tiles, access: str) -> Finding:
+    where, launched = subject.where(), math.prod(count)
+    same = launched == tiles.count
+    return Finding(
+        KIND,
+        where,
+        " x ".join(map(str, tiles.per_axis)) if same else tiles.count,
+        spelled(count) if same else launched,
+        tiles.derivation,
+        f"{where} launches {spelled(count)} workgroups for {tiles.count} tiles, "
+        f"and the last touches elements {access}",
+        unit="workgroups",
+        condition=_condition(tiles),
+        picture=Picture(
+            "iterations", tiles.count, "tiles", (Span("covered", "launched", 0, launched),), 1
+        ),
+    )
+
+
+def _skipped(subject: Subject, count: Count, stride: Stride) -> Finding:
+    where, needed = subject.where(), min(stride.hop, stride.tiles)
+    starts = range(0, stride.tiles, stride.hop)[:8]
+    spans = tuple(Span("covered", "computed", at, at + stride.starts) for at in starts)
+    return Finding(
+        KIND,
+        where,
+        needed,
+        stride.starts,
+        f"its loop over {stride.tiles} tiles steps by {stride.hop}",
+        f"{where} launches {spelled(count)} workgroups, and its loop on {GRID[stride.axis]} steps "
+        f"by {stride.hop} tiles, so tile {stride.starts} is never computed",
+        unit="workgroups",
+        picture=Picture("iterations", min(stride.tiles, 8 * stride.hop), "tiles", spans, 1),
+    )

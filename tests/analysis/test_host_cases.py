@@ -1,0 +1,29 @@
+"""Real faults of the host program, and healthy modules, on the real compiler and runtime."""
+
+import pytest
+
+from tests.analysis.support import assert_as_labelled, bisect, cases
+
+
+@pytest.mark.parametrize("name", cases("sizes", "contents", "found"))
+def test_a_fault_gets_its_label(name):
+    assert_as_labelled(name)
+
+
+@pytest.mark.parametrize("name", cases("healthy"))
+def test_a_healthy_module_is_checked_in_full(name):
+    verdict = assert_as_labelled(name)
+    assert verdict.coverage.checked > 50
+    assert verdict.coverage.unknown == 0, verdict.coverage.reasons
+
+
+def test_a_fault_is_found_without_a_run_or_expected_outputs():
+    verdict = bisect("contents/elided-clone-shared-concat-prefix", run=False, expected_outputs=())
+    assert verdict.culprit.name == "iree-stream-elide-async-copies"
+    assert (verdict.culprit.run, verdict.reproduced) == (2, None)
+    assert "dropped a copy" in verdict.culprit.change
+
+
+def test_a_release_with_the_fix_raises_no_alarm():
+    verdict = bisect("contents/two-loops-share-zeros", iree="3.14.0", expected_outputs=())
+    assert verdict.outcome == "no_divergence"
