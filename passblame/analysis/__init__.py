@@ -6,11 +6,13 @@ from pathlib import Path
 
 from passblame.analysis.assembly import assemble
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import can_explain, criterion_for
+from passblame.analysis.deciding import FIRM, aborted, can_explain, criterion_for
 from passblame.analysis.divergence import blame_phase, first_bad_phase
+from passblame.analysis.examiner import KERNELS_CHECKED, is_after
 from passblame.analysis.experiments import explaining_criterion
 from passblame.analysis.failures import failed_compile
 from passblame.analysis.inputs import faulty_input, invalid_module
+from passblame.analysis.kernels import faulty_kernel
 from passblame.analysis.pipelines import analyse_pipeline
 from passblame.analysis.readbacks import with_readbacks
 from passblame.analysis.reproduction import Reproduction, job_for
@@ -82,7 +84,13 @@ def _conclude(study: Study) -> Conclusion:
     run = study.reproduction.run
     criterion = criterion_for(run)
     phase = first_bad_phase(study, criterion)
-    if phase and any(can_explain(f, run) for f in criterion.findings(study.phases[phase])):
+    seen = criterion.findings(study.phases[phase]) if phase else ()
+    explains = any(can_explain(finding, run) for finding in seen)
+    # Kernels are translated in the middle, and the earlier fault comes first.
+    kernels_first = not aborted(run) and (not phase or is_after(phase, KERNELS_CHECKED))
+    if kernels_first and (conclusion := faulty_kernel(study, criterion)):
+        return conclusion
+    if phase and explains:
         return blame_phase(study, phase, criterion)
     if not phase and (conclusion := miscomputed(study)):
         return conclusion
@@ -91,6 +99,8 @@ def _conclude(study: Study) -> Conclusion:
         return probing.conclusion
     if phase:
         return blame_phase(study, phase, criterion)
+    if not kernels_first and (conclusion := faulty_kernel(study, FIRM)):
+        return conclusion
     if explaining := explaining_criterion(study):
         criterion, shown = explaining
         conclusion = blame_phase(study, first_bad_phase(study, criterion) or "", criterion)

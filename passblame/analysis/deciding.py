@@ -50,7 +50,11 @@ def criterion_for(run: Run) -> Criterion:
     return Criterion(counts)
 
 
+def aborted(run: Run) -> bool:
+    """The runtime refused something, which it cannot do over what happens inside a kernel."""
+    return run.failure is not None and run.failure.kind == "error"
+
+
 def can_explain(finding: Finding, run: Run) -> bool:
     """Wrong contents cannot abort a run by themselves."""
-    aborted = run.failure is not None and run.failure.kind == "error"
-    return not (aborted and finding.kind is Kind.BINDING_CONTENTS)
+    return not (aborted(run) and finding.kind is Kind.BINDING_CONTENTS)

@@ -8,10 +8,12 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.deciding import FIRM
 from passblame.analysis.divergence import bisection, blame_phase, first_bad_phase
 from passblame.analysis.examiner import KERNEL_PHASES
+from passblame.analysis.kernels import faulty_kernel
 from passblame.analysis.study import Study
 from passblame.progress import Progress, Stage
 from passblame.reader.client import Reader
 from passblame.snapshots import FailingPass, Undecided, find_failing_pass, replay
+from passblame.snapshots.irtext import EXECUTABLE
 from passblame.verdict import Culprit, Outcome, Status
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
@@ -46,9 +48,13 @@ def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
 
 def _earlier_divergence(study: Study, failing: FailingPass) -> Conclusion | None:
     phase = failing.passes.steps[failing.index].phase
-    # A fault of the host program does not explain an error in a kernel's translation.
-    if not study.phases or phase in (*KERNEL_PHASES, "input"):
+    if not study.phases or phase == "input":
         return None
+    # A fault of the host program does not explain an error in a kernel's translation.
+    if phase in KERNEL_PHASES:
+        executable = dict(failing.passes.steps[failing.index].scope.chain).get(EXECUTABLE)
+        conclusion = faulty_kernel(study, FIRM, executable) if executable else None
+        return conclusion if conclusion and conclusion.culprit else None
     bad = first_bad_phase(study, FIRM)
     if bad == study.examiner.first_phase:
         return None

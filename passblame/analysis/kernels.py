@@ -12,7 +12,7 @@ from passblame.findings import Kind
 from passblame.kernels.dumps import DISTRIBUTION, TILING
 from passblame.kernels.questions import AssessKernel, Form
 from passblame.progress import Progress, Stage
-from passblame.reader.questions import Assessment, KernelName, Snapshot, Weighed
+from passblame.reader.questions import Assessment, KernelName, Snapshot, Weighed, Weight
 from passblame.snapshots import PassList, Step, dump_executable
 from passblame.verdict import Status
 
@@ -35,7 +35,7 @@ class Translation:
     def _sees(self, step: Step) -> bool:
         if self.name is None:
             return True
-        symbols = {name: symbol for name, symbol in step.scope.chain}
+        symbols = dict(step.scope.chain)
         wanted = {"hal.executable.variant": self.name.variant, "func.func": self.name.export}
         return all(symbols.get(op, symbol) == symbol for op, symbol in wanted.items())
 
@@ -54,14 +54,23 @@ class Translation:
         return examiner.reader.assess(question)
 
 
-def kernel_findings(study: Study, criterion: Criterion) -> list[Weighed]:
-    assessment = study.phases.get(KERNELS_CHECKED, Assessment())
-    return [found for found in assessment.findings if found.kernel and criterion.counts(found)]
+def faulty_kernel(
+    study: Study, criterion: Criterion, executable: str | None = None
+) -> Conclusion | None:
+    """None if no kernel has a finding that counts. `executable` narrows the search to one."""
+    for found in study.phases.get(KERNELS_CHECKED, Assessment()).findings:
+        name = found.kernel
+        if name and criterion.counts(found) and executable in (None, name.executable):
+            conclusion = _blame(study, name, found, criterion)
+            # What is only suspect, and cannot be pinned on a pass, says nothing.
+            if conclusion.culprit or found.weight is Weight.FIRM:
+                return conclusion
+    return None
 
 
-def blame_kernel(study: Study, found: Weighed, criterion: Criterion) -> Conclusion:
-    name, kind, examiner = found.kernel, found.finding.kind, study.examiner
-    assert name and examiner.kernels
+def _blame(study: Study, name: KernelName, found: Weighed, criterion: Criterion) -> Conclusion:
+    kind, examiner = found.finding.kind, study.examiner
+    assert examiner.kernels
     study.job.report(Progress(Stage.SEARCH, f"dumping the passes of @{name.executable}"))
     passes = dump_executable(study.compilation, name.executable)
     translation = Translation(examiner, examiner.kernels.launches, passes, name)

@@ -33,7 +33,9 @@ class Invocation:
         workers = [f"--task_topology_group_count={_WORKERS}"] if device == TASK else []
         flagfile = os.path.relpath(self.flagfile, self.job.tools.folder)
         arguments = [f"--flagfile={flagfile}", f"--device={device}", *workers, *options]
-        return self.job.tools.run("iree-run-module", arguments, stderr_to=self.log)
+        return self.job.tools.run(
+            "iree-run-module", arguments, stderr_to=self.log, may_deadlock=True
+        )
 
     def result_types(self, device: str, stdout: str) -> tuple[str, ...]:
         """`6xf32` for a tensor, `i32` for a scalar, or a name such as `vm.list`."""

@@ -23,6 +23,7 @@ from passblame.process import Ending, Finished, memory_limit
 from passblame.verdict import Failure
 
 MEMORY_CRASH = "run: crash: memory"
+_TIMED_OUT = "run: hang"
 _ATTEMPTS = 5
 _RETRY_SECONDS = 3.0
 
@@ -95,11 +96,12 @@ def _repeated(attempt: Callable[[], Run], *, until_failure: bool) -> Run:
 
 def _attempt(call: Invocation, expected: Sequence[Value], device: str) -> Run:
     run = _on_device(call, device, expected)
-    if not run.failure or run.numbers or run.bad_inputs or run.failure.kind == "hang":
+    if not run.failure or run.numbers or run.bad_inputs or run.failure.signature == _TIMED_OUT:
         return run
-    # local-task can lose the cause on its way back from a worker.
+    # local-task can lose the cause on its way back from a worker, or deadlock while it
+    # shuts down after an error, before the error is printed.
     again = _on_device(call, SYNC, expected)
-    explains = again.numbers or run.failure.message == "ABORTED"
+    explains = again.numbers or run.failure.message == "ABORTED" or run.failure.kind == "hang"
     if again.failure and again.failure.kind == "error" and explains:
         return again
     return again if again.skipped else run
@@ -173,7 +175,10 @@ def _ended(finished: Finished, device: str) -> Run:
         return _skipped(f"it reached a limit of ours ({finished.detail})", device)
     if finished.ending is Ending.TIMEOUT:
         message = f"the run did not finish in {finished.seconds:.0f} s"
-        return Run(_failure("hang", message, "run: hang"), device=device)
+        return Run(_failure("hang", message, _TIMED_OUT), device=device)
+    if finished.ending is Ending.DEADLOCK:
+        message = f"the run deadlocked: {finished.detail}"
+        return Run(_failure("hang", message, "run: deadlock"), device=device)
     if finished.ending is Ending.CRASH:
         return _crashed(-finished.status, device)
     status = read_status(finished.stderr)

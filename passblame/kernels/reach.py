@@ -50,11 +50,11 @@ def check_reach(subject: Subject, count: Count, tiles: Tiles | None) -> str | No
         subject.report(export, _too_few(subject, count, tiles, reached))
         return None
     excess = tiles is not None and launched > tiles.count
-    if tiles and not strides and (excess or launched > max(count)):
-        if access := stray_access(subject):
-            weight = Weight.FIRM if excess else Weight.SUSPECT
-            subject.report(export, _too_many(subject, count, tiles, access), weight)
-            return None
+    may_stray = not strides and (excess or launched > max(count))
+    if tiles and may_stray and (access := stray_access(subject)):
+        weight = Weight.FIRM if excess else Weight.SUSPECT
+        subject.report(export, _too_many(subject, count, tiles, access), weight)
+        return None
     subject.results.passed(KIND)
     if tiles is None or launched == tiles.count:
         return "the reduction is split" if tiles and tiles.split else None

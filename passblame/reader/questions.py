@@ -6,6 +6,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
+from passblame.evaluator.assumption import Answer
 from passblame.findings import DispatchRow, Finding, Kind
 
 A = TypeVar("A")
@@ -22,7 +23,7 @@ class Question(Generic[A]):
 class Call:
     function: str
     inputs: tuple[str, ...]
-    answers: tuple[int, ...] = ()
+    answers: tuple[Answer, ...] = ()
     """The tensor data that the host read in the real run."""
 
 

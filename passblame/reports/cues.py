@@ -33,7 +33,8 @@ _WORD = re.compile(
                       |fixed[ ](?:in|on|by)|(?:is|was|already)[ ]fixed)\b)
       |(?P<works>\b(?:work(?:s|ed|ing)?|fine|ok|okay|good|correct(?:ly)?|succe(?:ss|ed)\w*
                     |(?<!the[ ])(?<!of[ ])(?<!compiler[ ])pass(?:es|ed|ing)|(?-i:PASS)
-                    |as[ ]expected|what[ ](?:I|we)[ ]expect(?:ed)?|clean(?:ly)?|healthy|unaffected|helps|(?:is|are)[ ]right
+                    |as[ ]expected|what[ ](?:I|we)[ ]expect(?:ed)?|clean(?:ly)?
+                    |healthy|unaffected|helps|(?:is|are)[ ]right
                     |{_EXIT}0|right[ ](?:answer|result|value|output)s?)\b|[\u2705\u2714\u2713])
       |(?P<fails>\b(?:fail\w*|broken?|breaks?|bad|buggy|crash\w*|abort\w*|error\w*|wrong\w*
                     |incorrect\w*|hangs?|hung|segfault\w*|segmentation|miscompil\w+|mismatch\w*

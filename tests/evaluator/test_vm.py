@@ -9,7 +9,8 @@ IMPORTS = """
   vm.import private @hal.buffer.load(!buffer, i64, i32) -> i32
   vm.import private @hal.buffer.store(i32, !buffer, i64, i32)
   vm.import private @hal.command_buffer.create(!device, i32, i32, i64, i32) -> !commands
-  vm.import private @hal.command_buffer.fill_buffer(!commands, !buffer, i64, i64, i32, i64, i32, i64)
+  vm.import private @hal.command_buffer.fill_buffer(
+    !commands, !buffer, i64, i64, i32, i64, i32, i64)
   vm.import private @hal.command_buffer.copy_buffer(
     !commands, i32, i32, !buffer, i64, !buffer, i64, i64, i64)
   vm.import private @hal.device.queue.execute(!device, i64, !fence, !fence, !commands, i64)

@@ -169,7 +169,8 @@ def test_megabytes_of_ir_follow_the_page_and_stay_folded(visit):
 _LOWEST_CONTRAST = """() => {
     const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
     const linear = (c) => ((c /= 255) <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
-    const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+    const light = ([r, g, b]) =>
+      0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
     const ground = (element) => {
         const colour = channels(getComputedStyle(element).backgroundColor);
         return colour[3] === 0 ? ground(element.parentElement) : colour;
