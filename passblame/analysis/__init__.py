@@ -11,7 +11,7 @@ from passblame.analysis.divergence import blame_phase, first_bad_phase
 from passblame.analysis.examiner import KERNELS_CHECKED, is_after
 from passblame.analysis.experiments import explaining_criterion
 from passblame.analysis.failures import failed_compile
-from passblame.analysis.inputs import faulty_input, invalid_module
+from passblame.analysis.inputs import changed_in_conversion, faulty_input, invalid_module
 from passblame.analysis.kernels import faulty_kernel
 from passblame.analysis.pipelines import analyse_pipeline
 from passblame.analysis.readbacks import with_readbacks
@@ -25,7 +25,7 @@ from passblame.execution.compiling import COMPILE_ATTEMPTS
 from passblame.job import Job
 from passblame.process import Ending
 from passblame.reader.client import Reader
-from passblame.snapshots import input_error
+from passblame.snapshots import Compilation, input_error
 from passblame.verdict import Verdict
 
 
@@ -38,13 +38,14 @@ class Analysis:
     study: Study | None = None
 
 
-def analyse_job(job: Job) -> Analysis:
+def analyse_job(job: Job, compilation: Compilation | None = None) -> Analysis:
+    """`compilation` stands in for the job's own, which lets a benchmark plant a fault."""
     with Reader(job.tools) as reader:
         if job.pass_pipeline:
             conclusion, plan, phases = analyse_pipeline(job, reader)
             verdict = assemble(job, conclusion, plan, phases, Reproduction())
             return Analysis(verdict, conclusion.files, job)
-        compilation = compile_for_study(job)
+        compilation = compilation or compile_for_study(job)
         if error := input_error(compilation):
             return Analysis(
                 assemble(job, invalid_module(error), Plan(()), {}, Reproduction()), {}, job
@@ -105,4 +106,6 @@ def _conclude(study: Study) -> Conclusion:
         criterion, shown = explaining
         conclusion = blame_phase(study, first_bad_phase(study, criterion) or "", criterion)
         return replace(conclusion, explanation=(*conclusion.explanation, shown))
-    return probing.added_to(unexplained(study)) if run.failure else nothing_failed(study)
+    if run.failure is None:
+        return nothing_failed(study)
+    return changed_in_conversion(study, criterion) or probing.added_to(unexplained(study))

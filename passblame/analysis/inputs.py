@@ -4,11 +4,12 @@ from pathlib import Path
 
 from passblame.analysis.blame import Bisection
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import FIRM
+from passblame.analysis.deciding import FIRM, Criterion
 from passblame.analysis.study import Study
 from passblame.findings import Finding
-from passblame.reader.questions import Assessment
+from passblame.reader.questions import Assess, Assessment, Snapshot
 from passblame.snapshots import dump_phase
+from passblame.snapshots.routes import source_snapshot
 from passblame.verdict import Outcome, Status
 
 
@@ -30,6 +31,8 @@ def faulty_input(study: Study) -> Conclusion | None:
         problem = run.failure.message
     if problem is None:
         return None
+    if findings and (conclusion := changed_in_conversion(study, FIRM)):
+        return conclusion
     if _depends_on_our_inputs(study, findings):
         return Conclusion(
             Outcome.INCONCLUSIVE,
@@ -41,6 +44,27 @@ def faulty_input(study: Study) -> Conclusion | None:
         findings=findings,
         explanation=(f"It shows in the {examiner.first_phase} snapshot, on these inputs.",),
     )
+
+
+def changed_in_conversion(study: Study, criterion: Criterion) -> Conclusion | None:
+    """Holds input conversion against the source, if that is in dialects that can be evaluated."""
+    if "input" not in study.compilation.phases or not study.phases:
+        return None
+    examiner = study.examiner
+    source = Snapshot(source_snapshot(study.compilation), in_place=False)
+
+    def assess(path: Path, index: int) -> Assessment:
+        question = Assess(Snapshot(path, in_place=False), examiner.scenario, source)
+        return examiner.reader.assess(question)
+
+    start = examiner.reader.assess(Assess(source, examiner.scenario))
+    if start.refusals or criterion.status(start) is not Status.GOOD:
+        return None
+    seen = criterion.findings(assess(examiner.phases["input"], 0))
+    if not seen:
+        return None
+    passes = dump_phase(study.compilation, "input")
+    return Bisection(examiner.reader, passes, assess, criterion).conclude(seen)
 
 
 def _accepted_throughout(study: Study) -> bool:
