@@ -9,6 +9,7 @@ from passblame.evaluator.values import Export
 from passblame.ir import Module, Op
 
 _EXECUTABLES = ("flow.executable", "stream.executable", "hal.executable", "hal.executable.source")
+_PUNCTUATION = re.compile(r"\W")
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,10 @@ class Exports:
         return None
 
     def by_ordinal(self, executable: str, ordinal: int) -> Export | None:
-        """In the VM, an executable's name has its variant's name appended."""
+        """In the VM, an executable's name has its variant's name appended, and no punctuation."""
+        plain = _PUNCTUATION.sub("_", executable) + "_"
         homes = [
-            name
-            for name in self._ordinals
-            if executable == name or executable.startswith(f"{name}_")
+            name for name in self._ordinals if plain.startswith(_PUNCTUATION.sub("_", name) + "_")
         ]
         if not homes:
             return None

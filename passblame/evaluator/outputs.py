@@ -24,5 +24,9 @@ def record_call(machine: Machine, op: Op, arguments: Sequence[Value]) -> None:
     """Of a `check` op, the tensor under test. What it is compared with changes form on the way."""
     for value in arguments:
         if isinstance(value, Tensor | BufferView | Unknown):
-            record(machine, op, f"checked value {len(machine.trace.outputs)}", value)
+            # Passes reorder these ops, so a place in the source names one, not its turn.
+            name = f"the value checked at {op.location or 'an unknown place'}"
+            visits = machine.trace.visits
+            visits[name] += 1
+            record(machine, op, name + f" (visit {visits[name]})" * (visits[name] > 1), value)
             return

@@ -1,5 +1,6 @@
 """What a run of the host program did. The checks read nothing else."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -144,6 +145,8 @@ class Trace:
     """What a kernel was told about its constants, and a dispatch did not keep."""
     computed: list[Computed] = field(default_factory=list)
     outputs: dict[str, Output | Gap] = field(default_factory=dict)
+    visits: Counter[str] = field(default_factory=Counter)
+    """How often each place has handed a tensor to a `check` op."""
     inputs: dict[int, Buffer] = field(default_factory=dict)
     final_inputs: dict[int, Contents] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)

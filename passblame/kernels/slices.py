@@ -31,7 +31,9 @@ def check_fits(subject: Subject) -> None:
         except UnknownError as error:
             subject.results.unsure(Kind.BINDING_SIZE, str(error))
             continue
-        fit = Fit(op, subject.where(op.results[0]), shape, type_.bits, bound[binding], offset)
+        # Type propagation widens unpacked booleans to i8, so those that are left take a bit each.
+        bits = 1 if type_.element == "i1" else type_.bits
+        fit = Fit(op, subject.where(op.results[0]), shape, bits, bound[binding], offset)
         if finding := too_small(fit):
             subject.report(op, finding)
         else:
