@@ -70,10 +70,13 @@ def _check_results(context: Context) -> None:
         if not isinstance(expected, Output) or not isinstance(observed, Output):
             gap = expected if isinstance(expected, Gap) else observed
             context.results.unsure(KIND, gap.reason if isinstance(gap, Gap) else f"{name} is gone")
-        elif expected.shape == observed.shape:
-            context.results.passed(KIND)
-        else:
+        elif expected.shape != observed.shape:
             context.report(observed.op, _reshaped(expected, observed))
+        elif expected.bits != observed.bits:
+            # Some flags narrow or pack elements on purpose.
+            context.results.unsure(KIND, f"the elements of {name} changed their width")
+        else:
+            context.results.passed(KIND)
 
 
 def _reshaped(expected: Output, observed: Output) -> Finding:

@@ -1,5 +1,7 @@
 """Nothing is used after it is freed, or freed twice. Constants and results are not freed."""
 
+from collections import defaultdict
+
 from passblame.checks.context import Context
 from passblame.checks.hazards import finished_before
 from passblame.evaluator.trace import Free, Output, Touch
@@ -14,23 +16,24 @@ KIND = Kind.LIFETIME
 def check(context: Context) -> None:
     trace = context.trace
     freed: dict[Buffer, Free] = {}
-    last_use: dict[Buffer, Touch] = {}
+    uses: dict[Buffer, dict[int | None, Touch]] = defaultdict(dict)
     for event in trace.memory:
         buffer = event.buffer
         if isinstance(event, Touch):
-            last_use[buffer] = event
+            uses[buffer][event.moment.submission] = event
             if buffer in freed:
                 _report(context, event.op, buffer, f"is used by {event.what} after it was freed")
             continue
-        use = last_use.get(buffer)
+        earlier = uses[buffer].values()
+        running = next((u for u in earlier if not finished_before(u.moment, event.moment)), None)
         if buffer in freed:
             _report(context, event.op, buffer, "is freed twice")
         elif buffer.owner == "constant":
             _report(context, event.op, buffer, "is freed")
         elif buffer.owner == "caller" and not buffer.declared_mutable:
             _report(context, event.op, buffer, "is freed, though it is the caller's")
-        elif use and not finished_before(use.moment, event.moment):
-            _report(context, event.op, buffer, f"is freed without waiting for {use.what}")
+        elif running:
+            _report(context, event.op, buffer, f"is freed without waiting for {running.what}")
         else:
             context.results.passed(KIND)
         freed.setdefault(buffer, event)

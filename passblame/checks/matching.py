@@ -1,6 +1,6 @@
 """Compares what two traces hold in the same place: the same, different, or cannot tell."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -183,8 +183,13 @@ class Matcher:
 
     def _reads(self, a: Computed, b: Computed) -> Difference:
         """Takes a rewritten kernel as an opaque function of whatever it loads."""
-        ours, theirs = _loads(a), _loads(b)
+        ours, theirs = ([load for load in _loads(one) if load.runs] for one in (a, b))
+        # An unwritten tensor is a destination, unless it stands where data was read before.
+        blank = {load.length for load in _loads(b) if not load.runs}
+        lost = Counter(load.length for load in ours) - Counter(load.length for load in theirs)
         doubt: Difference = None
+        if blank & lost.keys():
+            doubt = Unsure(f"whether {b} reads bytes that nothing wrote")
         for position, observed in enumerate(theirs):
             alike = [expected for expected in ours if expected.length == observed.length]
             differences = [self.compare(expected, observed) for expected in alike]
@@ -209,7 +214,7 @@ def _loads(result: Computed) -> list[Contents]:
                 for run in contents.runs
                 if isinstance(run.source, Computed) and run.source.origin is result.origin
             ]
-            if contents.runs and not inner and not isinstance(contents.whole, Fill):
+            if not inner and not isinstance(contents.whole, Fill):
                 loads.setdefault(contents.digest, contents)
             for source in inner:
                 if source not in visited:

@@ -6,7 +6,7 @@ from functools import partial
 
 from passblame.evaluator.contents import Computed
 from passblame.evaluator.machine import Machine
-from passblame.evaluator.values import Shape, Tensor, Unknown, Value, bit_count
+from passblame.evaluator.values import Shape, Tensor, Unknown, Value, bit_count, data_behind
 from passblame.ir import Op, ValueId
 
 _IGNORED_ATTRIBUTES = ("lowering_config", "compilation_info", "linalg.memoized_indexing_maps")
@@ -59,6 +59,10 @@ def _formula(op: Op) -> Formula:
 
     visit(op)
     return Formula(hash(tuple(parts)), tuple(outside), frozenset(used))
+
+
+def only_computes(op: Op) -> bool:
+    return all(inner.name.startswith(_COMPUTING) for inner in op.walk())
 
 
 def captured(machine: Machine, op: Op) -> list[Value]:
@@ -119,8 +123,9 @@ def compute(
         return None
     tensors = [value for value in given if isinstance(value, Tensor)]
     scalars = tuple([v if isinstance(v, int) else None for v in given if not isinstance(v, Tensor)])
-    inputs = tuple([tensor.contents for tensor in tensors])
-    signature = (formula_of(op).digest, *shapes, *((t.shape, t.type.element) for t in tensors))
+    inputs = data_behind(given)
+    types = [(tensor.shape, tensor.type.element) for tensor in tensors]
+    signature = (formula_of(op).digest, *shapes, *types, *(part.length for part in inputs))
     origin = machine.kernel.origin if machine.kernel else None
     results = []
     for index, (type_, shape) in enumerate(zip(op.result_types, shapes, strict=True)):

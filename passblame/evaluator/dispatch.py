@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from passblame.evaluator.compute import formula_of
 from passblame.evaluator.contents import Computed, Contents, Origin
 from passblame.evaluator.machine import KernelRun, Machine
 from passblame.evaluator.registry import Exit, Jump, StopError
@@ -75,11 +76,11 @@ def _run_kernel(machine: Machine, run: KernelRun, body: Sequence[Block]) -> None
         try:
             ending = machine.step(op)
         except StopError as stop:
-            unread.append(op.name)
+            unread.append(formula_of(op).digest)
             machine.values.update(dict.fromkeys(op.results, Unknown(str(stop))))
             continue
         if isinstance(ending, Jump):
-            unread.append(op.name)
+            unread += [formula_of(one).digest for block in body[1:] for one in block.ops]
         if isinstance(ending, Exit | Jump):
             break
     if unread:
@@ -152,6 +153,8 @@ def _as_opaque_function(machine: Machine, run: KernelRun, body: Sequence[Block],
     reads: dict[Window, None] = {}
     writes: dict[Window, None] = {}
     for op in (op for block in body for top in block.ops for op in (top, *top.walk())):
+        if op.name.endswith("binding.subspan") and op.results[0] not in aliases:
+            raise StopError(f"where the kernel {run.launch.kernel} looks in a binding")
         for window in (aliases[name] for name in op.operands if name in aliases):
             if op.name in _MEMREF_READS or op.name.endswith("tensor.load"):
                 reads[window] = None

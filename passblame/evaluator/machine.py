@@ -26,6 +26,7 @@ from passblame.evaluator.values import (
     Value,
     View,
     Window,
+    data_behind,
 )
 from passblame.ir import Block, Module, Op, ValueId
 
@@ -153,16 +154,17 @@ class Machine:
         writes = any(isinstance(value, _MEMORY) for value in arguments) or (
             bool(op.regions) and not op.name.startswith(_PURE)
         )
-        if self.kernel and (writes or op.regions):
+        if self.kernel and (writes or op.regions or op.name.endswith("binding.subspan")):
             raise StopError(reason)
         if writes or any(type_.kind == "tensor" for type_ in op.result_types):
             self.trace.gaps.append(Gap(op, reason))
         if writes:
             self.trace.blind = self.trace.blind or reason
+        reads = data_behind(arguments) if self.kernel else ()
         return tuple(
             Tensor.of(type_, type_.shape(), Opaque(reason))
             if type_.kind == "tensor" and type_.bits and not type_.dynamic_count
-            else Unknown(reason)
+            else Unknown(reason, reads)
             for type_ in op.result_types
         )
 

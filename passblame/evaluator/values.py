@@ -19,6 +19,8 @@ class Unknown:
     """A value that could not be worked out."""
 
     reason: str
+    reads: tuple[Contents, ...] = field(default=(), compare=False)
+    """For a scalar in a kernel: the tensor data that it is computed from."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ class Tensor:
     def of(type_: Type, shape: Shape, source: Source | None) -> "Tensor":
         length = bit_count(type_, shape)
         return Tensor(type_, shape, Contents.of(source, length) if source else Contents(length))
+
+
+def data_behind(values: Sequence[Value]) -> tuple[Contents, ...]:
+    """The contents of the tensors, and then what the unknown scalars were read from."""
+    reads = {c.digest: c for value in values if isinstance(value, Unknown) for c in value.reads}
+    return (*(value.contents for value in values if isinstance(value, Tensor)), *reads.values())
 
 
 def bit_count(type_: Type, shape: Sequence[int]) -> int:

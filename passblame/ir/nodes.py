@@ -141,13 +141,25 @@ class Op:
         """The printed form of an attribute, or None where the op lacks it."""
         if name not in self._texts:
             attributes = self.raw.attributes
-            self._texts[name] = str(attributes[name]) if name in attributes else None
+            try:
+                self._texts[name] = str(attributes[name]) if name in attributes else None
+            except TypeError:
+                self._texts[name] = self._complex_constant(name)
         return self._texts[name]
+
+    def _complex_constant(self, name: str) -> str:
+        """The bindings cannot hand this attribute over, but they print it with its op."""
+        printed = self.raw.get_asm(print_generic_op_form=True, use_local_scope=True)
+        found = re.search(rf"\b{name} = (dense<[^<>]*> : \w+<\w*complex<\w+>>)", printed)
+        if found is None:
+            raise ParseError(f"the attribute {name} of {self.name} cannot be read")
+        return found[1]
 
     @cached_property
     def attributes(self) -> dict[str, str]:
         found = self.raw.attributes
-        return {found[i].name: str(found[i].attr) for i in range(len(found))}
+        names = (found[i].name for i in range(len(found)))
+        return {name: self.text(name) or "" for name in names}
 
     def string(self, name: str) -> str | None:
         text = self.text(name)

@@ -1,6 +1,6 @@
 """Control flow: `scf`, `cf`, `func`, and the other dialects' calls and terminators."""
 
-from passblame.evaluator.compute import compute
+from passblame.evaluator.compute import compute, only_computes
 from passblame.evaluator.machine import Machine
 from passblame.evaluator.outputs import record_call
 from passblame.evaluator.registry import Dialect, Exit, Jump, StopError
@@ -77,7 +77,8 @@ def unreachable(machine: Machine, op: Op, args: list[Value]) -> None:
 
 @dialect.op("scf.if", lenient=True)
 def if_op(machine: Machine, op: Op, args: list[Value]) -> Value:
-    if isinstance(args[0], Unknown) and (results := compute(machine, op, args)):
+    undecided = isinstance(args[0], Unknown) and (machine.kernel or only_computes(op))
+    if undecided and (results := compute(machine, op, args)):
         return results
     region = op.regions[0 if machine.decide(op, args[0]) else 1]
     return tuple(machine.run(region).values) if region else ()

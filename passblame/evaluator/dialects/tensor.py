@@ -51,7 +51,7 @@ def read_element(machine: Machine, op: Op, tensor: Tensor, indices: Sequence[int
         return machine.readbacks.read(machine.trace, op, contents, op.type)
     # What a kernel reads for itself is no readback: it matters only as an input of its results.
     value = contents.value()
-    return Unknown("tensor data") if value is None else wrap(value, op.type.width)
+    return Unknown("tensor data", (contents,)) if value is None else wrap(value, op.type.width)
 
 
 def with_element(

@@ -1,5 +1,6 @@
 """The `vm` dialect's own ops. Its branches, globals and lists share other dialects' handlers."""
 
+import math
 import operator
 
 from passblame.evaluator.constants import constant
@@ -36,6 +37,13 @@ def _shifted(name: str) -> Scalar:
     return lambda op, value, by: arith.SCALARS[name](op, value, by & (op.type.width - 1))
 
 
+def _rounded(op: Op, value: int) -> int:
+    """The VM rounds half away from zero, where `arith` truncates."""
+    whole = arith.SCALARS["arith.fptosi"](op, value)
+    number = to_float(value, op.operand_types[0])
+    return whole + int(math.copysign(abs(number - whole) >= 0.5, number))
+
+
 def _compared(relation: str, unordered: bool) -> Scalar:
     return lambda op, *args: compare_floats(op, relation, unordered, *args)
 
@@ -67,7 +75,7 @@ def _scalars(width: int) -> dict[str, Scalar]:
             table[f"trunc.{i}.i{narrow}"] = _resized("u", narrow)
         for other in (32, 64):
             table[f"cast.{sign}{i}.f{other}"] = same[f"arith.{sign}itofp"]
-            table[f"cast.f{other}.{sign}{i}"] = same[f"arith.fpto{sign}i"]
+            table[f"cast.f{other}.{sign}{i}"] = _rounded
     for name, relation in _RELATIONS.items():
         table[f"cmp.{name}.{f}.o"] = _compared(relation, False)
         table[f"cmp.{name}.{f}.u"] = _compared(relation, True)
