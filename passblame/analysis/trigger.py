@@ -35,7 +35,7 @@ def with_trigger(
         return conclusion
     phase = names[among_phases.first_bad]
     compilation.job.report(Progress(Stage.SEARCH, f"looking for the call in the {phase} phase"))
-    passes = dump_phase(compilation, phase)
+    passes = dump_phase(compilation, phase, rough=True)
     boundary = find_boundary(-1, len(passes.steps) - 1, lambda i: status(passes.snapshot(i)))
     if boundary is None or not boundary.exact:
         return conclusion
