@@ -1,5 +1,6 @@
 """Bisects the reporter's own list of passes, which `iree-opt` runs."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.deciding import criterion_for
 from passblame.analysis.failures import caught_by, failed_pass, is_verification, undecided
 from passblame.analysis.inputs import invalid_module
+from passblame.analysis.kernels import Translation
 from passblame.analysis.scenario import Plan
 from passblame.analysis.study import prepare
 from passblame.execution import Run
@@ -42,17 +44,33 @@ def _search(job: Job, reader: Reader, passes: PassList) -> tuple[Plan, Bisection
     plan, examiner = prepare(job, reader, {PHASE: start.path}, {})
     outlined = '.executable"(' in text
 
+    translated = '"hal.executable"(' in text
+    kernels = Translation(examiner, start, passes)
+
     def assess(path: Path, index: int) -> Assessment:
+        host = assess_host(path, index)
+        return _together(host, kernels.assess(path, index)) if translated else host
+
+    def assess_host(path: Path, index: int) -> Assessment:
         if index < 0:
             return reader.assess(Assess(start, examiner.scenario))
-        snapshot = Snapshot(
-            path, passes.steps[index].in_place, start.path if '"hal.executable"(' in text else None
-        )
+        snapshot = Snapshot(path, passes.steps[index].in_place, start.path if translated else None)
         return reader.assess(
             Assess(snapshot, examiner.scenario, start, start if outlined else None)
         )
 
     return plan, Bisection(reader, passes, assess, criterion_for(Run()))
+
+
+def _together(host: Assessment, kernels: Assessment) -> Assessment:
+    return replace(
+        host,
+        findings=(*host.findings, *kernels.findings),
+        checked=Counter(host.checked) + Counter(kernels.checked),
+        unknown=Counter(host.unknown) + Counter(kernels.unknown),
+        reasons=(*host.reasons, *kernels.reasons),
+        complete=host.complete and kernels.complete,
+    )
 
 
 def _conclude(run: PipelineRun, plan: Plan, search: Bisection) -> Conclusion:

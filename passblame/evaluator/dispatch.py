@@ -156,9 +156,9 @@ def _as_opaque_function(machine: Machine, run: KernelRun, body: Sequence[Block],
         if op.name.endswith("binding.subspan") and op.results[0] not in aliases:
             raise StopError(f"where the kernel {run.launch.kernel} looks in a binding")
         for window in (aliases[name] for name in op.operands if name in aliases):
-            if op.name in _MEMREF_READS or op.name.endswith("tensor.load"):
+            if op.name in _MEMREF_READS or op.name.endswith(("tensor.load", "load_from_buffer")):
                 reads[window] = None
-            elif op.name in _MEMREF_WRITES or op.name.endswith("tensor.store"):
+            elif op.name in _MEMREF_WRITES or op.name.endswith(("tensor.store", "store_to_buffer")):
                 writes[window] = None
             elif op.name.startswith(_ALIASES) and op.results:
                 aliases.update(dict.fromkeys(op.results, window))

@@ -12,6 +12,8 @@ Expression = int | str | tuple[str, "Expression", "Expression"]
 """A constant, the name of a dim or symbol, or an operator with its two operands."""
 
 _MAP = re.compile(r"affine_map<\(([^)]*)\)(?:\[([^\]]*)\])? -> \((.*)\)>", re.S)
+_EACH_MAP = re.compile(r"affine_map<\(([^)]*)\)(?:\[([^\]]*)\])? -> \(([^>]*)\)>")
+_PRODUCT = re.compile(r" (?:\*|floordiv|ceildiv|mod) -?[(ds]")
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -54,6 +56,20 @@ def parse_map(text: str) -> AffineMap:
     names = split_list(found[1]) + split_list(found[2] or "")
     tokens = (re.findall(r"\w+|\S", result)[::-1] for result in split_list(found[3]))
     return AffineMap(tuple(names), tuple(_sum(result) for result in tokens))
+
+
+def with_symbols_for_dims(text: str) -> str:
+    """The compiler prints maps that multiply two dims, which its own parser refuses.
+
+    It takes a product of symbols, and those follow the dims among an op's operands.
+    """
+
+    def rewrite(found: re.Match[str]) -> str:
+        if not _PRODUCT.search(found[3]):
+            return found[0]
+        return f"affine_map<()[{', '.join(filter(None, found.groups()[:2]))}] -> ({found[3]})>"
+
+    return _EACH_MAP.sub(rewrite, text)
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from iree.compiler import _mlir_libs, ir
 
+from passblame.ir.affine import with_symbols_for_dims
 from passblame.ir.types import Type, parse_type
 
 # The dialects' Python classes are slow to load, and before 3.12 two of them clash and abort.
@@ -33,12 +34,20 @@ class Module:
         self.context: Any = beside.context if beside else ir.Context()
         self.context.enable_multithreading(False)
         try:
-            self.raw = ir.Module.parse(text, self.context)
+            self.raw = self._parse(text)
         except ir.MLIRError as error:
             raise ParseError(" ".join(str(error).split())[:300]) from None
         self.packed_booleans = packed_booleans
         self.top = Op(self.raw.operation, self)
         self._types: dict[int, Type] = {}
+
+    def _parse(self, text: str | bytes) -> Any:
+        try:
+            return ir.Module.parse(text, self.context)
+        except ir.MLIRError as error:
+            if isinstance(text, bytes) or "non-affine expression" not in str(error):
+                raise
+        return ir.Module.parse(with_symbols_for_dims(text), self.context)
 
     @classmethod
     def load(cls, path: Path, *, packed_booleans: bool = False) -> "Module":

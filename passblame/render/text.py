@@ -119,6 +119,7 @@ def _place(finding: Finding) -> str:
 
 
 def _quantity(value: int | str | None, unit: str) -> str | None:
+    unit = unit.removesuffix("s") if value == 1 else unit
     return f"{value} {unit}".rstrip() if isinstance(value, int) else value
 
 

@@ -3,6 +3,8 @@
 import re
 import signal
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from passblame.errors import RequestError
 from passblame.process import Ending, Finished
@@ -47,6 +49,15 @@ def compile_failure(finished: Finished) -> Failure:
         message = text = lines[-1] if lines else f"the compiler exited with {finished.status}"
     signature = f"compile: error: {_essence(text)}"
     return Failure(stage="compile", kind="error", message=_short(message), signature=signature)
+
+
+def with_first_error(finished: Finished, log: Path) -> Finished:
+    """Only the ends of a long standard error are kept, and dumps may surround the diagnostic."""
+    if finished.ending is not Ending.ERROR:
+        return finished
+    with log.open(errors="replace") as lines:
+        first = next((line for line in lines if "error: " in line and _ERROR.match(line)), "")
+    return replace(finished, stderr=first + finished.stderr)
 
 
 def first_error(finished: Finished) -> str:

@@ -11,6 +11,7 @@ from passblame.flags import with_flags
 from passblame.job import Job
 from passblame.process import Ending, Finished
 from passblame.snapshots.banners import Entry, read_log
+from passblame.snapshots.diagnostics import with_first_error
 from passblame.snapshots.phases import PHASES, fresh_folder, local, printing
 from passblame.snapshots.roles import DUMP_PHASE
 from passblame.snapshots.tree import read_tree
@@ -72,7 +73,7 @@ class Segment:
             stop_when=watch.should_stop,
         )
         entries, reached = self.own(read_log(log))
-        return Log(entries, finished, output, watch.stalled, reached)
+        return Log(entries, with_first_error(finished, log), output, watch.stalled, reached)
 
     def run_quickly(self, *dump_flags: str, before: Sequence[str], rough: bool) -> Log:
         """As `run`, through a file for each dump wherever that loses nothing, or if `rough`."""

@@ -23,8 +23,8 @@ def bisect(name, **changes):
     )
 
 
-def assert_as_labelled(name):
-    verdict = bisect(name)
+def assert_as_labelled(name, **changes):
+    verdict = bisect(name, **changes)
     said = {
         "outcome": verdict.outcome,
         "pass": verdict.culprit and verdict.culprit.name,

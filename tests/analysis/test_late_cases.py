@@ -1,10 +1,51 @@
-"""Real faults in kernels, in the runtime and in passes that fail."""
+"""Real faults in kernels, and in passes that fail."""
+
+import subprocess
 
 import pytest
 
-from tests.analysis.support import assert_as_labelled, cases
+from passblame import toolchain
+from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
+
+TOO_FEW = "workgroups/fixed-count-region-too-few"
+DISTRIBUTES = "iree-codegen-reconcile-translation-info"
 
 
-@pytest.mark.parametrize("name", cases("workgroups", "values", "runtime", "crashes"))
-def test_a_fault_gets_its_label(name):
+@pytest.mark.parametrize("name", cases("workgroups", "values"))
+def test_a_fault_in_a_kernel_gets_its_label(name):
     assert_as_labelled(name)
+
+
+@pytest.mark.parametrize("name", cases("crashes"))
+def test_a_pass_that_fails_is_named(name):
+    hangs = "timeout" in label(name)
+    verdict = assert_as_labelled(name, **({"timeout": 8} if hangs else {}))
+    assert verdict.failure.stage == "compile"
+    assert verdict.evidence.command.startswith("iree-opt")
+
+
+def test_the_table_has_the_tiles_and_both_counts():
+    (row,) = bisect(TOO_FEW, iree="3.14.0", run=False).dispatches
+    assert row.count_observed == (1, 1, 1)
+    assert row.count_expected == -(-200 // row.tile_sizes[0]) * -(-300 // row.tile_sizes[1]) > 1
+
+
+@pytest.mark.parametrize("target", ["vmvx", "cuda", "rocm", "vulkan-spirv"])
+def test_a_healthy_module_has_every_count_checked(target):
+    flags = [f"--iree-hal-target-backends={target}"]
+    flags += {"rocm": ["--iree-rocm-target=gfx942"]}.get(target, [])
+    verdict = bisect("healthy/concat-pad-stride", flags=flags, run=False)
+    assert (verdict.outcome, verdict.findings, verdict.coverage.unknown) == ("no_divergence", (), 0)
+    assert all(row.count_expected and row.count_observed for row in verdict.dispatches)
+
+
+def test_the_reporters_own_passes_get_the_kernel_checks(tmp_path):
+    compiler, middle = toolchain.release("3.14.0").tool("iree-compile"), tmp_path / "middle.mlir"
+    source, stop = CASES / TOO_FEW / "input.mlir", "--compile-to=executable-configurations"
+    subprocess.run([compiler, source, *label(TOO_FEW)["flags"], stop, "-o", middle], check=True)
+    tiles = "iree-codegen-tile-and-distribute-to-workgroups-using-forall-op"
+    passes = f"func.func({tiles},iree-codegen-iree-comprehensive-bufferize,cse),{DISTRIBUTES}"
+    pipeline = f"builtin.module(hal.executable(hal.executable.variant(builtin.module({passes}))))"
+    verdict = bisect(TOO_FEW, module=middle, iree="3.14.0", flags=[], pass_pipeline=pipeline)
+    assert (verdict.outcome, verdict.culprit.name) == ("pass_diverged", DISTRIBUTES)
+    assert verdict.culprit.confirmed

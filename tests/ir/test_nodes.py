@@ -3,6 +3,7 @@ import io
 import pytest
 
 from passblame.ir import Module, ParseError
+from passblame.ir.affine import parse_map
 
 PROGRAM = """
 module { module @inner {
@@ -52,3 +53,13 @@ def test_bytecode_loads_like_text(tmp_path):
 def test_what_does_not_parse_or_verify_is_one_line_of_error(text):
     with pytest.raises(ParseError, match=r"\A.*error.*\Z"):
         Module(text)
+
+
+def test_a_map_that_only_the_printer_takes_is_read():
+    module = Module("""
+        func.func @f(%a: index, %b: index, %c: index) {
+          %0 = "affine.apply"(%a, %b, %c) <{map = affine_map<(d0, d1)[s0] -> (d0 * d1 - s0)>}>
+            : (index, index, index) -> index
+          return
+        }""")
+    assert parse_map(module.body[0].children[0].text("map"))([2, 3, 4]) == [2]
