@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.deciding import FIRM
+from passblame.analysis.examiner import KERNELS_CHECKED, is_after
 from passblame.analysis.reproduction import Reproduction
 from passblame.analysis.scenario import Plan
 from passblame.evaluator.assumption import ASSUMPTION
@@ -136,6 +137,11 @@ def _pipeline(conclusion: Conclusion, phases: Mapping[str, Assessment]) -> tuple
             return Status.BAD
         if phase not in phases:
             return Status.NOT_EXAMINED
+        # The kernels and the host program are judged apart, and a phase holds both.
+        other = "executable-sources" if phase == KERNELS_CHECKED else KERNELS_CHECKED
+        both = is_after(phase, "executable-sources") and other in phases
+        if both and FIRM.findings(phases[other]):
+            return Status.BAD
         status = FIRM.status(phases[phase])
         return Status.BAD if phases[phase].refusals and not phases[phase].assumed else status
 

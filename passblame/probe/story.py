@@ -128,8 +128,8 @@ def _passing(origin: Difference, sent: str, received: str) -> str:
     if _joined_at(origin) is None:
         return f"{sent} {given} and {received} {got}"
     high, low = divmod(origin.observed, _WORD)
-    instead = "" if low == origin.expected else f", where {given} belongs"
-    return f"{sent} {low} and {received} {got} (joined with the {high} after it{instead})"
+    instead = "" if low == origin.expected else f", in a value that should be {given}"
+    return f"{sent} {low} and {received} {got} (the {low} joined with the {high} after it{instead})"
 
 
 def _joined_at(origin: Difference) -> int | None:

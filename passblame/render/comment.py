@@ -126,7 +126,8 @@ def _names(names: Sequence[str]) -> str:
 
 def _numbers(finding: Finding) -> Iterator[tuple[str, str]]:
     def amount(value: int | str) -> str:
-        return prose(f"{value} {finding.unit}" if isinstance(value, int) else value)
+        unit = finding.unit.removesuffix("s") if value == 1 else finding.unit
+        return prose(f"{value} {unit}" if isinstance(value, int) else value)
 
     place = f" at {code(finding.location)}" if finding.location else ""
     yield "Where", prose(finding.where) + place

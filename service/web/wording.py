@@ -106,7 +106,7 @@ def symptom(failure: Failure) -> str:
 
 def sentence(text: str) -> str:
     """The service's messages are clauses, as on a command line. A field's name keeps its case."""
-    if re.match(r"(the|this|there|an?|every|two|requests) ", text):
+    if re.match(r"(the|this|there|an?|every|two|requests|nothing) ", text):
         text = text[0].upper() + text[1:]
     return text if text.endswith((".", "?", "!")) else text + "."
 
