@@ -77,7 +77,7 @@ def twins(session: Session, job: Job) -> int:
 def tally(session: Session, wanted: Selection) -> Tally:
     query = select(Job.mark, func.count()).where(Job.outcome.is_not(None))
     rows = session.execute(query.where(*_conditions(session, wanted)).group_by(Job.mark))
-    counts = dict(rows.tuples().all())
+    counts = {row[0]: row[1] for row in rows}
     return Tally(counts.get(Mark.RIGHT, 0), counts.get(Mark.WRONG, 0), counts.get(None, 0))
 
 

@@ -183,6 +183,8 @@ class Document(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))
+        if tag in ("dt", "dd", "td") or ("class", "hint") in attributes:
+            self._pieces.append(" ")
 
     def handle_data(self, data):
         self._pieces.append(data)

@@ -54,7 +54,7 @@ def test_an_error_stands_beside_its_field_and_keeps_what_was_typed(visit, script
     page.press("#function", "Enter")
     page.wait_for_url(A_JOB)
     request = request_of(service, page.url)
-    assert (request.function, request.inputs) == ("main", ("1",))
+    assert (request.function, request.inputs) == ("main", ["1"])
     assert (request.releases, request.workarounds) == (True, False)
     assert "vmvx" in " ".join(request.flags)
 

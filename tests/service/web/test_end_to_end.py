@@ -40,7 +40,7 @@ def test_the_example_leads_to_its_culprit(server, open_page):
     assert all(request.url.startswith(server.url) for request in requested)
 
     expect(page.locator("#answer")).to_contain_text("Confirmed")
-    expect(page.locator(".amounts").first).to_have_text(re.compile(r"(?s)48 bytes.*24 bytes"))
+    expect(page.locator(".amounts").first).to_have_text(re.compile("48 bytes.*24 bytes", re.S))
     expect(page.locator(".picture").first).to_be_visible()
     expect(page.locator("#pipeline li.culprit")).to_contain_text(EXAMPLE_CULPRIT)
     expect(page.locator(".comparison .code.removed").first).to_contain_text("f64")

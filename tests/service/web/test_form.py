@@ -29,8 +29,8 @@ def submitted(client, **fields):
 
 def test_whole_commands_are_read_and_a_field_overrides_them(client):
     request, page = submitted(client, flags=COMMANDS.replace("\n", "\r\n"), function="other")
-    assert request.flags == ("--iree-hal-target-backends=llvm-cpu", "--iree-opt-level=O2")
-    assert (request.inputs, request.expected_outputs) == (("4xf32=1 2 3 4",), ("4xf32=0",))
+    assert request.flags == ["--iree-hal-target-backends=llvm-cpu", "--iree-opt-level=O2"]
+    assert (request.inputs, request.expected_outputs) == (["4xf32=1 2 3 4"], ["4xf32=0"])
     assert request.function == "other"
     assert "The form's function replaced the command's." in page.text
 
@@ -44,7 +44,7 @@ def test_the_chosen_target_replaces_the_commands(client):
 
 def test_inputs_may_be_pasted_as_they_stood_in_a_command(client):
     request, _ = submitted(client, inputs='--input="2xf32=1 2" --input=i32=3 \\\n\n  4xi8=0')
-    assert request.inputs == ("2xf32=1 2", "i32=3", "4xi8=0")
+    assert request.inputs == ["2xf32=1 2", "i32=3", "4xi8=0"]
 
 
 @pytest.mark.parametrize("box", ["report", "module"])
@@ -52,7 +52,7 @@ def test_a_bug_report_is_read_from_either_box(client, box):
     report = (SAMPLES / "control-first.md").read_text()
     request, page = submitted(client, **{"module": ""} | {box: report})
     assert b"@main(%arg0: tensor<2xui32>)" in request.module
-    assert (request.iree, request.inputs) == ("3.11.0", ("2xi32=7,9",))
+    assert (request.iree, request.inputs) == ("3.11.0", ["2xi32=7,9"])
     assert "How the pasted text was read" in page.text
 
 
