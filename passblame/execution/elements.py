@@ -95,11 +95,12 @@ class Element:
 
     def dtype(self) -> "np.dtype[Any]":
         """The numpy type of one element, once unpacked to whole bytes."""
-        import ml_dtypes
         import numpy as np
 
         width = self.size(1)
         if self.name in _NARROW_FLOATS:
+            import ml_dtypes  # It takes seconds to load.
+
             scalar: type[np.generic] = getattr(ml_dtypes, _NARROW_FLOATS[self.name])
             return np.dtype(scalar)
         if self.family is Family.FLOAT and self.bits in _STRUCT_CODES:

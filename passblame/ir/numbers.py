@@ -3,7 +3,6 @@
 import math
 import struct
 
-import ml_dtypes
 import numpy as np
 
 from passblame.ir.types import Type
@@ -28,6 +27,8 @@ def signed(value: int, width: int) -> int:
 
 
 def _dtype(type_: Type) -> np.dtype[np.generic]:
+    import ml_dtypes  # It takes seconds to load, and few modules need it.
+
     name = type_.element.lower()
     name = "bfloat16" if name == "bf16" else f"float{name[1]}_{name[2:]}"
     if not hasattr(ml_dtypes, name):

@@ -14,11 +14,10 @@ from passblame.findings import Kind
 from passblame.ir import Module, Op, ParseError
 from passblame.kernels.body import Body
 from passblame.kernels.counts import chosen, count_of
-from passblame.kernels.dumps import Forms
 from passblame.kernels.judging import Judged, judge
 from passblame.kernels.launches import Numbers, Work, works_of
 from passblame.kernels.point import Given, UnknownError
-from passblame.kernels.questions import AssessKernel, AssessKernels, Form
+from passblame.kernels.questions import AssessKernel, AssessKernels, Form, Forms
 from passblame.reader.questions import Assessment, Kernels, Scenario, Snapshot
 from passblame.reader.session import Session
 

@@ -3,8 +3,8 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import TypedDict
 
+from passblame.kernels.questions import Forms
 from passblame.snapshots import Compilation, Dump
 from passblame.snapshots.irtext import EXECUTABLE, MODULE, VARIANT, Module, Op
 
@@ -15,14 +15,6 @@ TILING = (
 """After either of these, a kernel has its workgroup tiles."""
 DISTRIBUTION = "iree-codegen-reconcile-translation-info"
 """After this, workgroup ids pick the tiles, so the count matters."""
-
-
-class Forms(TypedDict):
-    """One executable, as text. The last two are by variant."""
-
-    exports: str
-    tiled: dict[str, list[str]]
-    distributed: dict[str, str]
 
 
 def write_forms(compilation: Compilation, snapshots: dict[str, Path]) -> Path | None:

@@ -3,8 +3,17 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import TypedDict
 
 from passblame.reader.questions import Assessment, KernelName, Kernels, Question, Scenario, Snapshot
+
+
+class Forms(TypedDict):
+    """One executable, as text. The last two are by variant."""
+
+    exports: str
+    tiled: dict[str, list[str]]
+    distributed: dict[str, str]
 
 
 class Form(Enum):

@@ -15,7 +15,7 @@ from pathlib import Path
 from passblame.process.sandbox import PACKAGE, import_path
 from passblame.toolchain import Toolchain
 
-_IMPORTED = ("iree.compiler.ir", "iree.runtime", "numpy.random", "ml_dtypes")
+_IMPORTED = ("iree.compiler.ir", "numpy")
 _WARM_UP = """
 import importlib, sys
 sys.path += sys.argv[1].split("\\n")

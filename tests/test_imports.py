@@ -1,0 +1,18 @@
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("passblame.reader.child", {"pydantic", "ml_dtypes", "passblame.snapshots"}),
+        ("passblame.api", {"iree", "numpy", "service", "sqlalchemy", "httpx"}),
+    ],
+)
+def test_start_up_loads_only_what_it_needs(module, heavy):
+    script = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert module in loaded
+    assert not heavy & set(loaded)
