@@ -22,6 +22,7 @@ from passblame.analysis.scenario import Plan
 from passblame.analysis.study import Study, compile_for_study, gather
 from passblame.analysis.values import miscomputed
 from passblame.execution.compiling import COMPILE_ATTEMPTS
+from passblame.findings import Kind
 from passblame.job import Job
 from passblame.process import Ending
 from passblame.reader.client import Reader
@@ -88,7 +89,8 @@ def _conclude(study: Study) -> Conclusion:
     seen = criterion.findings(study.phases[phase]) if phase else ()
     explains = any(can_explain(finding, run) for finding in seen)
     # Kernels are translated in the middle, and the earlier fault comes first.
-    kernels_first = not aborted(run) and (not phase or is_after(phase, KERNELS_CHECKED))
+    related = not aborted(run) or any(finding.kind is Kind.WORKGROUP_COUNT for finding in seen)
+    kernels_first = related and (not phase or is_after(phase, KERNELS_CHECKED))
     if kernels_first and (conclusion := faulty_kernel(study, criterion)):
         return conclusion
     if phase and explains:

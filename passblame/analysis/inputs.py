@@ -6,6 +6,7 @@ from passblame.analysis.blame import Bisection
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.deciding import FIRM, Criterion
 from passblame.analysis.study import Study
+from passblame.analysis.values import missed_outputs
 from passblame.findings import Finding
 from passblame.reader.questions import Assess, Assessment, Snapshot
 from passblame.snapshots import dump_phase
@@ -53,8 +54,11 @@ def changed_in_conversion(study: Study, criterion: Criterion) -> Conclusion | No
     examiner = study.examiner
     source = Snapshot(source_snapshot(study.compilation), in_place=False)
 
+    missed = missed_outputs(study)
+
     def assess(path: Path, index: int) -> Assessment:
-        question = Assess(Snapshot(path, in_place=False), examiner.scenario, source)
+        snapshot = Snapshot(path, in_place=False)
+        question = Assess(snapshot, examiner.scenario, source, expected_outputs=missed)
         return examiner.reader.assess(question)
 
     start = examiner.reader.assess(Assess(source, examiner.scenario))

@@ -9,15 +9,22 @@ from passblame.analysis.examiner import is_after
 from passblame.analysis.study import Study
 
 
+def missed_outputs(study: Study) -> tuple[str, ...]:
+    """The expected outputs, if the one function that was called returned other values."""
+    failure = study.reproduction.run.failure
+    wrong = failure and failure.kind == "wrong_output" and len(study.plan.calls) == 1
+    return study.job.expected_outputs if wrong else ()
+
+
 def miscomputed(study: Study) -> Conclusion | None:
     """Works out small results in each early snapshot, and holds them against the expected ones.
 
     Later snapshots are compared with `flow`, so what is wrong there stays wrong.
     """
     run = study.reproduction.run
-    if not run.failure or run.failure.kind != "wrong_output" or len(study.plan.calls) > 1:
+    if not (missed := missed_outputs(study)):
         return None
-    examiner = replace(study.examiner, missed_outputs=study.job.expected_outputs)
+    examiner = replace(study.examiner, missed_outputs=missed)
     early = (phase for phase in study.phases if not is_after(phase, "flow"))
     phases = {phase: examiner.assess_phase(phase) for phase in early}
     study, criterion = replace(study, examiner=examiner, phases=phases), criterion_for(run)

@@ -6,7 +6,7 @@ This reaches the passes that rewrite computations, which identities cannot be fo
 import math
 
 from passblame.checks.context import Context
-from passblame.evaluator.contents import Contents
+from passblame.evaluator.contents import Computed, Contents
 from passblame.evaluator.program import data_of, element_of
 from passblame.evaluator.trace import Output, Trace
 from passblame.execution.values import Value
@@ -38,7 +38,33 @@ def check_expected(context: Context) -> None:
             )
             context.report(context.trace.outputs[name].op, finding, Weight.SUSPECT)
         elif difference is None:
-            context.results.unsure(Kind.BINDING_CONTENTS, f"the values of {name}")
+            _check_defined(context, name)
+
+
+def _check_defined(context: Context, name: str) -> None:
+    """The input program could be worked out, so it reads nothing that is undefined."""
+    output = context.trace.outputs.get(name)
+    pending = [output.contents] if isinstance(output, Output) else []
+    seen: set[Computed] = set()
+    while pending:
+        sources = (run.source for run in pending.pop().runs)
+        for source in (s for s in sources if isinstance(s, Computed) and s not in seen):
+            # Only of a generic are the inputs narrowed to those that its body uses.
+            blank = any(part.length and not part.runs for part in source.inputs)
+            if blank and source.op.name == "linalg.generic":
+                finding = Finding(
+                    Kind.BINDING_CONTENTS,
+                    source.op.name,
+                    "a tensor that was written",
+                    "bytes that nothing wrote",
+                    "the input program, worked out on these inputs, gives the expected output",
+                    f"{source.op.name} reads a tensor that nothing wrote (this reaches {name})",
+                )
+                context.report(source.op, finding, Weight.SUSPECT)
+                return
+            seen.add(source)
+            pending += source.inputs
+    context.results.unsure(Kind.BINDING_CONTENTS, f"the values of {name}")
 
 
 def _first_difference(

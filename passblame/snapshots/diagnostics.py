@@ -18,7 +18,7 @@ _ERROR = re.compile(
     re.MULTILINE,
 )
 _FATAL = re.compile(r"Assertion [`'].*failed|LLVM ERROR: .*|UNREACHABLE executed|what\(\): .*")
-_PRINTED_OP = re.compile(r': (?:%\S+ = )?"[\w.]+"\(.*')
+_PRINTED_OP = re.compile(r'(?:: (?:%\S+ = )?| %\S+ = )"[\w.]+"\(.*')
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
 _SUGGESTION = re.compile(r"Did you mean '(--[\w-]{4,})")
 _BAD_VALUE = re.compile(r"^\S+: for the (-[\w-]+) option: (.*)", re.MULTILINE)

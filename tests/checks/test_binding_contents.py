@@ -193,3 +193,11 @@ def test_a_rewrite_that_keeps_the_values_is_right():
 
 def test_no_pass_is_blamed_for_outputs_that_the_input_program_misses_too():
     assert_clean(against_outputs("arith.addi %e, %c1_i32", "4xi32=9 9 9 9"))
+
+
+def test_a_rewrite_that_computes_on_an_empty_tensor():
+    source = computing("arith.addi %e, %e")
+    doubled = elementwise("%r", "%blank", TENSOR, "arith.addi %e, %e : i32")
+    blank = on_tensors(f"%blank = tensor.empty() : {TENSOR}\n{doubled}")
+    finding, weight = only(checked(blank, INPUT, source=source, expected=["4xi32=2 4 6 8"]))
+    assert (finding.observed, weight) == ("bytes that nothing wrote", Weight.SUSPECT)
