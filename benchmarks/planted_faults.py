@@ -118,8 +118,8 @@ def with_kernel(healthy: Compilation, name: str, passes: Planted) -> Compilation
         # A pass that changed nothing is no step, and has left the kernel as tiling would find it.
         configured = [i for i, s in enumerate(passes.steps) if s.phase == KERNEL_PHASES[0]]
         module = Module(passes.snapshot((steps or configured or [-1])[-1]).read_text())
-        ops = (op for _, op in module.top.walk() if op.name == dump.op_name)
-        watched.append(replace(dump, text=module.expand(next(ops).text)))
+        *_, innermost = (op for _, op in module.top.walk() if op.name == dump.op_name)
+        watched.append(replace(dump, text=module.expand(innermost.text)))
     return finished(replace(healthy, watched=watched), "executable-targets", end)
 
 

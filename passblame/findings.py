@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+SHARED_BYTES = "shared bytes"
+"""The unit of a finding about two accesses that may run at the same time."""
+
 
 class Kind(StrEnum):
     BINDING_SIZE = "binding_size"

@@ -62,7 +62,8 @@ class Bisection:
     def boundary(self) -> Boundary | None:
         steps = self.passes.steps
         last = len(steps) - 1 - bool(steps and steps[-1].failed) if self.last is None else self.last
-        self.passes.job.report(Progress(Stage.SEARCH, f"bisecting {last + 1} passes"))
+        if last not in self._assessments:
+            self.passes.job.report(Progress(Stage.SEARCH, f"bisecting {last + 1} passes"))
         return find_boundary(-1, last, self.status)
 
     def conclude(self, seen: tuple[Finding, ...]) -> Conclusion:

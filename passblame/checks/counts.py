@@ -24,7 +24,7 @@ class Counts:
         self._by_kernel = defaultdict(lambda: defaultdict(dict))
 
     def add(self, kernel: str, constants: Sequence[int | None], expected: Expected) -> None:
-        self._by_kernel[kernel][_key(constants)][expected] = None
+        self._by_kernel[kernel][as_words(constants)][expected] = None
 
     def of(self, launch: Launch) -> list[Expected]:
         """A host call has lost its workload, so its push constants tell which launch it is.
@@ -32,10 +32,10 @@ class Counts:
         There are several answers where variants, or workloads with equal constants, differ.
         """
         launches = self._by_kernel.get(launch.kernel, {})
-        if found := launches.get(_key(launch.constants)):
+        if found := launches.get(as_words(launch.constants)):
             return list(found)
         return list({expected: None for found in launches.values() for expected in found})
 
 
-def _key(constants: Sequence[object]) -> tuple[int | None, ...]:
-    return tuple(value & 0xFFFFFFFF if type(value) is int else None for value in constants)
+def as_words(values: Sequence[object]) -> tuple[int | None, ...]:
+    return tuple(value & 0xFFFFFFFF if type(value) is int else None for value in values)

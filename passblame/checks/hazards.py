@@ -5,7 +5,7 @@ from collections import defaultdict
 from passblame.checks.context import Context
 from passblame.evaluator.trace import Moment, Touch
 from passblame.evaluator.values import Buffer
-from passblame.findings import Finding, Kind, Picture, Span
+from passblame.findings import SHARED_BYTES, Finding, Kind, Picture, Span
 from passblame.reader.questions import Weight
 
 KIND = Kind.BINDING_CONTENTS
@@ -62,6 +62,6 @@ def _conflict(earlier: Touch, later: Touch, why: str) -> Finding:
         "accesses that may run at the same time share no bytes, unless both only read",
         f"{later.what} {second} bytes [{start}, {end}) of {later.buffer.name} while "
         f"{earlier.what} {first} them, {why}",
-        unit="shared bytes",
+        unit=SHARED_BYTES,
         picture=Picture("buffer", later.buffer.size, "bytes", spans),
     )

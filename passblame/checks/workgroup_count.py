@@ -1,7 +1,7 @@
 """A dispatch's workload is the one that its kernel sees, and its count the one its export gives."""
 
 from passblame.checks.context import Context
-from passblame.checks.counts import Expected
+from passblame.checks.counts import Expected, as_words
 from passblame.evaluator.trace import Launch, Ordinal
 from passblame.findings import Finding, Kind
 
@@ -20,7 +20,8 @@ def check(context: Context) -> None:
 
 
 def _check_count(context: Context, launch: Launch, candidates: list[Expected]) -> None:
-    if any(expected.count == launch.count for expected in candidates):
+    # A count that 32 bits cannot carry is the export's fault, not that of the pass that cuts it.
+    if any(e.count and as_words(e.count) == as_words(launch.count or ()) for e in candidates):
         context.results.passed(KIND)
     elif not all(type(n) is int for n in launch.count or ()):
         context.results.unsure(KIND, f"the count of {launch.kernel} is not known")
