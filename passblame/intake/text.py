@@ -92,14 +92,14 @@ def _survey_text(module: Module, noun: str, field: str) -> Survey:
     reproducer = tail = ""
     for piece in _text_pieces(module):
         window = tail + piece
-        if not has_code or "hal.device." in window:
+        if not has_code or _holds(window, ".device."):
             code = _COMMENT.sub("", window)
             has_comments = has_comments or code != window
             has_code = has_code or bool(code.strip())
             has_targets = has_targets or bool(_OWN_TARGETS.search(code))
         if reproducer and len(reproducer) < _LONGEST_REPRODUCER:
             reproducer += piece
-        elif not reproducer and ("_reproducer" in window or "// configuration:" in window):
+        elif not reproducer and _holds(window, "_reproducer", "// configuration:"):
             # Weights can put the start of the file's metadata any number of pieces earlier.
             reproducer = "{-#\n" + window if _REPRODUCER.search(window) else ""
         # The unfinished last line goes with the next piece; a comment keeps its mark.
@@ -108,6 +108,11 @@ def _survey_text(module: Module, noun: str, field: str) -> Survey:
     if not has_code:
         raise RequestError(f"{noun} is empty{': it holds only comments' * has_comments}.", field)
     return Survey(has_targets, reproducer)
+
+
+def _holds(piece: str, *words: str) -> bool:
+    """Most of a large module is hexadecimal, where one character is much quicker to look for."""
+    return any(word[0] in piece and word in piece for word in words)
 
 
 def _bytecode_has_targets(module: Module) -> bool:
@@ -173,7 +178,7 @@ def _decoded_pieces(module: Module) -> Iterator[str]:
 
 def _without_litter(piece: str) -> str:
     """Every line keeps its number, so locations still match the reporter's file."""
-    if "```" in piece:
+    if _holds(piece, "```"):
         piece = _FENCE.sub("", piece)
     if any(character in piece for character in _LITTER):
         piece = _LITTER_OR_STRING.sub(lambda found: _LITTER.get(found[0], found[0]), piece)
