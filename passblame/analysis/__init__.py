@@ -11,7 +11,12 @@ from passblame.analysis.divergence import blame_phase, first_bad_phase
 from passblame.analysis.examiner import KERNELS_CHECKED, is_after
 from passblame.analysis.experiments import explaining_criterion
 from passblame.analysis.failures import failed_compile
-from passblame.analysis.inputs import changed_in_conversion, faulty_input, invalid_module
+from passblame.analysis.inputs import (
+    changed_in_conversion,
+    faulty_input,
+    invalid_module,
+    unless_the_inputs_misfit,
+)
 from passblame.analysis.kernels import faulty_kernel
 from passblame.analysis.pipelines import analyse_pipeline
 from passblame.analysis.readbacks import with_readbacks
@@ -79,6 +84,11 @@ def _past_a_rare_crash(study: Study, crash: Conclusion) -> tuple[Study, Conclusi
 
 
 def _conclude(study: Study) -> Conclusion:
+    conclusion = _reason(study)
+    return unless_the_inputs_misfit(study, conclusion) if study.phases else conclusion
+
+
+def _reason(study: Study) -> Conclusion:
     if study.compilation.finished.ending is not Ending.OK:
         return failed_compile(study)
     if conclusion := faulty_input(study):

@@ -111,14 +111,18 @@ def _coverage(phases: Mapping[str, Assessment]) -> Coverage:
 def _ruled_out(coverage: Coverage, findings: tuple[Finding, ...]) -> tuple[str, ...]:
     found = {finding.kind for finding in findings}
     return tuple(
-        f"{_RULED_OUT[kind]} ({tally.checked:,} checks)"
+        f"{_RULED_OUT[kind]} ({_checks(tally)})"
         for kind, tally in coverage.by_kind.items()
         if kind in _RULED_OUT and kind not in found and not coverage.unknown
     ) or tuple(
-        f"{_RULED_OUT[kind]}, as far as it could be checked ({tally.checked:,} checks)"
+        f"{_RULED_OUT[kind]}, as far as it could be checked ({_checks(tally)})"
         for kind, tally in coverage.by_kind.items()
         if kind in _RULED_OUT and kind not in found and tally.checked
     )
+
+
+def _checks(tally: Tally) -> str:
+    return f"{tally.checked:,} check{'s' * (tally.checked != 1)}"
 
 
 def _assumed(phases: Mapping[str, Assessment]) -> tuple[str, ...]:

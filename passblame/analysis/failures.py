@@ -23,6 +23,9 @@ def failed_compile(study: Study) -> Conclusion:
     study.job.report(Progress(Stage.SEARCH, "looking for the pass that fails"))
     failing = find_failing_pass(study.compilation)
     if isinstance(failing, Undecided):
+        if failing.failure and "vm" in study.compilation.phases and study.plan.is_empty:
+            summary = "The module has no public function, so there is nothing to compile."
+            return Conclusion(Outcome.INPUT_AT_FAULT, summary, failure=failing.failure)
         return undecided(failing)
     if is_verification(failing) and (earlier := _earlier_divergence(study, failing)):
         return caught_by(earlier, failing)
@@ -50,14 +53,14 @@ def _earlier_divergence(study: Study, failing: FailingPass) -> Conclusion | None
     phase = failing.passes.steps[failing.index].phase
     if not study.phases or phase == "input":
         return None
+    bad = first_bad_phase(study, FIRM)
+    if bad == study.examiner.first_phase:
+        return None
     # A fault of the host program does not explain an error in a kernel's translation.
     if phase in KERNEL_PHASES:
         executable = dict(failing.passes.steps[failing.index].scope.chain).get(EXECUTABLE)
         conclusion = faulty_kernel(study, FIRM, executable) if executable else None
         return conclusion if conclusion and conclusion.culprit else None
-    bad = first_bad_phase(study, FIRM)
-    if bad == study.examiner.first_phase:
-        return None
     if bad:
         conclusion = blame_phase(study, bad, FIRM)
         return conclusion if conclusion.culprit else None

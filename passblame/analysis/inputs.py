@@ -5,6 +5,7 @@ from pathlib import Path
 from passblame.analysis.blame import Bisection
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.deciding import FIRM, Criterion
+from passblame.analysis.examiner import KERNEL_PHASES
 from passblame.analysis.study import Study
 from passblame.analysis.values import missed_outputs
 from passblame.findings import Finding
@@ -69,6 +70,28 @@ def changed_in_conversion(study: Study, criterion: Criterion) -> Conclusion | No
         return None
     passes = dump_phase(study.compilation, "input")
     return Bisection(examiner.reader, passes, assess, criterion).conclude(seen)
+
+
+def unless_the_inputs_misfit(study: Study, conclusion: Conclusion) -> Conclusion:
+    """Shapes that do not fit an op first show when a pass lowers or tiles it."""
+    culprit, first = conclusion.culprit, study.phases.get(study.examiner.first_phase)
+    if not (first and first.unruled and culprit and conclusion.findings):
+        return conclusion
+    finding = conclusion.findings[0]
+    in_tiles = culprit.phase in KERNEL_PHASES and finding.unit == "elements"
+    if not in_tiles and not (finding.op or "").startswith("linalg."):
+        return conclusion
+    doubt = (
+        f"passblame has no rule for the dynamic shapes of {', '.join(first.unruled)}, and inputs "
+        "that do not fit each other would look the same. With static shapes it can tell."
+    )
+    return Conclusion(
+        Outcome.INCONCLUSIVE,
+        f"The IR goes wrong ({finding.message}), but the inputs may be the cause.",
+        findings=conclusion.findings,
+        explanation=(doubt,),
+        suspects=(culprit.name,),
+    )
 
 
 def _accepted_throughout(study: Study) -> bool:

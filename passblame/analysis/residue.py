@@ -12,7 +12,12 @@ def unexplained(study: Study) -> Conclusion:
     failure = study.reproduction.run.failure
     assert failure
     explanation = []
-    if failure.kind == "wrong_output":
+    if failure.kind == "wrong_output" and "shape" in failure.signature:
+        explanation.append(
+            "No pass after input conversion changes a result's shape. So the expected output "
+            "does not fit these inputs, or input conversion changed the shape."
+        )
+    elif failure.kind == "wrong_output":
         explanation.append(
             "That leaves the arithmetic inside a kernel, the passes that rewrite computations "
             "before dispatches are formed, and the expected outputs themselves."
@@ -34,8 +39,13 @@ def nothing_failed(study: Study) -> Conclusion:
     if (blocker := _blocker(study)) and not reproduction.run.matched:
         summary = f"Nothing was found, but too little could be evaluated: {blocker}."
         return Conclusion(Outcome.INCONCLUSIVE, summary)
+    refusal = next((note for note in reproduction.notes if "parameter" in note), None)
+    if refusal and study.job.parameters and reproduction.call is None:
+        summary = f"No check finds a fault, but the run did not take the parameters. {refusal}"
+        return Conclusion(Outcome.INCONCLUSIVE, summary)
     checked = sum(sum(assessment.checked.values()) for assessment in study.phases.values())
-    ran = "The module compiles" if reproduction.call is None else "The module runs without an error"
+    ran = "The module runs without an error"
+    ran = "The module compiles but was not run" if reproduction.call is None else ran
     ran = "The module returns the expected outputs" if reproduction.run.matched else ran
     summary = (
         f"{ran}, and {checked:,} checks over {len(study.phases)} phases find no pass at fault."

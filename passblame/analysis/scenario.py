@@ -23,6 +23,11 @@ class Plan:
     assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def is_empty(self) -> bool:
+        """There is no function to call, as opposed to none that could be called."""
+        return not self.calls and not self.notes
+
 
 def plans(job: Job, functions: Functions) -> Iterator[Plan]:
     """The ways to call the module, best first. They differ in the size of dynamic dims."""

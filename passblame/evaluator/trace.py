@@ -135,6 +135,8 @@ class Trace:
     function: str
     fits: list[Fit] = field(default_factory=list)
     agreements: list[Agreement] = field(default_factory=list)
+    unruled: list[Op] = field(default_factory=list)
+    """Ops whose operands' dynamic shapes may not fit each other, for all that is known here."""
     ranges: list[Range] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
     memory: list[Touch | Free] = field(default_factory=list)

@@ -169,7 +169,8 @@ def _gap(
         f"in {where}, no workgroup writes elements [{hole[0]}, {hole[1]}) of dimension {dim}, "
         f"which has {extent}",
         unit="elements",
-        condition=f"extent {extent}, {length} tiles" + (f" of {size}" if size else ""),
+        condition=f"extent {extent}, {length} tile{'s' * (length != 1)}"
+        + (f" of {size}" if size else ""),
         picture=Picture("iterations", extent, "elements", spans, size or None),
     )
     return finding, Weight.FIRM

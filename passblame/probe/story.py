@@ -127,9 +127,9 @@ def _passing(origin: Difference, sent: str, received: str) -> str:
     given, got = _shown(origin, origin.expected), _shown(origin, origin.observed)
     if _joined_at(origin) is None:
         return f"{sent} {given} and {received} {got}"
-    high, low = divmod(origin.observed, _WORD)
-    instead = "" if low == origin.expected else f", in a value that should be {given}"
-    return f"{sent} {low} and {received} {got} (the {low} joined with the {high} after it{instead})"
+    low = origin.observed % _WORD
+    instead = "" if low == origin.expected else f", and in the wrong place: where {given} belongs"
+    return f"{sent} {low} and {received} {got}{instead}"
 
 
 def _joined_at(origin: Difference) -> int | None:

@@ -54,6 +54,7 @@ def assess(session: Session, question: Assess) -> Assessment:
         out_of_steps=any(trace.out_of_steps for trace in traces),
         refusals=tuple(dict.fromkeys(gap.reason for trace in traces for gap in trace.refusals))[:4],
         assumed=tuple(dict.fromkeys(assumed))[:MAX_REASONS],
+        unruled=tuple(dict.fromkeys(op.name for trace in traces for op in trace.unruled)),
         dispatches=dispatch_rows(traces, counts),
         peak_bytes=max((trace.peak_bytes for trace in traces), default=0),
     )

@@ -95,6 +95,8 @@ class Assessment:
     """The program's own checks that its inputs fail."""
     assumed: tuple[str, ...] = ()
     """Where the host read tensor data whose value had to be assumed."""
+    unruled: tuple[str, ...] = ()
+    """The ops whose operands' shapes could not be held against each other."""
     dispatches: tuple[DispatchRow, ...] = ()
     peak_bytes: int = 0
 

@@ -67,7 +67,7 @@ def _dispatch_title(dispatch: DispatchRow) -> str:
     if dispatch.calls != 1:
         facts.append(f"{dispatch.calls} calls")
     if dispatch.tile_sizes:
-        facts.append(f"tiles {_product(dispatch.tile_sizes)}")
+        facts.append(f"tile size {_product(dispatch.tile_sizes)}")
     observed = _product(dispatch.count_observed) if dispatch.count_observed else "?"
     count = f"workgroups expected {_number(dispatch.count_expected)}, observed {observed}"
     facts.append(f"{count} ({dispatch.count_note})" if dispatch.count_note else count)

@@ -8,6 +8,7 @@ from passblame import Request, RequestError, bisect, toolchain
 from passblame.progress import silent
 from passblame.request import DEFAULT_RELEASE
 from tests.analysis import support
+from tests.checks.test_operands import MATRIX, SCATTER, program
 
 VMVX = ("--iree-hal-target-backends=vmvx",)
 TWO_FUNCTIONS = """
@@ -102,3 +103,17 @@ def test_other_targets_and_a_control_stand_beside_the_verdict():
 def test_a_control_that_differs_only_in_size_is_alike():
     request = Request(module=TWO_FUNCTIONS, control=TWO_FUNCTIONS.replace("8x", "9x"), flags=VMVX)
     assert "only in numbers" in bisect(request).control.difference
+
+
+def test_a_module_without_functions_is_at_fault():
+    verdict = bisect(Request(module="module {}"))
+    assert (verdict.outcome, "no public function" in verdict.summary) == ("input_at_fault", True)
+
+
+def test_shapes_that_may_not_fit_an_op_accuse_no_pass():
+    inputs = ["5x8xf32=1", "9x4xf32=1", "5x1xi32=1"]
+    scatter = SCATTER.replace("outs(%b", "outs(%own")
+    module = program(f"%own = arith.negf %b : {MATRIX}{scatter}\nutil.return %r : {MATRIX}")
+    verdict = bisect(Request(module=module, inputs=inputs, run=False))
+    assert (verdict.outcome, verdict.culprit) == ("inconclusive", None)
+    assert "the inputs may be the cause" in verdict.summary

@@ -77,7 +77,7 @@ def test_everything_else_follows_in_order():
         "--iree-a=false: the run ended well",
         "vmvx    no_divergence",
         "in phase hal: a call",
-        "d0: tiles 4; workgroups expected 2, observed 2x1x1",
+        "d0: tile size 4; workgroups expected 2, observed 2x1x1",
         "14 checked, 1 unknown",
         "test.op is not known",
         "No target was given.",

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from passblame.evaluator.compute import compute, retyped
 from passblame.evaluator.constants import constant
 from passblame.evaluator.machine import Machine
+from passblame.evaluator.operands import check_operands
 from passblame.evaluator.registry import Dialect, UnsupportedError
 from passblame.evaluator.values import Unknown, Value
 from passblame.ir import Op
@@ -161,6 +162,7 @@ def _elementwise(machine: Machine, op: Op, args: list[Value]) -> Value:
         narrow, wide = sorted((op.type, op.operand_types[0]), key=lambda type_: type_.width)
         if narrow.bits == wide.width and (op.type is wide or machine.kernel):
             return retyped(args[0], op, args[0].shape)
+    check_operands(machine, op, args)
     return compute(machine, op, args) or Unknown(f"{op.name} on {op.type.kind}s")
 
 

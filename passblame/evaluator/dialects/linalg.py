@@ -9,9 +9,9 @@ from passblame.evaluator.boxes import linear
 from passblame.evaluator.compute import captured, compute, formula_of, retyped
 from passblame.evaluator.contents import pack
 from passblame.evaluator.machine import Machine
+from passblame.evaluator.operands import check_operands, iteration_space
 from passblame.evaluator.readbacks import Readbacks
 from passblame.evaluator.registry import Dialect, StopError
-from passblame.evaluator.trace import Agreement
 from passblame.evaluator.values import Shape, Tensor, Unknown, Value, splat
 from passblame.ir import Op, ValueId
 from passblame.ir.affine import AffineMap, parse_maps
@@ -35,20 +35,6 @@ def fill(machine: Machine, op: Op, args: list[Value]) -> Value:
 @dialect.op("linalg.index")
 def index(machine: Machine, op: Op, args: list[Value]) -> Value:
     return machine.point[op.integer("dim")]
-
-
-def _extents(machine: Machine, op: Op, maps: Sequence[AffineMap], args: list[Value]) -> Shape:
-    """The iteration space. Where two operands disagree on a dynamic extent, that is recorded."""
-    extents: dict[str, int] = {}
-    for position, (map_, value) in enumerate(zip(maps, args, strict=True)):
-        if not isinstance(value, Tensor):
-            continue
-        dims = zip(map_.results, value.shape, strict=True)
-        implied = tuple(extents.setdefault(r, n) if isinstance(r, str) else n for r, n in dims)
-        if implied != value.shape:
-            what, why = f"operand {position} of {op.name}", "the operands share their loops"
-            machine.trace.agreements.append(Agreement(op, what, implied, value.shape, why))
-    return tuple(extents.get(name, 0) for name in maps[0].names)
 
 
 def _moves_data(machine: Machine, op: Op, maps: Sequence[AffineMap], args: list[Value]) -> Value:
@@ -75,7 +61,7 @@ def generic(machine: Machine, op: Op, args: list[Value]) -> Value:
         if not isinstance(value, Tensor):
             return _unknown(machine, op, args, value)
     maps = parse_maps(op.text("indexing_maps") or "[]")
-    extents = _extents(machine, op, maps, args)
+    extents = iteration_space(machine, op, maps, args)
     if (moved := _moves_data(machine, op, maps, args)) is not None:
         return moved
     formula, block = formula_of(op), op.regions[0][0]
@@ -146,8 +132,6 @@ def _run(
 
 
 def any_structured(machine: Machine, op: Op, args: list[Value]) -> tuple[Value, ...] | None:
-    """Any other op that computes on tensors. Named linalg ops have their shapes checked too."""
-    text = op.text("indexing_maps") or op.text("linalg.memoized_indexing_maps")
-    if text and op.name.startswith("linalg.") and Unknown not in map(type, args):
-        _extents(machine, op, parse_maps(text), args)
+    """Any other op that computes on tensors."""
+    check_operands(machine, op, args)
     return compute(machine, op, args)
