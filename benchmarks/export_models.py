@@ -82,10 +82,8 @@ def from_torch() -> Iterator[tuple[str, str]]:
             ({1: torch.export.Dim("n")},),
         ),
     }
-    # IREE's importer has no lowering for these two.
-    aten = torch.ops.aten
-    unlowered = [aten._native_batch_norm_legit_no_training, aten.squeeze.dims]
-    decompositions = torch._decomp.get_decompositions(unlowered)
+    # IREE has no lowering for this op.
+    decompositions = torch._decomp.get_decompositions([torch.ops.aten.squeeze.dims])
     for name, (model, example, dynamic) in models.items():
         program = torch.export.export(model.eval(), (example,), dynamic_shapes=dynamic)
         importer = FxImporter()
