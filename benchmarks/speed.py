@@ -59,8 +59,13 @@ class Cost:
     disk: int = 0
 
 
+def _width(step: int) -> int:
+    """Widths come round again, so that more kernels are not also larger ones."""
+    return 8 + step % 18
+
+
 def kernels_module(count: int) -> str:
-    """A chain of kernels that differ in their shapes, and a real fault in the same function.
+    """A chain of kernels that differ in shapes and constants, and a real fault in the same function.
 
     The fault is that of `contents/elided-clone-shared-concat-prefix`, which takes two kernels.
     """
@@ -68,8 +73,8 @@ def kernels_module(count: int) -> str:
     _, *body, _, _ = fault.splitlines()
     # A matmul fuses with its consumer and with no other matmul, so each step is one kernel.
     for step in range(count - 2):
-        given, made = (f"tensor<4x{8 + step + more}xf32>" for more in (0, 1))
-        weights = f"tensor<{8 + step}x{9 + step}xf32>"
+        given, made = (f"tensor<4x{_width(step + more)}xf32>" for more in (0, 1))
+        weights = f"tensor<{_width(step)}x{_width(step + 1)}xf32>"
         body += [
             f"  %w{step} = arith.constant dense<{1 / (8 + step):.6f}> : {weights}",
             f"  %z{step} = arith.constant dense<0.0> : {made}",
@@ -78,7 +83,7 @@ def kernels_module(count: int) -> str:
             f"  %t{step + 1} = arith.{('addf', 'mulf', 'maximumf')[step % 3]}"
             f" %m{step}, %m{step} : {made}",
         ]
-    last = f"tensor<4x{6 + count}xf32>"
+    last = f"tensor<4x{_width(count - 2)}xf32>"
     return "\n".join(
         [
             "func.func @main(%p: tensor<2xi32>, %x: tensor<4xi32>, %y: tensor<4xi32>,"

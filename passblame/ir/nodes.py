@@ -30,7 +30,7 @@ class Module:
     def __init__(
         self, text: str | bytes, *, packed_booleans: bool = False, beside: "Module | None" = None
     ) -> None:
-        """Many small modules load faster `beside` one whose dialects are loaded already."""
+        """A module takes less time and memory `beside` one whose dialects are loaded already."""
         self.context: Any = beside.context if beside else ir.Context()
         self.context.enable_multithreading(False)
         try:
@@ -50,10 +50,12 @@ class Module:
         return ir.Module.parse(with_symbols_for_dims(text), self.context)
 
     @classmethod
-    def load(cls, path: Path, *, packed_booleans: bool = False) -> "Module":
+    def load(
+        cls, path: Path, *, packed_booleans: bool = False, beside: "Module | None" = None
+    ) -> "Module":
         data = path.read_bytes()
         text = data if data.startswith(b"ML\xefR") else data.decode(errors="replace")
-        return cls(text, packed_booleans=packed_booleans)
+        return cls(text, packed_booleans=packed_booleans, beside=beside)
 
     @cached_property
     def body(self) -> list["Op"]:

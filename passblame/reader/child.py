@@ -45,6 +45,8 @@ def main() -> None:
     session = Session()
     for line in sys.stdin:
         print(_reply(session, line), file=answers, flush=True)
+        # A module and its ops refer to each other, and hold much more than Python can see.
+        gc.collect()
 
 
 if __name__ == "__main__":

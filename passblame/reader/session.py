@@ -22,6 +22,7 @@ class Session:
         self.module = lru_cache(_KEPT)(self._module)
         self.traces = lru_cache(_KEPT)(self._traces)
         self.invocations = lru_cache(1)(self._invocations)
+        self._dialects = Module("")
         self._memo: dict[Hashable, Any] = {}
 
     def remember(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -36,7 +37,7 @@ class Session:
         return Exports(module, scenario.ordinals)
 
     def _module(self, path: Path, packed_booleans: bool) -> Module:
-        return Module.load(path, packed_booleans=packed_booleans)
+        return Module.load(path, packed_booleans=packed_booleans, beside=self._dialects)
 
     def _invocations(self, scenario: Scenario) -> list[Invocation]:
         return [
