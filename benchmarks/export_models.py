@@ -68,7 +68,7 @@ def from_torch() -> Iterator[tuple[str, str]]:
 
     layer = nn.TransformerEncoderLayer(48, 4, 100, batch_first=True)
     separable = [nn.Conv2d(8, 8, 3, padding=1, groups=8), nn.Conv2d(8, 14, 1), nn.Hardswish()]
-    stem = [nn.Conv2d(3, 8, 5, 2), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2)]
+    stem = [nn.Conv2d(3, 8, 5, 2), nn.ReLU(), nn.MaxPool2d(2)]
     head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(14, 10)]
     decoder = [nn.Upsample(scale_factor=2), nn.Conv2d(6, 4, 3), nn.GroupNorm(2, 4), nn.SiLU()]
     words = [nn.Embedding(50, 24), nn.LayerNorm(24), nn.Linear(24, 50), nn.LogSoftmax(-1)]
