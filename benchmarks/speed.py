@@ -65,7 +65,7 @@ def _width(step: int) -> int:
 
 
 def kernels_module(count: int) -> str:
-    """A chain of kernels that differ in shapes and constants, and a real fault in the same function.
+    """A chain of kernels that differ in shapes and constants, with a real fault beside them.
 
     The fault is that of `contents/elided-clone-shared-concat-prefix`, which takes two kernels.
     """

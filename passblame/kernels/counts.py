@@ -65,6 +65,17 @@ def count_of(kernel: Kernel, body: Body | None, given: Given) -> Count | None:
         return None
 
 
+def through_placeholder(kernel: Kernel, given: Given, count: Count) -> Count | None:
+    """What the count region would make of `count`. None unless it holds a placeholder."""
+    *_, region = kernel.export.regions[0], *(op.regions[0] for op in configs(kernel))
+    if not region or not any(".workgroup_count_from_" in op.name for op in region[0].ops):
+        return None
+    try:
+        return _yielded(region, Given(workload=given.workload, count=count))
+    except UnknownError:
+        return None
+
+
 def configs(kernel: Kernel) -> Iterator[Op]:
     """From 3.12 on, this op holds the count while the kernel is translated."""
     for module in kernel.container.children:

@@ -12,7 +12,7 @@ from passblame.kernels.launches import Work
 from passblame.kernels.limits import check_limits
 from passblame.kernels.point import Count, Given, UnknownError
 from passblame.kernels.questions import Form
-from passblame.kernels.reach import check_reach
+from passblame.kernels.reach import check_placeholder, check_reach
 from passblame.kernels.slices import check_fits, check_slices
 from passblame.kernels.subject import Subject
 from passblame.reader.questions import Weight
@@ -36,9 +36,11 @@ def judge(
         count = count_of(kernel, body, given) if counts else None
         # Before 3.7, some pipelines tile by workgroup ids at once, and leave no loop to count.
         tiles = tiles_of(tiled, given) if tiled and not tiled.uses_ids else None
-        if count is None and body.uses_ids:
-            return Judged(tiles=tiles)
         subject = Subject(kernel, body, work, count, results)
+        if count is None:
+            check_placeholder(subject)
+            if body.uses_ids:
+                return Judged(tiles=tiles)
         if form is Form.TILED:
             check_fits(subject)
             check_cover(subject)

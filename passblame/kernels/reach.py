@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from passblame.findings import Finding, Kind, Picture, Span
 from passblame.ir import Op
 from passblame.kernels.body import GRID, Body, grid_axis
-from passblame.kernels.counts import Tiles
+from passblame.kernels.counts import Tiles, through_placeholder
 from passblame.kernels.point import Count, Point, UnknownError, trips
 from passblame.kernels.slices import stray_access
 from passblame.kernels.subject import Subject
 from passblame.reader.questions import Weight
 
 KIND = Kind.WORKGROUP_COUNT
+_SOME_COUNT = (7, 11, 13)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,22 @@ def check_reach(subject: Subject, count: Count, tiles: Tiles | None) -> str | No
     if tiles is None or launched == tiles.count:
         return "the reduction is split" if tiles and tiles.split else None
     return "a grid-stride loop covers the rest" if strides else "the others have nothing to do"
+
+
+def check_placeholder(subject: Subject) -> None:
+    """A region that bends an undecided count would first show in the pass that decides it."""
+    given = through_placeholder(subject.kernel, subject.given, _SOME_COUNT)
+    if given is not None and given != _SOME_COUNT:
+        where, asked = subject.where(), spelled(_SOME_COUNT)
+        finding = Finding(
+            KIND,
+            where,
+            asked,
+            spelled(given),
+            "a count region passes on the count that its placeholder will stand for",
+            f"the count region of {where} turns a count of {asked} into {spelled(given)}",
+        )
+        subject.report(subject.kernel.export, finding, Weight.SUSPECT)
 
 
 def _strides(subject: Subject, count: Count) -> Iterator[Stride]:

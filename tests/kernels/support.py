@@ -27,9 +27,8 @@ def _with_constants(ops):
     return "".join(f"%c{n} = arith.constant {n} : index\n" for n in numbers) + ops
 
 
-def kernel(body, count=None, target=CPU, size=1):
+def kernel(body, count=None, target=CPU, size=1, region=PLACEHOLDER):
     """@k, whose count is a placeholder unless it is given. `%c8` is the index 8."""
-    region = PLACEHOLDER
     if count:
         region = f"hal.return {', '.join(f'%c{n}' for n in count)} : index, index, index"
     (found,) = kernels_in(

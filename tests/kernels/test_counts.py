@@ -2,7 +2,7 @@ import pytest
 
 from passblame.kernels.questions import Form
 from tests.checks.support import assert_clean, only
-from tests.kernels.support import CPU, distributed, judged, kernel, tiled
+from tests.kernels.support import CPU, PLACEHOLDER, distributed, judged, kernel, tiled
 
 VULKAN = '<"vulkan-spirv", "vulkan-spirv-fb", {limits = "max_workgroup_counts = [65535, 9, 9]"}>'
 ROCM = '<"rocm", "rocm-hsaco-fb">'
@@ -48,6 +48,15 @@ def test_a_placeholder_is_not_decided_and_then_stands_for_the_hint():
     assert (results.findings, results.reasons, seen.count) == ([], {}, None)
     assert launched(None, hint=8)[1].count == (8, 1, 1)
     assert only(launched(None, hint=7)[0])[0].observed == 7
+
+
+def test_a_region_that_bends_an_undecided_count_is_wrong_already():
+    bent = PLACEHOLDER.replace(
+        "hal.return %x", "%less = arith.subi %x, %c4 : index\nhal.return %less"
+    )
+    finding, _ = only(judged(kernel(tiled(200, 25), region=bent))[0])
+    assert (finding.expected, finding.observed) == ("(7, 11, 13)", "(3, 11, 13)")
+    assert_clean(judged(kernel(tiled(200, 25)))[0])
 
 
 def test_a_count_that_was_written_by_hand_outranks_the_hint():
