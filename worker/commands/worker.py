@@ -2,8 +2,10 @@
 
 import argparse
 import logging
+import os
 import signal
 import sys
+import threading
 import time
 from contextlib import closing
 
@@ -17,7 +19,7 @@ from service.settings import Settings, load_settings
 from service.store import schema
 from service.store.database import UNAVAILABLE, cause
 from worker.scratch import scratch_folder
-from worker.tasks import running_worker
+from worker.tasks import STOP_SECONDS, running_worker
 
 log = logging.getLogger(__name__)
 
@@ -61,16 +63,26 @@ def _consume(settings: Settings, *, unconfined: bool) -> int:
         log.warning("running analyses unconfined: %s", problem)
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit(0))
+        signal.signal(number, _stop)
     with closing(open_service(settings, problem)) as service:
         while obstacle := _database_problem(service):
             log.warning("waiting: %s", obstacle)
             time.sleep(2)
         with scratch_folder(), running_worker(service) as consumer:
             log.info("worker ready", extra={"concurrency": settings.concurrency})
-            consumer.join()
+            # A signal that lands on another thread does not wake this one from an endless wait.
+            while consumer.is_alive():
+                consumer.join(0.5)
     log.error("the worker stopped consuming")
     return 1
+
+
+def _stop(*_: object) -> None:
+    """Hands the jobs back. A thread that is stuck must not keep the process after that."""
+    limit = threading.Timer(STOP_SECONDS + 5, os._exit, [0])
+    limit.daemon = True
+    limit.start()
+    sys.exit(0)
 
 
 def _database_problem(service: Service) -> str | None:
