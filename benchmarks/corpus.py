@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from passblame import Outcome, Request, RequestError, Verdict, bisect
-from passblame.flags import retarget
+from passblame.compiler.flags import retarget
 from passblame.request import DEFAULT_RELEASE
 
 # How the reader words a fault of its own, among the reasons for an unknown.

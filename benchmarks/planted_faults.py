@@ -23,21 +23,18 @@ from program_generator import generate
 
 from passblame import Outcome, Request, Verdict
 from passblame.analysis import Analysis, analyse_job
-from passblame.analysis.examiner import KERNEL_PHASES
-from passblame.flags import with_flags
-from passblame.intake import prepare
-from passblame.snapshots import (
-    PHASES,
+from passblame.compiler.flags import with_flags
+from passblame.compiler.phases import PHASES, TRANSLATION
+from passblame.compiler.snapshots import (
     Compilation,
+    Dumps,
     PassList,
     compile_with_phases,
-    dump_executable,
-    dump_phase,
-    dumping,
     replay,
 )
-from passblame.snapshots.irtext import EXECUTABLE, Module
-from passblame.snapshots.phases import fresh_folder
+from passblame.compiler.snapshots.compilation import fresh_folder
+from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText
+from passblame.intake import prepare
 
 # No pass of `preprocessing` changes these programs.
 PLANTED_IN = tuple(phase for phase in PHASES if phase != "preprocessing")
@@ -62,7 +59,7 @@ class Planted(PassList):
     """The healthy list, with other snapshots from some step on."""
 
     def __init__(self, healthy: PassList) -> None:
-        super().__init__(healthy.job, healthy.snapshot(-1), healthy.finished, healthy.places)
+        super().__init__(healthy.job, healthy.snapshot(-1), healthy.places, healthy.starts_in_place)
         self.changed: dict[int, Path] = {}
 
     def snapshot(self, index: int) -> Path:
@@ -105,8 +102,8 @@ def finished(healthy: Compilation, phase: str, end: Path) -> Compilation | None:
 
 
 def with_kernel(healthy: Compilation, name: str, passes: Planted) -> Compilation | None:
-    whole = Module(healthy.phases["executable-targets"].read_text())
-    alone = Module(passes.snapshot(len(passes.steps) - 1).read_text())
+    whole = ModuleText(healthy.phases["executable-targets"].read_text())
+    alone = ModuleText(passes.snapshot(len(passes.steps) - 1).read_text())
     kernel = next(op for op in alone.top.children if op.name == EXECUTABLE)
     position = [op.symbol for op in whole.top.children].index(name)
     whole.replace((position,), alone.expand(kernel.text))
@@ -116,8 +113,8 @@ def with_kernel(healthy: Compilation, name: str, passes: Planted) -> Compilation
     for dump in (dump for dump in healthy.watched if dump.executable == name):
         steps = [i for i, step in enumerate(passes.steps) if step.pass_name == dump.pass_name]
         # A pass that changed nothing is no step, and has left the kernel as tiling would find it.
-        configured = [i for i, s in enumerate(passes.steps) if s.phase == KERNEL_PHASES[0]]
-        module = Module(passes.snapshot((steps or configured or [-1])[-1]).read_text())
+        configured = [i for i, s in enumerate(passes.steps) if s.phase == TRANSLATION[0]]
+        module = ModuleText(passes.snapshot((steps or configured or [-1])[-1]).read_text())
         *_, innermost = (op for _, op in module.top.walk() if op.name == dump.op_name)
         watched.append(replace(dump, text=module.expand(innermost.text)))
     return finished(replace(healthy, watched=watched), "executable-targets", end)
@@ -125,12 +122,12 @@ def with_kernel(healthy: Compilation, name: str, passes: Planted) -> Compilation
 
 def plant(healthy: Compilation, phase: str, rng: random.Random) -> tuple[Verdict, str, bool] | None:
     """The verdict, what was planted, and whether the verdict names that very run of the pass."""
-    kernel = phase in KERNEL_PHASES
+    kernel = phase in TRANSLATION
     executables = sorted({dump.executable for dump in healthy.watched if dump.executable})
     if kernel and not executables:
         return None
     name = rng.choice(executables) if kernel else ""
-    passes = dump_executable(healthy, name) if kernel else dump_phase(healthy, phase)
+    passes = Dumps(healthy).executable(name) if kernel else Dumps(healthy).phase(phase)
     steps = [index for index, step in enumerate(passes.steps) if step.phase == phase]
     for index in rng.choices(steps, k=DRAWS) if steps else ():
         change = mutate(passes.snapshot(index).read_text(), rng, kernel=kernel)
@@ -141,9 +138,9 @@ def plant(healthy: Compilation, phase: str, rng: random.Random) -> tuple[Verdict
         faulty = with_kernel(healthy, name, planted) if kernel else finished(healthy, phase, end)
         if faulty is None:
             continue
-        known = dumping._known.setdefault(faulty, dumping._Known())
-        (known.executables if kernel else known.phases)[name or (phase, False)] = planted
-        verdict = analyse_job(healthy.job, faulty).verdict
+        dumps = Dumps(faulty)
+        (dumps._executables if kernel else dumps._phases)[name or (phase, False)] = planted
+        verdict = analyse_job(healthy.job, dumps).verdict
         step, named = passes.steps[index], verdict.culprit
         said = named and (named.name, named.phase, named.run)
         exact = bool(named) and said == (step.pass_name, phase, passes.run_of(index))
@@ -169,9 +166,9 @@ def examine(seed: int) -> Result:
         )
         with tempfile.TemporaryDirectory() as folder:
             analysis = analyse_job(prepare(request, Path(folder)))
-            if not analysis.study or not is_healthy(analysis):
+            if not analysis.facts or not is_healthy(analysis):
                 continue
-            if planted := plant(analysis.study.compilation, phase, rng):
+            if planted := plant(analysis.facts.compilation, phase, rng):
                 verdict, what, exact = planted
                 return Result(seed, phase, grade(verdict, exact), f"{what} -> {verdict.summary}")
     return Result(seed, phase, NOT_PLANTED)

@@ -19,15 +19,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from input_witness import CHANGED
+from passblame.analysis.deciding import criterion_for
+from passblame.analysis.study import Study
 from program_generator import generate
 
 from passblame import Outcome, Request
 from passblame.analysis import Analysis, analyse_job
-from passblame.analysis.deciding import criterion_for
 from passblame.analysis.divergence import first_bad_phase
-from passblame.analysis.study import Study
-from passblame.execution import Run, build, run_module
-from passblame.execution.invocation import SYNC
+from passblame.compiler.runs import Run, build, run_module
+from passblame.compiler.runs.invocation import SYNC
 from passblame.intake import prepare
 
 RELEASES = ("3.8.0", "3.11.0", "3.14.0")

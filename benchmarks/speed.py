@@ -22,8 +22,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from passblame.compiler.toolchain import release
 from passblame.request import DEFAULT_RELEASE
-from passblame.toolchain import release
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 BIN = Path(sys.executable).parent

@@ -15,3 +15,11 @@ class SetupError(RuntimeError):
 
 class CancelledError(Exception):
     """The caller asked the analysis to stop."""
+
+
+class KilledError(SetupError):
+    """One of our processes was killed from outside, which says nothing about the module."""
+
+
+class InternalError(Exception):
+    """A bug of passblame's own, in a child process. The message is its traceback."""

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from passblame.findings import DispatchRow, Finding, Kind
+from passblame.model.fault import Fault
+from passblame.model.findings import DispatchRow, Finding, Kind
 
 
 class Outcome(StrEnum):
@@ -172,3 +173,13 @@ class Verdict(Model):
     dispatches: tuple[DispatchRow, ...] = ()
     targets: tuple[TargetResult, ...] = ()
     control: Control | None = None
+
+    @property
+    def fault(self) -> Fault:
+        deciding = next((finding for finding in self.findings if not finding.latent), None)
+        blamed = self.trigger or self.culprit
+        return Fault(
+            rule=(deciding.rule or deciding.kind) if deciding else None,
+            signature=self.failure.signature if self.failure else None,
+            culprit=blamed.name if blamed else None,
+        )

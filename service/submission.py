@@ -12,7 +12,8 @@ from typing import Any
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
-from passblame import intake, toolchain
+from passblame import intake
+from passblame.compiler import toolchain
 from passblame.errors import RequestError
 from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
 from service import access, lifecycle, reuse, uploads

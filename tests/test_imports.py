@@ -7,7 +7,7 @@ import pytest
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("passblame.reader.child", {"pydantic", "ml_dtypes", "passblame.snapshots"}),
+        ("passblame.semantics.child", {"pydantic", "ml_dtypes", "passblame.compiler.snapshots"}),
         ("passblame.api", {"iree", "numpy", "service", "sqlalchemy", "httpx"}),
     ],
 )

@@ -1,41 +1,35 @@
 """Puts the facts and the conclusion together as a verdict."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 
+from passblame.analysis.accusing import status_of
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import FIRM
-from passblame.analysis.examiner import KERNELS_CHECKED, is_after
+from passblame.analysis.criteria import FIRM
+from passblame.analysis.facts import Observed
 from passblame.analysis.reproduction import Reproduction
-from passblame.analysis.scenario import Plan
-from passblame.evaluator.assumption import ASSUMPTION
-from passblame.findings import DispatchRow, Finding, Kind
-from passblame.job import Job
-from passblame.reader.questions import Assessment, Weight
-from passblame.snapshots import PHASES
+from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
+from passblame.model.checked import Checked, Weight
+from passblame.model.findings import DispatchRow, Finding, Kind
+from passblame.model.scenario import ASSUMPTION
 from passblame.verdict import Coverage, Outcome, PhaseStatus, Status, Tally, Verdict
 
 _RULED_OUT = {
     Kind.BINDING_SIZE: "every binding has room for its tensor, and results keep their shapes",
-    Kind.BINDING_RANGE: "every access lies inside its binding, and every binding inside its buffer",
-    Kind.BINDING_CONTENTS: "every dispatch reads the tensors that it read before",
+    Kind.BINDING_RANGE: "slices, copies and tiles lie inside their tensors and buffers",
+    Kind.BINDING_CONTENTS: "each result comes from the same tensors and kernels as before",
     Kind.WORKGROUP_COUNT: "the workgroups cover each kernel's work, and fit the target",
     Kind.LIFETIME: "nothing is used after it is freed",
 }
 _MAX_LISTED = 8
 
 
-def assemble(
-    job: Job,
-    conclusion: Conclusion,
-    plan: Plan,
-    phases: Mapping[str, Assessment],
-    reproduction: Reproduction,
-) -> Verdict:
+def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
+    job, plan, reproduction = observed.job, observed.plan, observed.reproduction
+    everything = observed.everything
     failure = conclusion.failure or reproduction.run.failure
-    findings = (*conclusion.findings, *_others(conclusion, phases))
-    coverage = _coverage(phases)
+    findings = (*conclusion.findings, *_others(conclusion, everything))
+    coverage = coverage_of(observed)
     explanation = conclusion.explanation
     if conclusion.outcome is Outcome.PASS_DIVERGED and not conclusion.failure:
         explanation += (_symptom(reproduction),)
@@ -52,13 +46,13 @@ def assemble(
         functions=tuple(call.function for call in plan.calls),
         failure=failure,
         explanation=explanation,
-        ruled_out=() if conclusion.culprit else _ruled_out(coverage, findings),
+        ruled_out=() if conclusion.culprit else _ruled_out(observed, coverage, findings),
         suspects=conclusion.suspects,
-        assumptions=(*job.assumptions, *plan.assumptions, *_assumed(phases)),
+        assumptions=(*job.assumptions, *plan.assumptions, *_assumed(everything)),
         notes=(*job.notes, *plan.notes, *reproduction.notes, *conclusion.notes),
         evidence=conclusion.evidence,
-        pipeline=_pipeline(conclusion, phases),
-        dispatches=_dispatches(phases),
+        pipeline=_pipeline(conclusion, observed),
+        dispatches=_dispatches(everything),
     )
 
 
@@ -70,13 +64,13 @@ def _symptom(reproduction: Reproduction) -> str:
     return "The fault was found in the IR; the module was not run."
 
 
-def _others(conclusion: Conclusion, phases: Mapping[str, Assessment]) -> list[Finding]:
+def _others(conclusion: Conclusion, everything: list[Checked]) -> list[Finding]:
     """Findings that decided nothing. One fault shows in many phases, and the first is listed."""
     listed: list[Finding] = []
     seen: set[tuple[Kind, Weight]] = set()
-    for assessment in phases.values():
+    for checked in everything:
         groups = set()
-        for weighed in assessment.findings:
+        for weighed in checked.findings:
             # Once a pass is blamed, later firm findings are most likely its consequences.
             if conclusion.findings and FIRM.counts(weighed):
                 continue
@@ -89,13 +83,15 @@ def _others(conclusion: Conclusion, phases: Mapping[str, Assessment]) -> list[Fi
     return listed[:_MAX_LISTED]
 
 
-def _coverage(phases: Mapping[str, Assessment]) -> Coverage:
+def coverage_of(observed: Observed) -> Coverage:
     checked: Counter[Kind] = Counter()
     unknown: Counter[Kind] = Counter()
-    for assessment in phases.values():
-        checked.update(assessment.checked)
-        unknown.update(assessment.unknown)
-    reasons = dict.fromkeys(reason for a in phases.values() for reason in a.reasons)
+    # A phase that changed nothing was not checked again.
+    for one in {id(one): one for one in observed.everything}.values():
+        checked.update(one.checked)
+        unknown.update(one.unknown)
+        unknown.update(one.beyond)
+    reasons = dict.fromkeys(reason for one in observed.everything for reason in one.reasons)
     return Coverage(
         checked=checked.total(),
         unknown=unknown.total(),
@@ -108,56 +104,61 @@ def _coverage(phases: Mapping[str, Assessment]) -> Coverage:
     )
 
 
-def _ruled_out(coverage: Coverage, findings: tuple[Finding, ...]) -> tuple[str, ...]:
+def _ruled_out(
+    observed: Observed, coverage: Coverage, findings: tuple[Finding, ...]
+) -> tuple[str, ...]:
     found = {finding.kind for finding in findings}
+    whole = all(one.complete and not one.out_of_steps for one in observed.everything)
+
+    def said(kind: Kind, tally: Tally) -> str:
+        checks = f"{tally.checked:,} check{'s' * (tally.checked != 1)}"
+        if whole and not tally.unknown:
+            return f"{_RULED_OUT[kind]} ({checks})"
+        left = f"; {tally.unknown:,} could not be made" if tally.unknown else ""
+        return f"{_RULED_OUT[kind]}, as far as it could be checked ({checks}{left})"
+
     return tuple(
-        f"{_RULED_OUT[kind]} ({_checks(tally)})"
-        for kind, tally in coverage.by_kind.items()
-        if kind in _RULED_OUT and kind not in found and not coverage.unknown
-    ) or tuple(
-        f"{_RULED_OUT[kind]}, as far as it could be checked ({_checks(tally)})"
+        said(kind, tally)
         for kind, tally in coverage.by_kind.items()
         if kind in _RULED_OUT and kind not in found and tally.checked
     )
 
 
-def _checks(tally: Tally) -> str:
-    return f"{tally.checked:,} check{'s' * (tally.checked != 1)}"
-
-
-def _assumed(phases: Mapping[str, Assessment]) -> tuple[str, ...]:
-    places = dict.fromkeys(place for a in phases.values() for place in a.assumed)
+def _assumed(everything: list[Checked]) -> tuple[str, ...]:
+    places = dict.fromkeys(place for a in everything for place in a.assumed)
     if not places:
         return ()
     where = ", ".join(list(places)[:4])
     return (f"The host reads tensor data at {where}. It was taken to be {ASSUMPTION}.",)
 
 
-def _pipeline(conclusion: Conclusion, phases: Mapping[str, Assessment]) -> tuple[PhaseStatus, ...]:
+def _pipeline(conclusion: Conclusion, observed: Observed) -> tuple[PhaseStatus, ...]:
     blamed = conclusion.culprit.phase if conclusion.culprit else None
+    phases = dict(observed.phases)
+    if KERNEL_SOURCES in phases and observed.kernels != Checked():
+        phases[TRANSLATION[-1]] = observed.kernels
 
-    def status(phase: str) -> Status:
+    def status(phase: Phase) -> Status:
         if phase == blamed:
             return Status.BAD
         if phase not in phases:
             return Status.NOT_EXAMINED
-        # The kernels and the host program are judged apart, and a phase holds both.
-        other = "executable-sources" if phase == KERNELS_CHECKED else KERNELS_CHECKED
-        both = is_after(phase, "executable-sources") and other in phases
-        if both and FIRM.findings(phases[other]):
+        # The kernels and the host program are checked apart, and a phase holds both.
+        other = phases.get(KERNEL_SOURCES) if phase.translates else observed.kernels
+        if phase.kernels > KernelStage.SOURCES and other and FIRM.findings(other):
             return Status.BAD
-        status = FIRM.status(phases[phase])
-        return Status.BAD if phases[phase].refusals and not phases[phase].assumed else status
+        refuses = phases[phase].refusals and not phases[phase].assumed
+        return Status.BAD if refuses else status_of(FIRM.judge(phases[phase]))
 
-    names = PHASES if set(phases) | set(conclusion.passes) <= set(PHASES) else tuple(phases)
+    names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
     return tuple(
         PhaseStatus(phase=name, status=status(name), passes=conclusion.passes.get(name, ()))
         for name in names
     )
 
 
-def _dispatches(phases: Mapping[str, Assessment]) -> tuple[DispatchRow, ...]:
+def _dispatches(everything: list[Checked]) -> tuple[DispatchRow, ...]:
     """As the last snapshot that could be followed to its end has them."""
-    tables = [a for a in phases.values() if a.dispatches]
+    tables = [a for a in everything if a.dispatches]
     followed = [a for a in tables if a.complete] or tables
     return followed[-1].dispatches if followed else ()

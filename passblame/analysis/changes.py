@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from passblame.snapshots.roles import COPY_ON_WRITE
+from passblame.compiler.snapshots import PassList
 
 _OP = re.compile(r'"(\w+\.[\w.]+)"\(')
 _COPIES = (
@@ -21,17 +21,21 @@ def _named(ops: Counter[str]) -> str:
     return ", ".join(names) + (" and others" if len(ops) > _MAX_NAMED else "")
 
 
-def describe_change(pass_name: str, before: str, after: str) -> str:
+def describe_change(passes: PassList, index: int) -> str:
+    before, after = (passes.snapshot(i).read_text(errors="replace") for i in (index - 1, index))
     old, new = (
         Counter(name for name in _OP.findall(text) if not _NOISE.search(name))
         for text in (before, after)
     )
     removed, added = old - new, new - old
-    if pass_name == COPY_ON_WRITE:
-        return "left out a copy that it had to add, since updates are in place from here on"
+    was_in_place = passes.steps[index - 1].in_place if index else passes.starts_in_place
+    if passes.steps[index].in_place and not was_in_place:
+        copies = sum(added[name] for name in _COPIES)
+        guards = "1 copy" if copies == 1 else f"{copies or 'no'} copies"
+        return f"made updates happen in place, and added {guards} to guard them"
     if sum(new[name] for name in _COPIES) < sum(old[name] for name in _COPIES):
-        copies = Counter({name: removed[name] for name in _COPIES if removed[name]})
-        return f"dropped a copy: removed {_named(copies)}"
+        dropped = Counter({name: removed[name] for name in _COPIES if removed[name]})
+        return f"dropped a copy: removed {_named(dropped)}"
     if removed or added:
         deeds = (("removed", removed), ("added", added))
         return "; ".join(f"{verb} {_named(ops)}" for verb, ops in deeds if ops)

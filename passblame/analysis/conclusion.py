@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from passblame.findings import Finding
+from passblame.model.findings import Finding
 from passblame.verdict import Culprit, Evidence, Failure, Outcome, PassStatus, Trigger
 
 
@@ -17,7 +17,7 @@ class Conclusion:
     findings: tuple[Finding, ...] = ()
     """Those that decide. The verdict lists the others after them."""
     failure: Failure | None = None
-    """Of the compile. That of the run is in the study."""
+    """Of the compile. That of the run is among the facts."""
     explanation: tuple[str, ...] = ()
     suspects: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from passblame.analysis import Analysis, analyse_job
-from passblame.analysis.deciding import FIRM
-from passblame.analysis.study import Study
+from passblame.analysis.criteria import FIRM
+from passblame.analysis.facts import Facts
+from passblame.compiler.job import Job
 from passblame.errors import RequestError
-from passblame.job import Job
+from passblame.model.questions import ListSteps
 from passblame.progress import Progress, Stage, silent
-from passblame.reader.client import Reader, ReaderError
-from passblame.twins.questions import ListSteps
+from passblame.sandbox.reader import Reader, ReaderError
 from passblame.verdict import Control, Outcome
 
 _MAX_NAMED = 3
@@ -20,11 +20,11 @@ def compare_with_control(analysis: Analysis, control: Job) -> Control:
     control.report(Progress(Stage.COMPARE, "analysing the control module"))
     twin, adapted = _analyse_twin(replace(control, report=silent))
     result = Control(outcome=twin.verdict.outcome, summary=twin.verdict.summary + adapted)
-    if not (analysis.study and twin.study and analysis.study.phases and twin.study.phases):
+    if not (analysis.facts and twin.facts and analysis.facts.phases and twin.facts.phases):
         return result
     with Reader(control.tools) as reader:
         try:
-            differences = dict(_differences(reader, analysis.study, twin.study))
+            differences = dict(_differences(reader, analysis.facts, twin.facts))
         except ReaderError as error:
             return result.model_copy(update={"difference": f"it could not be found: {error}."})
     if not differences:
@@ -47,20 +47,18 @@ def _analyse_twin(job: Job) -> tuple[Analysis, str]:
         adapted = f" It has no function @{job.function}, so its own were called."
         job = replace(job, function=None)
         twin = analyse_job(job)
-    if twin.verdict.outcome is Outcome.INPUT_AT_FAULT and job.inputs and twin.study:
+    if twin.verdict.outcome is Outcome.INPUT_AT_FAULT and job.inputs and twin.facts:
         adapted += " The inputs do not fit it, so it got the default ones."
         twin = analyse_job(replace(job, inputs=()))
     return twin, adapted
 
 
-def _differences(reader: Reader, ours: Study, theirs: Study) -> Iterator[tuple[str, str]]:
+def _differences(reader: Reader, ours: Facts, theirs: Facts) -> Iterator[tuple[str, str]]:
     for phase in (phase for phase in ours.phases if phase in theirs.phases):
         found = FIRM.findings(ours.phases[phase])
         own, other = (
-            reader.ask(ListSteps(study.examiner.end_of(phase), study.examiner.scenario))
-            if phase in study.examiner.phases
-            else {}
-            for study in (ours, theirs)
+            reader.ask(ListSteps(facts.checker.end_of(phase), facts.checker.scenario))
+            for facts in (ours, theirs)
         )
         parts = [_only("the module", own, other), _only("the control", other, own)]
         if found and not FIRM.findings(theirs.phases[phase]):

@@ -1,74 +1,85 @@
-"""Finds the phase in which the host program goes wrong for good, and then the pass."""
+"""Whether the host program goes wrong for good, and in which pass."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from passblame.analysis.blame import Bisection
+from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import Criterion
-from passblame.analysis.examiner import KERNEL_PHASES
-from passblame.analysis.study import Study
-from passblame.findings import SHARED_BYTES
-from passblame.progress import Progress, Stage
-from passblame.reader.questions import Assessment
-from passblame.snapshots import PassList, dump_phase
-from passblame.verdict import Status
+from passblame.analysis.criteria import Criterion, can_explain, criterion_for
+from passblame.analysis.facts import Facts
+from passblame.analysis.oracles import ChecksOracle
+from passblame.analysis.timelines import Passes
+from passblame.compiler.phases import Phase
+from passblame.model.checked import Weighed
+from passblame.model.findings import CONFLICT
+from passblame.search.blame import Blamed, Suspects, blame, locate
 
 
-def first_bad_phase(study: Study, criterion: Criterion) -> str | None:
-    """Where the finding that reaches the last snapshot first shows. Earlier ones have healed."""
-    first = None
-    for phase, assessment in study.phases.items():
-        status = criterion.status(assessment)
-        if phase in KERNEL_PHASES or status is Status.UNKNOWN:
-            continue
-        first = (first or phase) if status is Status.BAD else None
-    return first
+def does_the_host_explain_the_run(facts: Facts) -> Conclusion | None:
+    _, seen = first_bad_phase(facts, criterion_for(facts.run))
+    explains = any(can_explain(weighed.finding, facts.run) for weighed in seen)
+    return does_the_host_go_wrong(facts) if explains else None
 
 
-def bisection(
-    study: Study, passes: PassList, phase: str, criterion: Criterion, *, by_value: bool = False
-) -> Bisection:
-    """With `by_value`, a tied operand is never updated in place."""
-    examiner = study.examiner
-
-    def assess(path: Path, index: int) -> Assessment:
-        if index < 0:
-            earlier = [name for name in study.phases if name not in KERNEL_PHASES]
-            position = earlier.index(phase) if phase in earlier else len(earlier)
-            return study.phases[earlier[position - 1]]
-        in_place = passes.steps[index].in_place and not by_value
-        return examiner.assess(examiner.snapshot(path, phase, in_place), phase)
-
-    return Bisection(examiner.reader, passes, assess, criterion)
+def does_the_host_go_wrong(facts: Facts) -> Conclusion | None:
+    return blame_host(facts, criterion_for(facts.run))
 
 
-def _lost_dependency(study: Study, search: Bisection, phase: str) -> Bisection | None:
+def is_a_result_miscomputed(facts: Facts) -> Conclusion | None:
+    """Works out small results in each early snapshot, and holds them against the expected ones.
+
+    Later snapshots are compared with the one that fixes the kernels, so a fault there stays.
+    """
+    if not (missed := missed_outputs(facts)):
+        return None
+    checker = replace(facts.checker, missed_outputs=missed)
+    early = (phase for phase in facts.phases if not phase.in_place)
+    phases = {phase: checker.check(checker.end_of(phase)) for phase in early}
+    return does_the_host_go_wrong(replace(facts, checker=checker, phases=phases))
+
+
+def missed_outputs(facts: Facts) -> tuple[str, ...]:
+    """The expected outputs, if the one function that was called returned other values."""
+    failure = facts.run.failure
+    wrong = failure and failure.kind == "wrong_output" and len(facts.plan.calls) == 1
+    return facts.job.expected_outputs if wrong else ()
+
+
+def first_bad_phase(facts: Facts, criterion: Criterion) -> tuple[Phase | None, list[Weighed]]:
+    """Where the fault that reaches the last snapshot first shows, and as what."""
+    if not facts.phases:
+        return None, []
+    boundary, _ = locate(facts.timeline, ChecksOracle(facts.checker.check, criterion))
+    if boundary is None:
+        return None, []
+    phase = list(facts.phases)[boundary.first_bad + 1]
+    return phase, criterion.counted(facts.phases[phase])
+
+
+def blame_host(facts: Facts, criterion: Criterion) -> Conclusion | None:
+    phase, seen = first_bad_phase(facts, criterion)
+    if phase is None:
+        return None
+    oracle = ChecksOracle(facts.checker.check, criterion, seen[0])
+    found = blame(facts.timeline, oracle)
+    assert found, "a phase is bad"
+    conclusion = conclusion_of(facts.reader, _lost_dependency(found, oracle) or found)
+    if conclusion.findings[0].message == seen[0].finding.message:
+        return conclusion
+    later = f"By the end of the {phase} phase, {seen[0].finding.message}."
+    return replace(conclusion, explanation=(*conclusion.explanation, later))
+
+
+def _lost_dependency(found: Blamed | Suspects, oracle: ChecksOracle) -> Blamed | Suspects | None:
     """A pass may rightly let two commands race, if an earlier one cut the value between them.
 
     In program order and in place, that cut does not show. It does where each value is its own.
     """
-    boundary = search.boundary()
-    if boundary is None or boundary.first_bad < 1:
+    if not isinstance(found, Blamed) or not isinstance(found.timeline, Passes) or found.index < 1:
         return None
-    findings = search.criterion.findings(search.assessment(boundary.first_bad))
-    if not any(finding.unit == SHARED_BYTES for finding in findings):
+    if not any(finding.rule == CONFLICT for finding in found.bad.findings):
         return None
-    earlier = bisection(study, search.passes, phase, search.criterion, by_value=True)
-    earlier.last = boundary.first_bad - 1
+    earlier = replace(found.timeline.until(found.index - 1), by_value=True)
     # Commands that are concurrent already may update parts of one value side by side.
-    if b".concurrent" in search.passes.snapshot(earlier.last).read_bytes():
+    if b".concurrent" in earlier.snapshot(found.index - 1).path.read_bytes():
         return None
-    return earlier if earlier.status(earlier.last) is Status.BAD else None
-
-
-def blame_phase(study: Study, phase: str, criterion: Criterion) -> Conclusion:
-    study.job.report(Progress(Stage.SEARCH, f"dumping the passes of the {phase} phase"))
-    passes = dump_phase(study.compilation, phase)
-    seen = criterion.findings(study.phases[phase])
-    search = bisection(study, passes, phase, criterion)
-    conclusion = (_lost_dependency(study, search, phase) or search).conclude(seen)
-    if conclusion.findings[0].message == seen[0].message:
-        return conclusion
-    later = f"By the end of the {phase} phase, {seen[0].message}."
-    return replace(conclusion, explanation=(*conclusion.explanation, later))
+    return blame(earlier, oracle)

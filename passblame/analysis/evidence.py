@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from passblame.findings import Finding
-from passblame.reader.client import Reader, ReaderError
-from passblame.reader.questions import Print
+from passblame.compiler.snapshots import PassList, Replay
+from passblame.model.findings import Finding
+from passblame.model.questions import Print
 from passblame.render.diff import excerpt, unified
-from passblame.snapshots import PassList, Replay
+from passblame.sandbox.reader import Reader, ReaderError
 from passblame.verdict import Evidence
 
+File = Path | str
+"""A file of the bundle, or its text."""
 _EXCERPT_LINES = 24
 
 
@@ -24,14 +26,10 @@ def readable(reader: Reader, snapshot: Path) -> str:
     return printed.read_text(errors="replace")
 
 
-def hints_for(findings: Sequence[Finding]) -> list[str]:
-    names = (re.findall(r"dispatch (\w+)", finding.where) for finding in findings)
-    return [*(finding.op for finding in findings if finding.op), *(n for f in names for n in f)]
-
-
 def of_change(
-    reader: Reader, passes: PassList, index: int, replayed: Replay, hints: Sequence[str]
-) -> tuple[Evidence, dict[str, Path | str]]:
+    reader: Reader, passes: PassList, index: int, replayed: Replay, findings: Sequence[Finding]
+) -> tuple[Evidence, dict[str, File]]:
+    hints = [hint for part in ("op", "dispatch") for f in findings if (hint := getattr(f, part))]
     before, after = (readable(reader, passes.snapshot(i)) for i in (index - 1, index))
     shown = excerpt(before, after, hints) or _around(after, hints)
     files = {"before.mlir": before, "after.mlir": after, "pass.diff": unified(before, after)}
@@ -41,7 +39,7 @@ def of_change(
 
 def of_failure(
     reader: Reader, passes: PassList, index: int, replayed: Replay, message: str
-) -> tuple[Evidence, dict[str, Path | str]]:
+) -> tuple[Evidence, dict[str, File]]:
     before = readable(reader, passes.snapshot(index - 1))
     symbol = passes.steps[index].scope.chain[-1][1]
     hints = [*re.findall(r"'(\w+\.[\w.]+)'", message), *([f"@{symbol}("] if symbol else [])]

@@ -3,16 +3,17 @@
 import re
 from dataclasses import replace
 
-from passblame.analysis.deciding import Criterion
-from passblame.analysis.divergence import first_bad_phase
-from passblame.analysis.reproduction import job_for
-from passblame.analysis.study import Study
-from passblame.execution import build, run_module
-from passblame.execution.invocation import SYNC
-from passblame.findings import Kind
-from passblame.flags import with_flags
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import Criterion
+from passblame.analysis.divergence import blame_host, first_bad_phase
+from passblame.analysis.facts import Facts
+from passblame.compiler.flags import with_flags
+from passblame.compiler.phases import ALLOCATION
+from passblame.compiler.runs import build, run_module
+from passblame.compiler.runs.invocation import SYNC
+from passblame.model.checked import Weight
+from passblame.model.findings import Kind
 from passblame.progress import Progress, Stage
-from passblame.reader.questions import Weight
 from passblame.verdict import Failure
 
 _FREES = Criterion(lambda w: w.weight is Weight.LATENT and w.finding.kind is Kind.LIFETIME)
@@ -20,18 +21,17 @@ _RACES = Criterion(lambda w: w.weight is Weight.LATENT and w.finding.kind is not
 _DEALLOCA = re.compile(r'"stream\.resource\.dealloca"\(([^)]*)\).*? -> !stream\.timepoint')
 
 
-def explaining_criterion(study: Study) -> tuple[Criterion, str] | None:
-    """The latent findings that an experiment ties to the failure, and what it showed."""
-    run = study.reproduction.run
-    if run.failure is None or "OUT_OF_RANGE" in run.failure.message:
+def does_a_latent_fault_bite(facts: Facts) -> Conclusion | None:
+    if facts.run.failure is None or facts.run.out_of_range:
         return None
-    if first_bad_phase(study, _FREES) and _works_without_frees(study):
-        return _FREES, "With its frees taken out, the same module runs correctly."
-    if first_bad_phase(study, _RACES) and _works_in_order(study):
-        return (
-            _RACES,
-            f"On {SYNC}, which runs submissions in order, the same module runs correctly.",
-        )
+    for criterion, experiment, shown in (
+        (_FREES, _works_without_frees, "With its frees taken out"),
+        (_RACES, _works_in_order, f"On {SYNC}, which runs submissions in order"),
+    ):
+        tied = first_bad_phase(facts, criterion)[0] and experiment(facts)
+        if tied and (conclusion := blame_host(facts, criterion)):
+            said = f"{shown}, the same module runs correctly."
+            return replace(conclusion, explanation=(*conclusion.explanation, said))
     return None
 
 
@@ -42,32 +42,32 @@ def _without_free(dealloca: re.Match[str]) -> str:
     return f'"stream.timepoint.join"({operands[2]}) : (!stream.timepoint) -> !stream.timepoint'
 
 
-def _works_without_frees(study: Study) -> bool:
-    call = study.reproduction.call
-    if call is None or "stream" not in study.compilation.phases:
+def _works_without_frees(facts: Facts) -> bool:
+    call = facts.reproduction.call
+    if call is None or ALLOCATION not in facts.compilation.phases:
         return False
-    study.job.report(Progress(Stage.PROBE, "running the module again without its frees"))
-    source = study.compilation.folder / "without-frees.mlir"
-    source.write_text(_DEALLOCA.sub(_without_free, study.compilation.exact("stream").read_text()))
-    job = job_for(study.job, study.plan, call)
-    job = replace(job, source=source, flags=with_flags(job.flags, ["--compile-from=stream"]))
+    facts.job.report(Progress(Stage.PROBE, "running the module again without its frees"))
+    source = facts.compilation.folder / "without-frees.mlir"
+    source.write_text(_DEALLOCA.sub(_without_free, facts.compilation.exact(ALLOCATION).read_text()))
+    job = facts.job_for(call)
+    job = replace(job, source=source, flags=with_flags(job.flags, [f"--compile-from={ALLOCATION}"]))
     module = build(job)
     if isinstance(module, Failure):
         return False
-    runs = (run_module(job, module, call.function, call.inputs) for _ in range(_tries(study)))
+    runs = (run_module(job, module, call.function, call.inputs) for _ in range(_tries(facts)))
     return not any(run.failure or run.skipped for run in runs)
 
 
-def _works_in_order(study: Study) -> bool:
-    call, module = study.reproduction.call, study.compilation.module
+def _works_in_order(facts: Facts) -> bool:
+    call, module = facts.reproduction.call, facts.compilation.module
     if call is None or module is None:
         return False
-    job = job_for(study.job, study.plan, call)
+    job = facts.job_for(call)
     run = run_module(job, module, call.function, call.inputs, device=SYNC)
     return not (run.failure or run.skipped)
 
 
-def _tries(study: Study) -> int:
+def _tries(facts: Facts) -> int:
     """A failure that comes only some of the time can stay away by luck."""
-    failure = study.reproduction.run.failure
+    failure = facts.run.failure
     return 1 if failure is None or failure.failed == failure.attempts else 6

@@ -3,44 +3,46 @@
 from dataclasses import replace
 
 from passblame.analysis import evidence
-from passblame.analysis.blame import pass_statuses, where_is
+from passblame.analysis.accusing import conclusion_of, pass_statuses, where_is
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import FIRM
-from passblame.analysis.divergence import bisection, blame_phase, first_bad_phase
-from passblame.analysis.examiner import KERNEL_PHASES
-from passblame.analysis.kernels import faulty_kernel
-from passblame.analysis.study import Study
+from passblame.analysis.criteria import FIRM
+from passblame.analysis.divergence import blame_host, first_bad_phase
+from passblame.analysis.facts import Facts
+from passblame.analysis.kernels import blame_kernel
+from passblame.analysis.oracles import ChecksOracle
+from passblame.analysis.timelines import Passes
+from passblame.compiler.phases import CONVERSION, KERNEL_SOURCES, LAST
+from passblame.compiler.snapshots import FailingPass, Undecided
+from passblame.model.judgements import Bad
 from passblame.progress import Progress, Stage
-from passblame.reader.client import Reader
-from passblame.snapshots import FailingPass, Undecided, find_failing_pass, replay
-from passblame.snapshots.irtext import EXECUTABLE
-from passblame.verdict import Culprit, Outcome, Status
+from passblame.sandbox import Ending
+from passblame.sandbox.reader import Reader
+from passblame.search.blame import blame
+from passblame.verdict import Culprit, Outcome
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
 
 
-def failed_compile(study: Study) -> Conclusion:
-    study.job.report(Progress(Stage.SEARCH, "looking for the pass that fails"))
-    failing = find_failing_pass(study.compilation)
+def does_a_pass_fail(facts: Facts) -> Conclusion | None:
+    if facts.compilation.finished.ending is Ending.OK:
+        return None
+    facts.job.report(Progress(Stage.SEARCH, "looking for the pass that fails"))
+    failing = facts.dumps.failing_pass()
     if isinstance(failing, Undecided):
-        if failing.failure and "vm" in study.compilation.phases and study.plan.is_empty:
+        if failing.failure and LAST in facts.compilation.phases and facts.plan.is_empty:
             summary = "The module has no public function, so there is nothing to compile."
             return Conclusion(Outcome.INPUT_AT_FAULT, summary, failure=failing.failure)
         return undecided(failing)
-    if is_verification(failing) and (earlier := _earlier_divergence(study, failing)):
+    # Where the compiler objects to an op, an earlier pass may have broken it.
+    earlier = _earlier_divergence(facts, failing) if failing.op else None
+    if earlier and earlier.culprit:
         return caught_by(earlier, failing)
-    return failed_pass(study.examiner.reader, failing)
+    return failed_pass(facts.reader, failing)
 
 
 def undecided(failing: Undecided) -> Conclusion:
     outcome = Outcome.UNEXPLAINED if failing.failure else Outcome.INCONCLUSIVE
     return Conclusion(outcome, f"No pass can be named: {failing.reason}.", failure=failing.failure)
-
-
-def is_verification(failing: FailingPass) -> bool:
-    """Whether the compiler objected to the IR, which an earlier pass may have broken."""
-    name, failure = failing.passes.steps[failing.index].pass_name, failing.failure
-    return failure.kind == "error" and ("verif" in name or "' op " in failure.message)
 
 
 def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
@@ -49,36 +51,34 @@ def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
     return replace(earlier, failure=failing.failure, explanation=(*earlier.explanation, caught))
 
 
-def _earlier_divergence(study: Study, failing: FailingPass) -> Conclusion | None:
-    phase = failing.passes.steps[failing.index].phase
-    if not study.phases or phase == "input":
+def _earlier_divergence(facts: Facts, failing: FailingPass) -> Conclusion | None:
+    step, checker = failing.passes.steps[failing.index], facts.checker
+    if not facts.phases or step.phase is CONVERSION:
         return None
-    bad = first_bad_phase(study, FIRM)
-    if bad == study.examiner.first_phase:
+    bad, _ = first_bad_phase(facts, FIRM)
+    if bad == checker.first_phase:
         return None
     # A fault of the host program does not explain an error in a kernel's translation.
-    if phase in KERNEL_PHASES:
-        executable = dict(failing.passes.steps[failing.index].scope.chain).get(EXECUTABLE)
-        conclusion = faulty_kernel(study, FIRM, executable) if executable else None
-        return conclusion if conclusion and conclusion.culprit else None
+    if step.phase.translates:
+        executable = step.scope.executable
+        return blame_kernel(facts, FIRM, executable) if executable else None
     if bad:
-        conclusion = blame_phase(study, bad, FIRM)
-        return conclusion if conclusion.culprit else None
-    search = bisection(study, failing.passes, phase, FIRM)
-    boundary = search.boundary()
-    return search.accuse(boundary.first_bad) if boundary and boundary.exact else None
+        return blame_host(facts, FIRM)
+    sources = checker.phases.get(KERNEL_SOURCES) if step.phase.comes_after(KERNEL_SOURCES) else None
+    timeline = Passes(failing.passes, facts.timeline.ends[-1], sources)
+    found = blame(timeline, ChecksOracle(checker.check, FIRM))
+    return conclusion_of(facts.reader, found) if found else None
 
 
 def failed_pass(reader: Reader, failing: FailingPass) -> Conclusion:
     passes, index, failure = failing.passes, failing.index, failing.failure
     step = passes.steps[index]
-    passes.job.report(Progress(Stage.CONFIRM, f"replaying {step.pass_name} alone"))
-    replayed = replay(passes, index)
+    replayed, run = Passes(passes).replayed(index)
     shown, files = evidence.of_failure(reader, passes, index, replayed, failure.message)
     culprit = Culprit(
         name=step.pass_name,
         phase=step.phase,
-        run=passes.run_of(index),
+        run=run,
         confirmed=replayed.faithful,
         scope=str(step.scope),
     )
@@ -92,5 +92,5 @@ def failed_pass(reader: Reader, failing: FailingPass) -> Conclusion:
         failure=failure,
         evidence=shown,
         files=files,
-        passes=pass_statuses(passes, {index: Status.BAD}, {index: "culprit"}),
+        passes=pass_statuses(passes, {index: Bad()}, {index: "culprit"}),
     )

@@ -1,41 +1,64 @@
 """Faults that are there when input conversion ends: the reporter's, or that phase's own."""
 
-from pathlib import Path
-
-from passblame.analysis.blame import Bisection
+from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import FIRM, Criterion
-from passblame.analysis.examiner import KERNEL_PHASES
-from passblame.analysis.study import Study
-from passblame.analysis.values import missed_outputs
-from passblame.findings import Finding
-from passblame.reader.questions import Assess, Assessment, Snapshot
-from passblame.snapshots import dump_phase
-from passblame.snapshots.routes import source_snapshot
-from passblame.verdict import Outcome, Status
+from passblame.analysis.criteria import FIRM, Criterion, criterion_for
+from passblame.analysis.divergence import missed_outputs
+from passblame.analysis.facts import Facts
+from passblame.analysis.oracles import ChecksOracle
+from passblame.analysis.timelines import Phases
+from passblame.compiler.phases import CONVERSION, TRANSLATION
+from passblame.model.checked import Checked
+from passblame.model.findings import Finding
+from passblame.model.judgements import Bad, Good
+from passblame.model.questions import Check, CheckBorders
+from passblame.model.scenario import Snapshot
+from passblame.search.blame import Doubt, Suspects, blame
+from passblame.verdict import Outcome
 
 
 def invalid_module(error: str) -> Conclusion:
     return Conclusion(Outcome.INPUT_AT_FAULT, f"The module does not parse or verify: {error}")
 
 
-def faulty_input(study: Study) -> Conclusion | None:
-    examiner, run = study.examiner, study.reproduction.run
-    if not study.phases or run.matched:
+def conversion(facts: Facts) -> Phases:
+    """From the reporter's own module to the end of input conversion."""
+    return Phases(facts.dumps, [Snapshot(facts.dumps.source()), facts.checker.end_of(CONVERSION)])
+
+
+def does_conversion_change_the_border(facts: Facts) -> Conclusion | None:
+    """Input conversion may change the types that the program takes and returns."""
+    if CONVERSION not in facts.compilation.phases or not facts.phases or facts.run.matched:
         return None
-    if conclusion := _converted_wrongly(study):
-        return conclusion
-    first = study.phases[examiner.first_phase]
+    checker, one_call = facts.checker, len(facts.plan.calls) == 1
+    expected = facts.job.expected_outputs if facts.run.failure and one_call else ()
+    oracle = ChecksOracle(
+        lambda s: facts.reader.check(CheckBorders(s.path, checker.scenario, expected)), FIRM
+    )
+    if not isinstance(oracle.judge(checker.end_of(CONVERSION)), Bad):
+        return None
+    found = blame(conversion(facts), oracle)
+    if isinstance(found, Suspects) and found.doubt is Doubt.FROM_THE_START:
+        summary = f"The request does not fit the module: {found.bad.findings[0].message}."
+        return Conclusion(Outcome.INPUT_AT_FAULT, summary, findings=found.bad.findings)
+    return conclusion_of(facts.reader, found) if found else None
+
+
+def is_the_input_at_fault(facts: Facts) -> Conclusion | None:
+    run, phase = facts.run, next(iter(facts.phases), None)
+    if phase is None or run.matched:
+        return None
+    first = facts.phases[phase]
     findings = () if first.assumed else FIRM.findings(first)
     refusals = () if first.assumed else first.refusals
     problem = next(iter((*refusals, *(finding.message for finding in findings))), None)
-    if problem is None and run.bad_inputs and run.failure and _accepted_throughout(study):
+    if problem is None and run.bad_inputs and run.failure and _accepted_throughout(facts):
         problem = run.failure.message
     if problem is None:
         return None
-    if findings and (conclusion := changed_in_conversion(study, FIRM)):
+    if findings and (conclusion := _changed_in_conversion(facts, FIRM)):
         return conclusion
-    if _depends_on_our_inputs(study, findings):
+    if _depends_on_our_inputs(facts, findings):
         return Conclusion(
             Outcome.INCONCLUSIVE,
             f"The module does not take the default inputs ({problem}). Give it inputs that fit.",
@@ -44,41 +67,39 @@ def faulty_input(study: Study) -> Conclusion | None:
         Outcome.INPUT_AT_FAULT,
         f"The module or its inputs are wrong before any pass runs: {problem}.",
         findings=findings,
-        explanation=(f"It shows in the {examiner.first_phase} snapshot, on these inputs.",),
+        explanation=(f"It shows in the {phase} snapshot, on these inputs.",),
     )
 
 
-def changed_in_conversion(study: Study, criterion: Criterion) -> Conclusion | None:
+def does_conversion_explain_the_run(facts: Facts) -> Conclusion | None:
+    return _changed_in_conversion(facts, criterion_for(facts.run)) if facts.run.failure else None
+
+
+def _changed_in_conversion(facts: Facts, criterion: Criterion) -> Conclusion | None:
     """Holds input conversion against the source, if that is in dialects that can be evaluated."""
-    if "input" not in study.compilation.phases or not study.phases:
+    if CONVERSION not in facts.compilation.phases or not facts.phases:
         return None
-    examiner = study.examiner
-    source = Snapshot(source_snapshot(study.compilation), in_place=False)
+    timeline, scenario, missed = conversion(facts), facts.checker.scenario, missed_outputs(facts)
+    source = timeline.snapshot(-1)
 
-    missed = missed_outputs(study)
+    def check(snapshot: Snapshot) -> Checked:
+        return facts.reader.check(Check(snapshot, scenario, source, expected_outputs=missed))
 
-    def assess(path: Path, index: int) -> Assessment:
-        snapshot = Snapshot(path, in_place=False)
-        question = Assess(snapshot, examiner.scenario, source, expected_outputs=missed)
-        return examiner.reader.assess(question)
-
-    start = examiner.reader.assess(Assess(source, examiner.scenario))
-    if start.refusals or criterion.status(start) is not Status.GOOD:
+    start = facts.reader.check(Check(source, scenario))
+    if start.refusals or not isinstance(criterion.judge(start), Good):
         return None
-    seen = criterion.findings(assess(examiner.phases["input"], 0))
-    if not seen:
-        return None
-    passes = dump_phase(study.compilation, "input")
-    return Bisection(examiner.reader, passes, assess, criterion).conclude(seen)
+    seen = criterion.counted(check(timeline.snapshot(0)))
+    found = blame(timeline, ChecksOracle(check, criterion, seen[0])) if seen else None
+    return conclusion_of(facts.reader, found) if found else None
 
 
-def unless_the_inputs_misfit(study: Study, conclusion: Conclusion) -> Conclusion:
+def unless_the_inputs_misfit(facts: Facts, conclusion: Conclusion) -> Conclusion:
     """Shapes that do not fit an op first show when a pass lowers or tiles it."""
-    culprit, first = conclusion.culprit, study.phases.get(study.examiner.first_phase)
+    culprit, first = conclusion.culprit, next(iter(facts.phases.values()), None)
     if not (first and first.unruled and culprit and conclusion.findings):
         return conclusion
     finding = conclusion.findings[0]
-    in_tiles = culprit.phase in KERNEL_PHASES and finding.unit == "elements"
+    in_tiles = culprit.phase in TRANSLATION and finding.rule.startswith("tile")
     if not in_tiles and not (finding.op or "").startswith("linalg."):
         return conclusion
     doubt = (
@@ -94,37 +115,11 @@ def unless_the_inputs_misfit(study: Study, conclusion: Conclusion) -> Conclusion
     )
 
 
-def _accepted_throughout(study: Study) -> bool:
+def _accepted_throughout(facts: Facts) -> bool:
     """If a later snapshot refuses inputs that the first one takes, a pass changed its mind."""
-    return not any(assessment.refusals for assessment in study.phases.values())
+    return not any(checked.refusals for checked in facts.phases.values())
 
 
-def _depends_on_our_inputs(study: Study, findings: tuple[Finding, ...]) -> bool:
-    invented = study.plan.invented
+def _depends_on_our_inputs(facts: Facts, findings: tuple[Finding, ...]) -> bool:
+    invented = facts.plan.invented
     return findings[0].function in invented if findings else bool(invented)
-
-
-def _converted_wrongly(study: Study) -> Conclusion | None:
-    """Input conversion may change the types at the program's border."""
-    examiner, job = study.examiner, study.job
-    if "input" not in study.compilation.phases:
-        return None
-    failure = study.reproduction.run.failure
-    expected = job.expected_outputs if failure and len(study.plan.calls) == 1 else ()
-    seen = FIRM.findings(examiner.borders(examiner.phases["input"], expected))
-    if not seen:
-        return None
-    passes = dump_phase(study.compilation, "input")
-
-    def assess(path: Path, index: int) -> Assessment:
-        return examiner.borders(path, expected)
-
-    search = Bisection(examiner.reader, passes, assess, FIRM)
-    if search.status(-1) is not Status.BAD:
-        return search.conclude(seen)
-    findings = FIRM.findings(search.assessment(-1))
-    return Conclusion(
-        Outcome.INPUT_AT_FAULT,
-        f"The request does not fit the module: {findings[0].message}.",
-        findings=findings,
-    )

@@ -1,27 +1,32 @@
-"""Bisects one executable's own passes for a finding about its kernel."""
+"""Whether a kernel's tiles or its count go wrong, and in which of its executable's own passes."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from passblame.analysis.blame import Bisection
+from passblame.analysis.accusing import conclusion_of
+from passblame.analysis.checker import Checker
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.deciding import Criterion
-from passblame.analysis.examiner import KERNELS_CHECKED, Examiner
-from passblame.analysis.study import Study
-from passblame.findings import Kind
-from passblame.kernels.dumps import DISTRIBUTION, TILING
-from passblame.kernels.questions import AssessKernel, Form
+from passblame.analysis.criteria import FIRM, Criterion, aborted, criterion_for
+from passblame.analysis.divergence import first_bad_phase
+from passblame.analysis.facts import Facts
+from passblame.analysis.oracles import ChecksOracle
+from passblame.analysis.timelines import Passes
+from passblame.compiler.phases import KernelStage
+from passblame.compiler.snapshots import PassList, Step
+from passblame.compiler.snapshots.forms import DISTRIBUTION, TILING
+from passblame.model.checked import Checked, Weighed, Weight
+from passblame.model.findings import Kind
+from passblame.model.judgements import Bad
+from passblame.model.questions import CheckKernel, Lowering
+from passblame.model.scenario import KernelName, Snapshot
 from passblame.progress import Progress, Stage
-from passblame.reader.questions import Assessment, KernelName, Snapshot, Weighed, Weight
-from passblame.snapshots import PassList, Step, dump_executable
-from passblame.verdict import Status
+from passblame.search.blame import Doubt, Suspects, blame
 
 
 @dataclass(frozen=True)
 class Translation:
     """A list of passes that takes kernels through their forms."""
 
-    examiner: Examiner
+    checker: Checker
     launches: Snapshot
     passes: PassList
     name: KernelName | None = None
@@ -39,56 +44,64 @@ class Translation:
         wanted = {"hal.executable.variant": self.name.variant, "func.func": self.name.export}
         return all(symbols.get(op, symbol) == symbol for op, symbol in wanted.items())
 
-    def assess(self, path: Path, index: int) -> Assessment:
-        examiner, snapshot = self.examiner, self.passes.snapshot
+    def check(self, snapshot: Snapshot) -> Checked:
+        index, earlier = snapshot.step, self.passes.snapshot
         tiling, distribution = self.last_of(*TILING), self.last_of(DISTRIBUTION)
-        form = Form.TILED if index <= (-1 if tiling is None else tiling) else Form.LOWERED
-        question = AssessKernel(self.launches, examiner.scenario, self.name, path, form)
+        form = Lowering.TILED if index <= (-1 if tiling is None else tiling) else Lowering.LOWERED
+        question = CheckKernel(self.launches, self.checker.scenario, self.name, snapshot.path, form)
         if distribution is not None and index >= distribution:
             question = replace(
                 question,
-                form=Form.DISTRIBUTED,
-                body=snapshot(distribution) if index > distribution else None,
-                tiled=snapshot(distribution - 1),
+                form=Lowering.DISTRIBUTED,
+                body=earlier(distribution) if index > distribution else None,
+                tiled=earlier(distribution - 1),
             )
-        return examiner.reader.assess(question)
+        return self.checker.reader.check(question)
 
 
-def faulty_kernel(
-    study: Study, criterion: Criterion, executable: str | None = None
+def does_a_kernel_go_wrong_first(facts: Facts) -> Conclusion | None:
+    """Kernels are translated in the middle of the pipeline, and the earlier fault comes first."""
+    criterion = criterion_for(facts.run)
+    phase, seen = first_bad_phase(facts, criterion)
+    related = not aborted(facts.run) or any(w.finding.kind is Kind.WORKGROUP_COUNT for w in seen)
+    first = phase is None or phase.kernels is KernelStage.LAUNCHED
+    return blame_kernel(facts, criterion) if related and first else None
+
+
+def does_a_kernel_go_wrong(facts: Facts) -> Conclusion | None:
+    return None if facts.run.matched else blame_kernel(facts, FIRM)
+
+
+def blame_kernel(
+    facts: Facts, criterion: Criterion, executable: str | None = None
 ) -> Conclusion | None:
     """None if no kernel has a finding that counts. `executable` narrows the search to one."""
-    for found in study.phases.get(KERNELS_CHECKED, Assessment()).findings:
-        name = found.kernel
-        if name and criterion.counts(found) and executable in (None, name.executable):
-            conclusion = _blame(study, name, found, criterion)
+    for found in criterion.counted(facts.kernels):
+        if found.kernel and executable in (None, found.kernel.executable):
+            conclusion = _blame(facts, found.kernel, found, criterion)
             # What is only suspect, and cannot be pinned on a pass, says nothing.
             if conclusion.culprit or found.weight is Weight.FIRM:
                 return conclusion
     return None
 
 
-def _blame(study: Study, name: KernelName, found: Weighed, criterion: Criterion) -> Conclusion:
-    kind, examiner = found.finding.kind, study.examiner
-    assert examiner.kernels
-    study.job.report(Progress(Stage.SEARCH, f"dumping the passes of @{name.executable}"))
-    passes = dump_executable(study.compilation, name.executable)
-    translation = Translation(examiner, examiner.kernels.launches, passes, name)
-
-    def assess(path: Path, index: int) -> Assessment:
-        return _about(kind, translation.assess(path, index))
-
-    search = Bisection(examiner.reader, passes, assess, criterion)
+def _blame(facts: Facts, name: KernelName, seen: Weighed, criterion: Criterion) -> Conclusion:
+    assert facts.checker.kernels
+    facts.job.report(Progress(Stage.SEARCH, f"bisecting the passes of @{name.executable}"))
+    timeline = Passes(facts.dumps.executable(name.executable))
+    translation = Translation(facts.checker, facts.checker.kernels.launches, timeline.dumped, name)
+    oracle = ChecksOracle(lambda s: _about(seen.finding.kind, translation.check(s)), criterion)
     # Tiles are plain to see only until the kernel is vectorised.
     tiling = translation.last_of(*TILING)
-    if tiling is not None and search.status(tiling) is Status.BAD:
-        search.last = tiling
-    return search.conclude((found.finding,))
+    if tiling is not None and isinstance(oracle.judge(timeline.snapshot(tiling)), Bad):
+        timeline = timeline.until(tiling)
+    vanished = Suspects(timeline, range(0), Bad((seen.finding,)), {}, Doubt.VANISHED)
+    return conclusion_of(facts.reader, blame(timeline, oracle) or vanished)
 
 
-def _about(kind: Kind, assessment: Assessment) -> Assessment:
+def _about(kind: Kind, checked: Checked) -> Checked:
     """Other faults, and other doubts, do not move the boundary of this one."""
-    findings = tuple(found for found in assessment.findings if found.finding.kind is kind)
+    findings = tuple(found for found in checked.findings if found.finding.kind is kind)
     # A kernel whose count cannot be read has had no other check either.
-    unknown = {k: n for k, n in assessment.unknown.items() if k in (kind, Kind.WORKGROUP_COUNT)}
-    return replace(assessment, findings=findings, unknown=unknown)
+    unknown = {k: n for k, n in checked.unknown.items() if k in (kind, Kind.WORKGROUP_COUNT)}
+    return replace(checked, findings=findings, unknown=unknown)

@@ -2,77 +2,72 @@
 
 from dataclasses import replace
 
-from passblame.analysis.deciding import FIRM
+from passblame.analysis.criteria import FIRM
 from passblame.analysis.divergence import first_bad_phase
-from passblame.analysis.reproduction import job_for
-from passblame.analysis.study import Study, survey
-from passblame.probe.questions import Probes, ReadLoads
-from passblame.probe.running import Probed, ProbeError, with_probes
+from passblame.analysis.facts import Facts, check_phases
+from passblame.compiler.phases import LAST
+from passblame.compiler.runs.probed import Probed, ProbeError, with_probes
+from passblame.model.judgements import Unknown
+from passblame.model.probes import Probes, ReadLoads
+from passblame.model.scenario import Call
 from passblame.progress import Progress, Stage
-from passblame.reader.client import ReaderError
-from passblame.reader.questions import Call
-from passblame.verdict import Status
+from passblame.sandbox.reader import ReaderError
 
 _MAX_PLACES = 4
 _MAX_VALUES = 8
 
 
-def with_readbacks(study: Study) -> Study:
-    """Surveys again with the tensor data of the real run, where some had to be assumed."""
-    run = study.reproduction.run
-    if study.reproduction.call is None or run.bad_inputs or "vm" not in study.phases:
-        return study
+def with_readbacks(facts: Facts) -> Facts:
+    """Checks again with the tensor data of the real run, where some had to be assumed."""
+    run = facts.run
+    if facts.reproduction.call is None or run.bad_inputs or LAST not in facts.phases:
+        return facts
     hangs = run.failure is not None and run.failure.kind == "hang"
-    if hangs or not study.phases["vm"].assumed:
-        return study
-    study.job.report(Progress(Stage.PROBE, "recording the tensor data that the host reads"))
+    if hangs or not facts.phases[LAST].assumed:
+        return facts
+    facts.job.report(Progress(Stage.PROBE, "recording the tensor data that the host reads"))
     try:
-        probed = with_probes(study.compilation, study.examiner.reader, Probes.LOADS)
-        calls = tuple(_answered(study, probed, call) for call in study.plan.calls)
+        probed = with_probes(facts.compilation, facts.reader, Probes.LOADS)
+        calls = tuple(_answered(facts, probed, call) for call in facts.plan.calls)
     except (ProbeError, ReaderError) as error:
-        return _noted(study, f"The real run's tensor data could not be recorded: {error}.")
-    if calls == study.plan.calls:
-        return study
-    examiner = replace(study.examiner, scenario=replace(study.examiner.scenario, calls=calls))
-    informed = replace(
-        study,
-        plan=replace(study.plan, calls=calls),
-        examiner=examiner,
-        phases=survey(study.job, examiner),
-    )
-    if _tells_less(informed, study):
-        return study
+        return _noted(facts, f"The real run's tensor data could not be recorded: {error}.")
+    if calls == facts.plan.calls:
+        return facts
+    checker = replace(facts.checker, scenario=replace(facts.checker.scenario, calls=calls))
+    informed = check_phases(replace(facts, plan=replace(facts.plan, calls=calls), checker=checker))
+    if _tells_less(informed, facts):
+        return facts
     return _noted(informed, *(_stated(call) for call in calls if call.answers))
 
 
-def _answered(study: Study, probed: Probed, call: Call) -> Call:
-    examiner = study.examiner
-    probed.run(replace(job_for(study.job, study.plan, call), expected_outputs=()))
-    scenario = replace(examiner.scenario, calls=(call,))
-    answers = examiner.reader.ask(ReadLoads(examiner.end_of("vm"), scenario, probed.log))
+def _answered(facts: Facts, probed: Probed, call: Call) -> Call:
+    checker = facts.checker
+    probed.run(replace(facts.job_for(call), expected_outputs=()))
+    scenario = replace(checker.scenario, calls=(call,))
+    answers = checker.reader.ask(ReadLoads(checker.end_of(LAST), scenario, probed.log))
     return replace(call, answers=answers)
 
 
-def _tells_less(informed: Study, assuming: Study) -> bool:
+def _tells_less(informed: Facts, assuming: Facts) -> bool:
     # Snapshots that all assume alike can be compared, which beats some that read other data.
     if _judged(informed) < _judged(assuming):
         return True
     # What a miscompiled program reads may be garbage, which must not be held against the input.
-    first = informed.examiner.first_phase
+    first = informed.checker.first_phase
     accuses_input = informed.phases[first].refusals or FIRM.findings(informed.phases[first])
-    return bool(accuses_input) and first_bad_phase(assuming, FIRM) not in (None, first)
+    return bool(accuses_input) and first_bad_phase(assuming, FIRM)[0] not in (None, first)
 
 
-def _judged(study: Study) -> int:
+def _judged(facts: Facts) -> int:
     """A snapshot that refuses its data, as the real run did, has been judged too."""
     return sum(
-        bool(assessment.refusals) or FIRM.status(assessment) is not Status.UNKNOWN
-        for assessment in study.phases.values()
+        bool(checked.refusals) or not isinstance(FIRM.judge(checked), Unknown)
+        for checked in facts.phases.values()
     )
 
 
-def _noted(study: Study, *notes: str) -> Study:
-    return replace(study, plan=replace(study.plan, notes=(*study.plan.notes, *notes)))
+def _noted(facts: Facts, *notes: str) -> Facts:
+    return replace(facts, plan=replace(facts.plan, notes=(*facts.plan.notes, *notes)))
 
 
 def _stated(call: Call) -> str:

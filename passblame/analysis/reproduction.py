@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from passblame.analysis.scenario import Plan
-from passblame.execution import Run, run_module
-from passblame.job import Job
-from passblame.process import memory_limit
+from passblame.analysis.plans import Plan
+from passblame.compiler.job import Job
+from passblame.compiler.runs import Run, run_module
+from passblame.model.scenario import Call
 from passblame.progress import Progress, Stage
-from passblame.reader.questions import Call
+from passblame.sandbox import memory_limit
 
 # A loop may never end on inputs that we made up.
 _INVENTED_SECONDS = 30.0
@@ -53,6 +53,7 @@ def reproduce(job: Job, plan: Plan, module: Path | None, peak_bytes: int) -> Rep
             run = Run(skipped=f"The run was skipped: {why}.")
         if run.skipped:
             notes.append(run.skipped)
+            first = first if first.call else Reproduction(run=run)
         elif run.failure:
             return Reproduction(call, run)
         elif first.call is None:

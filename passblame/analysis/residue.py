@@ -1,28 +1,32 @@
 """What can be said when nothing is to blame."""
 
+from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
-from passblame.analysis.study import Study
-from passblame.verdict import Outcome
+from passblame.analysis.facts import Facts
+from passblame.verdict import Failure, Outcome
 
 # With more unknowns than this among the checks, a clean result says too little.
 _MAX_UNKNOWN_SHARE = 0.1
 
 
-def unexplained(study: Study) -> Conclusion:
-    failure = study.reproduction.run.failure
-    assert failure
-    explanation = []
-    if failure.kind == "wrong_output" and "shape" in failure.signature:
+def what_is_left(facts: Facts) -> Conclusion:
+    failure = facts.run.failure
+    return _unexplained(facts, failure) if failure else _nothing_failed(facts)
+
+
+def _unexplained(facts: Facts, failure: Failure) -> Conclusion:
+    explanation = list(facts.remarks)
+    if failure.kind == "wrong_output" and "differing" not in facts.run.numbers:
         explanation.append(
-            "No pass after input conversion changes a result's shape. So the expected output "
-            "does not fit these inputs, or input conversion changed the shape."
+            "No pass after input conversion changes a result's shape or type. So the expected "
+            "output does not fit these inputs, or input conversion changed it."
         )
     elif failure.kind == "wrong_output":
         explanation.append(
             "That leaves the arithmetic inside a kernel, the passes that rewrite computations "
             "before dispatches are formed, and the expected outputs themselves."
         )
-    if blocker := _blocker(study):
+    if blocker := _blocker(facts):
         explanation.append(f"Part of the program could not be evaluated: {blocker}.")
     return Conclusion(
         Outcome.UNEXPLAINED,
@@ -31,35 +35,29 @@ def unexplained(study: Study) -> Conclusion:
     )
 
 
-def nothing_failed(study: Study) -> Conclusion:
-    reproduction = study.reproduction
-    if not study.phases:
+def _nothing_failed(facts: Facts) -> Conclusion:
+    reproduction = facts.reproduction
+    if not facts.phases:
         summary = "The module compiles, but it has no function that passblame can evaluate."
         return Conclusion(Outcome.INCONCLUSIVE, summary)
-    if (blocker := _blocker(study)) and not reproduction.run.matched:
+    if (blocker := _blocker(facts)) and not facts.run.matched:
         summary = f"Nothing was found, but too little could be evaluated: {blocker}."
         return Conclusion(Outcome.INCONCLUSIVE, summary)
-    refusal = next((note for note in reproduction.notes if "parameter" in note), None)
-    if refusal and study.job.parameters and reproduction.call is None:
-        summary = f"No check finds a fault, but the run did not take the parameters. {refusal}"
-        return Conclusion(Outcome.INCONCLUSIVE, summary)
-    checked = sum(sum(assessment.checked.values()) for assessment in study.phases.values())
+    refused = facts.run.status and facts.run.status.refuses_parameters
+    if refused and facts.job.parameters and reproduction.call is None:
+        summary = "No check finds a fault, but the run did not take the parameters."
+        return Conclusion(Outcome.INCONCLUSIVE, f"{summary} {facts.run.skipped}")
     ran = "The module runs without an error"
     ran = "The module compiles but was not run" if reproduction.call is None else ran
-    ran = "The module returns the expected outputs" if reproduction.run.matched else ran
-    summary = (
-        f"{ran}, and {checked:,} checks over {len(study.phases)} phases find no pass at fault."
-    )
-    return Conclusion(Outcome.NO_DIVERGENCE, summary)
+    ran = "The module returns the expected outputs" if facts.run.matched else ran
+    checks = f"{coverage_of(facts).checked:,} checks over {len(facts.checker.phases)} phases"
+    return Conclusion(Outcome.NO_DIVERGENCE, f"{ran}, and {checks} find no pass at fault.")
 
 
-def _blocker(study: Study) -> str | None:
-    assessments = list(study.phases.values())
-    for assessment in assessments:
-        if not assessment.complete:
-            return next(iter(assessment.reasons), "an op is unknown")
-    unknown = sum(sum(assessment.unknown.values()) for assessment in assessments)
-    checked = sum(sum(assessment.checked.values()) for assessment in assessments)
-    if unknown > _MAX_UNKNOWN_SHARE * (checked + unknown):
-        return next(reason for assessment in assessments for reason in assessment.reasons)
-    return None
+def _blocker(facts: Facts) -> str | None:
+    for checked in facts.everything:
+        if not checked.complete or checked.out_of_steps:
+            return next(iter(checked.reasons), "an op is unknown")
+    coverage = coverage_of(facts)
+    too_many = coverage.unknown > _MAX_UNKNOWN_SHARE * (coverage.checked + coverage.unknown)
+    return coverage.reasons[0] if too_many else None

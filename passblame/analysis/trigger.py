@@ -1,60 +1,43 @@
 """Finds the pass that introduced a call, by bisecting for where it first appears."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from passblame.analysis import evidence
-from passblame.analysis.blame import pass_statuses
+from passblame.analysis.accusing import pass_statuses
 from passblame.analysis.conclusion import Conclusion
-from passblame.progress import Progress, Stage
-from passblame.reader.client import Reader
-from passblame.search import find_boundary
-from passblame.snapshots import Compilation, dump_phase, replay
-from passblame.verdict import Status, Trigger
+from passblame.analysis.facts import Facts
+from passblame.analysis.oracles import ConstructOracle
+from passblame.analysis.timelines import Passes
+from passblame.search.blame import Blamed, blame
+from passblame.verdict import Trigger
 
 _FUNCTION = re.compile(rb'^ *"(?:func|util|vm)\.func"\(', re.MULTILINE)
 _WIDTH = 220
 _MAX_LINES = 6
 
 
-def with_trigger(
-    conclusion: Conclusion, compilation: Compilation, reader: Reader, callee: str
-) -> Conclusion:
+def with_trigger(facts: Facts, conclusion: Conclusion, callee: str) -> Conclusion:
     """Adds the pass that made the function `callee` and calls it, if one pass did."""
     call = re.compile(rb'callee = @"?%b["\s,}]' % re.escape(callee.encode()))
-
-    def status(snapshot: Path) -> Status:
-        return Status.BAD if call.search(snapshot.read_bytes()) else Status.GOOD
-
-    names = list(compilation.phases)
-    among_phases = find_boundary(0, len(names) - 1, lambda i: status(compilation.phases[names[i]]))
+    found = blame(replace(facts.timeline, rough=True), ConstructOracle(call))
     # A call that the first snapshot has is the reporter's own.
-    if among_phases is None or not among_phases.exact:
+    if not isinstance(found, Blamed) or not isinstance(found.timeline, Passes):
         return conclusion
-    phase = names[among_phases.first_bad]
-    compilation.job.report(Progress(Stage.SEARCH, f"looking for the call in the {phase} phase"))
-    passes = dump_phase(compilation, phase, rough=True)
-    boundary = find_boundary(-1, len(passes.steps) - 1, lambda i: status(passes.snapshot(i)))
-    if boundary is None or not boundary.exact:
-        return conclusion
-    index = boundary.first_bad
+    passes, index = found.timeline.dumped, found.index
     before, after = (_FUNCTION.findall(passes.snapshot(i).read_bytes()) for i in (index - 1, index))
     if len(after) <= len(before):
         return conclusion  # The pass gave an old call a new name.
-    with ThreadPoolExecutor(1) as pool:
-        run = pool.submit(passes.run_of, index)
-        shown, files = evidence.of_change(reader, passes, index, replay(passes, index), [])
+    replayed, run = found.timeline.replayed(index)
+    shown, files = evidence.of_change(facts.reader, passes, index, replayed, ())
     added = _lines_naming(callee, files["after.mlir"])
-    name = passes.steps[index].pass_name
+    name, phase = passes.steps[index].pass_name, passes.steps[index].phase
     introduced = f"The call was introduced by {name}, which is itself correct."
     return replace(
         conclusion,
         summary=f"{conclusion.summary.rstrip('.')}; the call was introduced by {name}.",
-        trigger=Trigger(
-            name=name, phase=phase, run=run.result(), introduced=f"the call to @{callee}"
-        ),
+        trigger=Trigger(name=name, phase=phase, run=run, introduced=f"the call to @{callee}"),
         explanation=(*conclusion.explanation, introduced),
         evidence=shown.model_copy(update={"excerpt": added or shown.excerpt}),
         files={**conclusion.files, **files},

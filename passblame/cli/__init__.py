@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from passblame.cli.console import Exit, complain, emit, version
+from passblame.cli.console import ExitStatus, complain, emit, version
 from passblame.cli.options import add_request_options, parse_args, request_from
 from passblame.errors import CancelledError, RequestError, SetupError
 
@@ -35,10 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except RequestError as error:
         complain(str(error))
-        return Exit.REFUSED
+        return ExitStatus.REFUSED
     except SetupError as error:
         complain(str(error))
-        return Exit.INCONCLUSIVE
+        return ExitStatus.INCONCLUSIVE
     except (KeyboardInterrupt, CancelledError):
         complain("interrupted")
         return 128 + signal.SIGINT
@@ -53,13 +53,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"internal error: {type(error).__name__}: {error}\n"
             "This is a bug in passblame. Set PASSBLAME_DEBUG=1 to see where."
         )
-        return Exit.INCONCLUSIVE
+        return ExitStatus.INCONCLUSIVE
 
 
 def _dispatch(argv: list[str]) -> int:
     if not argv:
         sys.stderr.write(_help())
-        return Exit.REFUSED
+        return ExitStatus.REFUSED
     name, *rest = argv
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import passblame
-from passblame.cli.console import Exit, ProgressLine, emit, version, wants_colour
+from passblame.cli.console import ExitStatus, ProgressLine, emit, version, wants_colour
 from passblame.cli.options import add_request_options, parse_args, request_from
 
 _USAGE = """\
@@ -53,9 +53,9 @@ def main(argv: list[str]) -> int:
     else:
         emit(render.terminal(verdict, wants_colour(sys.stdout)))
     return {
-        passblame.Outcome.NO_DIVERGENCE: Exit.NO_DIVERGENCE,
-        passblame.Outcome.INCONCLUSIVE: Exit.INCONCLUSIVE,
-    }.get(verdict.outcome, Exit.FAULT)
+        passblame.Outcome.NO_DIVERGENCE: ExitStatus.NO_DIVERGENCE,
+        passblame.Outcome.INCONCLUSIVE: ExitStatus.INCONCLUSIVE,
+    }.get(verdict.outcome, ExitStatus.FAULT)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -13,7 +13,7 @@ from passblame.progress import Progress
 from passblame.request import DEFAULT_RELEASE
 
 
-class Exit(IntEnum):
+class ExitStatus(IntEnum):
     """The statuses that `git bisect run` reads as good, bad and skip, and a refusal."""
 
     NO_DIVERGENCE = 0

@@ -148,7 +148,7 @@ def _overridden(reported: Sequence[str], given: Sequence[str]) -> Sequence[str]:
     """A flag replaces the report's flag of that name, and a target replaces its target."""
     if not reported:
         return given
-    from passblame import flags
+    from passblame.compiler import flags
 
     base = flags.with_flags((), reported)
     if flags.backends(flags.with_flags((), given)):
@@ -167,7 +167,7 @@ class _LocalFiles:
         self.by_name = dict(request.files)
 
     def value(self, text: str, field: str) -> str:
-        from passblame.execution.values import file_named, renamed
+        from passblame.model.data import file_named, renamed
 
         name = file_named(text)
         return text if name is None else renamed(text, self._add(name, field))

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from passblame import flags, snapshots, toolchain
+from passblame.compiler import flags, snapshots, toolchain
+from passblame.compiler.job import Job
 from passblame.errors import RequestError, SetupError
 from passblame.intake import text
 from passblame.intake.files import DataFiles, safe_name
-from passblame.job import Job
-from passblame.process import Tools
 from passblame.progress import Reporter, silent
 from passblame.request import DEFAULT_RELEASE, Request
+from passblame.sandbox import Tools
 
 __all__ = ["check", "control_job", "prepare"]
 
@@ -115,20 +115,20 @@ def control_job(job: Job, request: Request) -> Job:
 
 def _take(request: Request, trusted: bool) -> _Taken:
     _check_form(request)
-    survey = text.survey(request.module, "module")
+    skim = text.skim(request.module, "module")
     if request.control is not None:
-        text.survey(request.control, "control")
+        text.skim(request.control, "control")
     release = (request.iree or "").strip() or None
     if release:
         release = toolchain.check_version(release)
     vetted = flags.vet(request.flags, trusted=trusted)
-    if survey.has_targets:
+    if skim.has_targets:
         vetted = _without_default_target(vetted, request.flags)
     for target in request.also_targets:
         flags.check_target(target)
     pipeline = (request.pass_pipeline or "").strip() or None
-    if pipeline is None and survey.reproducer:
-        pipeline = snapshots.embedded_pipeline(survey.reproducer)
+    if pipeline is None and skim.reproducer:
+        pipeline = snapshots.embedded_pipeline(skim.reproducer)
     if pipeline:
         _check_pipeline(pipeline, trusted)
     _function(request)

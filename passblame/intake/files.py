@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from passblame.errors import RequestError
-from passblame.execution import npy
-from passblame.execution.values import Source, Value, ValueReader, file_named, open_source, renamed
+from passblame.model import npy
+from passblame.model.data import Datum, Source, ValueReader, file_named, open_source, renamed
 
 FOLDER = "files"
 _PARAMETER_FORMATS = {".irpa": b"IRPA", ".gguf": b"GGUF", ".safetensors": b""}
@@ -86,7 +86,7 @@ class DataFiles:
             raise ValueError(f"no file called {name[:80]!r} came with the request (files: {given})")
         return self._files[name]
 
-    def _is_whole_file(self, text: str, name: str, value: Value) -> bool:
+    def _is_whole_file(self, text: str, name: str, value: Datum) -> bool:
         """Whether the runtime would read just this value from a copy of the file."""
         from_the_start = renamed(text, "").endswith("@")
         as_stored = value.extent is not None and value.extent.source is self._files[name]
@@ -104,7 +104,7 @@ class DataFiles:
             self._copies[name] = f"{FOLDER}/{path.name}"
         return self._copies[name]
 
-    def _extract(self, value: Value, name: str, folder: Path) -> str:
+    def _extract(self, value: Datum, name: str, folder: Path) -> str:
         path = _new_path(f"{name}.bin", folder)
         with path.open("wb") as out:
             out.writelines(value.chunks())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from passblame.errors import RequestError
-from passblame.execution.values import open_source
+from passblame.model.data import open_source
 
 Module = str | bytes | Path
 
@@ -53,7 +53,7 @@ codecs.register_error("passblame-latin-1", _as_latin_1)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Skimmed:
     """What a module says about how to compile it."""
 
     has_targets: bool
@@ -65,7 +65,7 @@ def is_bytecode(module: Module) -> bool:
     return not isinstance(module, str) and _head(module).startswith(BYTECODE)
 
 
-def survey(module: Module, field: str) -> Survey:
+def skim(module: Module, field: str) -> Skimmed:
     """Reads the module once. Raises `RequestError` if it is empty or is no MLIR file at all."""
     noun = _noun(module, field)
     try:
@@ -73,7 +73,7 @@ def survey(module: Module, field: str) -> Survey:
             what = "a folder" if module.is_dir() else "not a regular file"
             raise RequestError(f"{noun} is {what}.", field)
         if is_bytecode(module):
-            return Survey(has_targets=_bytecode_has_targets(module))
+            return Skimmed(has_targets=_bytecode_has_targets(module))
         if problem := _not_text(module):
             raise RequestError(f"{noun} is {problem}.", field)
         return _survey_text(module, noun, field)
@@ -87,7 +87,7 @@ def write(module: Module, path: Path) -> None:
             out.write(piece)
 
 
-def _survey_text(module: Module, noun: str, field: str) -> Survey:
+def _survey_text(module: Module, noun: str, field: str) -> Skimmed:
     has_code = has_targets = has_comments = False
     reproducer = tail = ""
     for piece in _text_pieces(module):
@@ -107,7 +107,7 @@ def _survey_text(module: Module, noun: str, field: str) -> Survey:
         tail = ("//" if "//" in line[:_OVERLAP] else "") + line[-_OVERLAP:]
     if not has_code:
         raise RequestError(f"{noun} is empty{': it holds only comments' * has_comments}.", field)
-    return Survey(has_targets, reproducer)
+    return Skimmed(has_targets, reproducer)
 
 
 def _holds(piece: str, *words: str) -> bool:

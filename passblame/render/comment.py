@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from urllib.parse import quote
 
-from passblame.findings import Finding
+from passblame.model.findings import Finding
 from passblame.verdict import Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."

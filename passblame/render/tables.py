@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from passblame.findings import BindingRow, DispatchRow
+from passblame.model.findings import BindingRow, DispatchRow
 from passblame.render.style import table
 from passblame.verdict import Releases, Verdict
 

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from passblame.findings import Finding
+from passblame.model.findings import Finding
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
 from passblame.verdict import Failure, Outcome, PassRun, Verdict

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from passblame.flags import name_of
-from passblame.flags.policy import Effect, effect_of
+from passblame.compiler.flags import name_of
+from passblame.compiler.flags.policy import Effect, effect_of
 from passblame.reports.shell import Invocation, Word
 
 _FLAG = re.compile(r"--?([A-Za-z][\w.,-]*+)(?:=(.*))?", re.DOTALL)

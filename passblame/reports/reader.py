@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from passblame.flags import name_of
+from passblame.compiler.flags import name_of
 from passblame.reports.attachments import Attachment, Link, fetch_all, find_links, other_hosts
 from passblame.reports.choice import Attempt, Choice, choose
 from passblame.reports.commands import Compile, Run, interpret, keep_flags

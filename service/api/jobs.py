@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from passblame.findings import Kind
+from passblame.model.findings import Kind
 from passblame.verdict import Outcome
 from service import guard, lifecycle, submission
 from service.api import bodies

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
-from passblame.findings import Kind
+from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.verdict import Model, Outcome, Verdict
 from service.store import files, jobs

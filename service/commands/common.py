@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from passblame.cli.console import Exit, complain
+from passblame.cli.console import ExitStatus, complain
 from passblame.errors import SetupError
 from service.store.database import cause
 
@@ -30,4 +30,4 @@ def reporting_errors(command: Callable[[], int]) -> int:
     except DBAPIError as error:
         message = f"cannot use the database: {cause(error)}"
     complain(message)
-    return Exit.REFUSED
+    return ExitStatus.REFUSED

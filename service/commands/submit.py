@@ -14,7 +14,7 @@ from typing import Any
 
 from passblame import render
 from passblame.cli import add_request_options, parse_args, request_from
-from passblame.cli.console import Exit, ProgressLine, complain, emit, wants_colour
+from passblame.cli.console import ExitStatus, ProgressLine, complain, emit, wants_colour
 from passblame.progress import Progress
 from passblame.verdict import Outcome, Verdict
 from service.client import Client
@@ -40,7 +40,11 @@ def main(argv: list[str]) -> int:
         job = _follow(client, job["id"], quiet=args.quiet)
         if job["status"] != "done":
             complain(f"the job failed: {job['error']}" if job["error"] else "the job was cancelled")
-            return Exit.REFUSED if job["error_code"] == "invalid_request" else Exit.INCONCLUSIVE
+            return (
+                ExitStatus.REFUSED
+                if job["error_code"] == "invalid_request"
+                else ExitStatus.INCONCLUSIVE
+            )
 
         verdict = Verdict.model_validate(job["verdict"])
         if args.json:
@@ -50,9 +54,9 @@ def main(argv: list[str]) -> int:
         if args.out is not None:
             _save(client.bundle(job["id"]), verdict, args.out)
     return {
-        Outcome.NO_DIVERGENCE: Exit.NO_DIVERGENCE,
-        Outcome.INCONCLUSIVE: Exit.INCONCLUSIVE,
-    }.get(verdict.outcome, Exit.FAULT)
+        Outcome.NO_DIVERGENCE: ExitStatus.NO_DIVERGENCE,
+        Outcome.INCONCLUSIVE: ExitStatus.INCONCLUSIVE,
+    }.get(verdict.outcome, ExitStatus.FAULT)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from passblame.cli.console import Exit, complain
+from passblame.cli.console import ExitStatus, complain
 from passblame.errors import RequestError, SetupError
 from passblame.request import Request
 from passblame.verdict import Verdict
@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
             print((_analyse if args.step == "analyse" else _comment)(github, summons, args.folder))
     except (SetupError, GitHubError, OSError) as error:
         complain(str(error))
-        return Exit.REFUSED
+        return ExitStatus.REFUSED
     return 0
 
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import httpx
 
-from passblame import flags
+from passblame.compiler import flags
 from passblame.errors import RequestError
 from passblame.reports import Report, read_report
 from passblame.reports.page import decode, markdown_page

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import and_, delete, exists, func, or_, select
 from sqlalchemy.orm import Session, defer
 
-from passblame.findings import Kind
+from passblame.model.findings import Kind
 from passblame.verdict import Outcome, Verdict
 from service.store.tables import Event, FindingRow, Job, JobStatus, Mark
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sqlalchemy import BigInteger, ForeignKey, Index, Integer, LargeBinary, MetaData
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from passblame.findings import Kind
+from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.verdict import Outcome, Verdict
 from service.store.columns import Document, Moment, SafeText, by_value

@@ -2,7 +2,7 @@
 
 import re
 
-from passblame.findings import BindingRow, DispatchRow
+from passblame.model.findings import BindingRow, DispatchRow
 from passblame.verdict import Verdict
 
 MOST_SHOWN = 200

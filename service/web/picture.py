@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from passblame.findings import Finding, Kind, Picture, Span
+from passblame.model.findings import Finding, Kind, Picture, Span
 
 _THINNEST = 0.6
 _MOST_TILES = 64

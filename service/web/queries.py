@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session, defer
 
-from passblame.findings import Kind
-from passblame.toolchain import version_key
+from passblame.compiler.toolchain import version_key
+from passblame.model.findings import Kind
 from passblame.verdict import Outcome
 from service.store import jobs
 from service.store.tables import Job, Mark

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from passblame import flags, toolchain
+from passblame.compiler import flags, toolchain
 from passblame.errors import RequestError
 from passblame.reports import read_commands, read_report
 from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
-from passblame.findings import Kind
+from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.render.style import neutral
 from passblame.verdict import Failure, Outcome, Status

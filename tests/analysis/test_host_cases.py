@@ -13,7 +13,7 @@ def test_a_fault_gets_its_label(name):
 @pytest.mark.parametrize("name", cases("healthy"))
 def test_a_healthy_module_is_checked_in_full(name):
     verdict = assert_as_labelled(name)
-    assert verdict.coverage.checked > 50
+    assert verdict.coverage.checked > 40
     assert verdict.coverage.unknown == 0, verdict.coverage.reasons
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from passblame import toolchain
+from passblame.compiler import toolchain
 from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
 
 TOO_FEW = "workgroups/fixed-count-region-too-few"

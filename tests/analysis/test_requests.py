@@ -4,11 +4,12 @@ import subprocess
 
 import pytest
 
-from passblame import Request, RequestError, bisect, toolchain
+from passblame import Request, RequestError, bisect
+from passblame.compiler import toolchain
 from passblame.progress import silent
 from passblame.request import DEFAULT_RELEASE
 from tests.analysis import support
-from tests.checks.test_operands import MATRIX, SCATTER, program
+from tests.semantics.trace.checks.test_operands import MATRIX, SCATTER, program
 
 VMVX = ("--iree-hal-target-backends=vmvx",)
 TWO_FUNCTIONS = """

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from passblame import Request, RequestError, intake
-from passblame.execution.values import parse_value
+from passblame.model.data import parse_values
 from passblame.request import DEFAULT_RELEASE
 
 MODULE = """// größe
@@ -202,7 +202,7 @@ def test_each_placed_value_stands_alone(prepare):
     }
     inputs = ["@a b.npy", "*a b.npy", "@a_b.npy", "i8=@raw", "i8=+raw", "2xi8=1\n2"]
     job = prepare(inputs=inputs, files=files, parameters=["model=w.irpa"])
-    data = [parse_value(text, job.tools.folder)[0].data for text in job.inputs]
+    data = [parse_values([text], job.tools.folder)[0].data for text in job.inputs]
     assert data == [b"\1", b"\2\3", b"\4", b"\5\7\6\x08", b"\x09", b"\x0a", b"\1\2"]
     assert job.parameters == ("model=files/w.irpa",)
     assert "'spare.npy'" in job.notes[0]

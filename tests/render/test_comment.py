@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from passblame.findings import Finding, Kind
+from passblame.model.findings import Finding, Kind
 from passblame.render.comment import comment, prose
 from passblame.verdict import (
     Coverage,

@@ -1,6 +1,6 @@
 import re
 
-from passblame.findings import BindingRow, DispatchRow, Finding, Kind
+from passblame.model.findings import BindingRow, DispatchRow, Finding, Kind
 from passblame.render import terminal
 from passblame.verdict import (
     Control,

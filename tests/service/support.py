@@ -18,7 +18,7 @@ import psycopg
 import pytest
 import redis
 
-from passblame.findings import Finding, Kind
+from passblame.model.findings import Finding, Kind
 from passblame.verdict import Culprit, Outcome, Verdict
 from service import lifecycle, reuse
 from service.store import files, jobs

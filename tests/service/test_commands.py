@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from passblame import process
+from passblame import sandbox
 from passblame.cli import main
 from service import access
 from service.errors import RefusedError
@@ -69,7 +69,7 @@ def test_a_port_in_use_is_named(passblame):
 def test_without_confinement_serve_keeps_to_loopback_and_a_worker_declines(
     passblame, monkeypatch, caplog
 ):
-    monkeypatch.setattr(process, "confinement_problem", lambda: "the kernel has no Landlock")
+    monkeypatch.setattr(sandbox, "confinement_problem", lambda: "the kernel has no Landlock")
     monkeypatch.setattr(serve.uvicorn.Server, "run", lambda *_: None)
     broker_url = f"redis://127.0.0.1:{free_port()}"
 

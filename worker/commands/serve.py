@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 import uvicorn
 from filelock import FileLock, Timeout
 
-from passblame import process
+from passblame import sandbox
 from passblame.errors import SetupError
 from service import lifecycle, logs
 from service.app import create_app, open_service
@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
 
 def serve(settings: Settings, /) -> int:
     logs.configure(settings)
-    problem = process.confinement_problem()
+    problem = sandbox.confinement_problem()
     if problem is not None:
         log.warning("serving on loopback only, because analyses cannot be confined: %s", problem)
         if not is_loopback(settings.host):

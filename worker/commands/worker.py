@@ -9,7 +9,7 @@ import threading
 import time
 from contextlib import closing
 
-from passblame import process
+from passblame import sandbox
 from passblame.errors import SetupError
 from service import logs
 from service.app import open_service
@@ -57,7 +57,7 @@ def _check(settings: Settings) -> int:
 
 def _consume(settings: Settings, *, unconfined: bool) -> int:
     # This worker cannot know who reaches the API, so it has no loopback to retreat to.
-    if problem := process.confinement_problem():
+    if problem := sandbox.confinement_problem():
         if not unconfined:
             raise SetupError(f"analyses cannot be confined here (see --unconfined): {problem}")
         log.warning("running analyses unconfined: %s", problem)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from passblame import toolchain
+from passblame.compiler import toolchain
 from passblame.render.comment import comment
 from service import access, lifecycle, submission
 from service.api.dependencies import TheService

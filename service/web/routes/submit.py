@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from passblame import toolchain
+from passblame.compiler import toolchain
 from passblame.errors import RequestError, SetupError
 from passblame.request import DEFAULT_RELEASE
 from service import access, lifecycle, submission

@@ -3,7 +3,7 @@
 import secrets
 from html.parser import HTMLParser
 
-from passblame.findings import BindingRow, DispatchRow, Finding, Kind, Picture, Span
+from passblame.model.findings import BindingRow, DispatchRow, Finding, Kind, Picture, Span
 from passblame.request import Request
 from passblame.verdict import (
     Coverage,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from passblame.findings import Picture, Span
+from passblame.model.findings import Picture, Span
 from service.web import picture, wording
 from service.web.alignment import align
 from service.web.comparison import PAGE, Clues, Comparison, Fold, Shown

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from passblame.findings import Kind
+from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.verdict import Control, Outcome, Status, TargetResult, Verdict
 from service import lifecycle

@@ -1,0 +1,99 @@
+"""Puts what a search of passes found into a conclusion, with its evidence."""
+
+from collections.abc import Mapping
+
+from passblame.analysis import evidence
+from passblame.analysis.changes import describe_change
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.timelines import Passes
+from passblame.compiler.phases import Phase
+from passblame.compiler.snapshots import PassList
+from passblame.model.judgements import Bad, Good, Judgement
+from passblame.sandbox.reader import Reader
+from passblame.search.blame import Blamed, Doubt, Suspects
+from passblame.verdict import Culprit, Outcome, PassStatus, Status
+
+_DOUBTS = {
+    Doubt.VANISHED: "The fault did not show again when the passes were dumped one by one",
+    Doubt.FROM_THE_START: "The IR is already wrong when these passes start",
+    Doubt.HIDDEN: "The snapshot before it could not be judged",
+    Doubt.UNCONFIRMED: "It first shows after one pass, but a replay of that pass does not show it",
+}
+
+
+def where_is(culprit: Culprit) -> str:
+    own = culprit.phase == Phase.PIPELINE
+    place = "the pass pipeline" if own else f"the {culprit.phase} phase"
+    return f"{culprit.name} (run {culprit.run} in {place})"
+
+
+def status_of(judgement: Judgement | None) -> Status:
+    if judgement is None:
+        return Status.NOT_EXAMINED
+    return {Good: Status.GOOD, Bad: Status.BAD}.get(type(judgement), Status.UNKNOWN)
+
+
+def pass_statuses(
+    passes: PassList, judgements: Mapping[int, Judgement], marks: Mapping[int, str]
+) -> dict[str, tuple[PassStatus, ...]]:
+    phases: dict[str, tuple[PassStatus, ...]] = {}
+    for index, step in enumerate(passes.steps):
+        status = status_of(judgements.get(index))
+        entry = PassStatus.model_validate(
+            {"pass": step.pass_name, "status": status, "mark": marks.get(index)}
+        )
+        phases[step.phase] = (*phases.get(step.phase, ()), entry)
+    return phases
+
+
+def conclusion_of(reader: Reader, found: Blamed | Suspects) -> Conclusion:
+    return _accusation(reader, found) if isinstance(found, Blamed) else _doubt(reader, found)
+
+
+def _accusation(reader: Reader, found: Blamed) -> Conclusion:
+    timeline, index, findings = found.timeline, found.index, found.bad.findings
+    assert isinstance(timeline, Passes), "only a pass has no finer steps"
+    passes, step = timeline.dumped, timeline.steps[index]
+    replayed, run = timeline.replayed(index)
+    shown, files = evidence.of_change(reader, passes, index, replayed, findings)
+    culprit = Culprit(
+        name=step.pass_name,
+        phase=step.phase,
+        run=run,
+        confirmed=True,
+        scope=str(step.scope),
+        change=describe_change(passes, index),
+    )
+    return Conclusion(
+        Outcome.PASS_DIVERGED,
+        f"After {where_is(culprit)}, {findings[0].message}.",
+        culprit=culprit,
+        findings=findings,
+        explanation=(f"The IR is right before this pass. The pass {culprit.change}.",),
+        evidence=shown,
+        files=files,
+        passes=pass_statuses(passes, found.judgements, {index: "culprit"}),
+    )
+
+
+def _doubt(reader: Reader, found: Suspects) -> Conclusion:
+    timeline, findings = found.timeline, found.bad.findings
+    suspects, statuses, shown, files = [], {}, None, dict[str, evidence.File]()
+    if isinstance(timeline, Passes):
+        passes = timeline.dumped
+        suspects = [passes.steps[index].pass_name for index in found.indices]
+        statuses = pass_statuses(passes, found.judgements, dict.fromkeys(found.indices, "suspect"))
+        if found.doubt is Doubt.UNCONFIRMED:
+            (index,) = found.indices
+            replayed, _ = timeline.replayed(index)
+            shown, files = evidence.of_change(reader, passes, index, replayed, findings)
+    return Conclusion(
+        Outcome.INCONCLUSIVE,
+        f"The IR goes wrong ({findings[0].message}), but no single pass can be named.",
+        findings=findings,
+        explanation=(": ".join(filter(None, (_DOUBTS[found.doubt], found.reason))) + ".",),
+        suspects=tuple(dict.fromkeys(suspects)),
+        evidence=shown,
+        files=files,
+        passes=statuses,
+    )

@@ -1,0 +1,129 @@
+"""Gathers the facts: the compile, the run, and what the checks make of each phase."""
+
+import filecmp
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from passblame.analysis.checker import Checker
+from passblame.analysis.plans import Plan, plans
+from passblame.analysis.reproduction import Reproduction, job_for, reproduce
+from passblame.analysis.timelines import Phases
+from passblame.compiler.flags import value_of
+from passblame.compiler.job import Job
+from passblame.compiler.phases import ALLOCATION, KernelStage, Phase, starting_phase
+from passblame.compiler.runs import Run
+from passblame.compiler.snapshots import Compilation, Dumps, compile_with_phases
+from passblame.compiler.snapshots.forms import DISTRIBUTION, TILING, write_forms
+from passblame.model.checked import Checked
+from passblame.model.questions import ListFunctions
+from passblame.model.scenario import Call, Scenario
+from passblame.progress import Progress, Stage
+from passblame.sandbox.reader import Reader, ReaderError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed:
+    """What a verdict reports, whatever it concludes."""
+
+    job: Job
+    plan: Plan = Plan(())  # noqa: RUF009
+    reproduction: Reproduction = field(default_factory=Reproduction)
+    phases: dict[Phase, Checked] = field(default_factory=dict)
+    """Of the host program. Empty if there was nothing to evaluate."""
+    kernels: Checked = field(default_factory=Checked)
+    """Of all kernels, while they are translated."""
+
+    @property
+    def run(self) -> Run:
+        return self.reproduction.run
+
+    @property
+    def everything(self) -> list[Checked]:
+        """In the order of the compile."""
+        late = [c for phase, c in self.phases.items() if phase.kernels > KernelStage.SOURCES]
+        return [*list(self.phases.values())[: len(self.phases) - len(late)], self.kernels, *late]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts(Observed):
+    """With the means to find out more."""
+
+    dumps: Dumps
+    checker: Checker
+    remarks: list[str] = field(default_factory=list)
+    """What the questions that had no answer found out, for a verdict that blames nothing."""
+
+    @property
+    def compilation(self) -> Compilation:
+        return self.dumps.compilation
+
+    @property
+    def reader(self) -> Reader:
+        return self.checker.reader
+
+    @property
+    def timeline(self) -> Phases:
+        return Phases(self.dumps, [self.checker.end_of(phase) for phase in self.phases])
+
+    def job_for(self, call: Call) -> Job:
+        return job_for(self.job, self.plan, call)
+
+
+def compile_once(job: Job) -> Dumps:
+    job.report(Progress(Stage.COMPILE, f"compiling with IREE {job.tools.toolchain.version}"))
+    return Dumps(compile_with_phases(job, watch_after=(*TILING, DISTRIBUTION)))
+
+
+def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
+    compilation = dumps.compilation
+    paths = dict(compilation.phases)
+    if start := starting_phase(job.flags):
+        paths = {start: job.source} | paths
+    plan, checker = settle_plan(job, reader, paths, compilation.ordinals)
+    checker = replace(checker, forms=write_forms(compilation, paths))
+    facts = Facts(job=job, plan=plan, dumps=dumps, checker=checker)
+    if not plan.calls:
+        return facts
+    peak = checker.check(checker.end_of(ALLOCATION)).peak_bytes if ALLOCATION in paths else 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(reproduce, job, plan, compilation.module, peak)
+        return replace(check_phases(facts), reproduction=running.result())
+
+
+def settle_plan(
+    job: Job, reader: Reader, paths: dict[Phase, Path], ordinals: dict[str, dict[int, str]]
+) -> tuple[Plan, Checker]:
+    """Settles on the first plan whose made-up inputs suit the input program."""
+    packed = value_of(job.flags, "iree-experimental-packed-i1-storage") not in (None, "false", "0")
+    nothing = Checker(reader, paths, Scenario(()))
+    if not paths:
+        return Plan(()), nothing
+    try:
+        functions = reader.ask(ListFunctions(next(iter(paths.values()))))
+    except ReaderError as error:
+        return Plan((), notes=(f"The module's functions could not be read: {error}.",)), nothing
+    tried = []
+    for plan in plans(job, functions):
+        checker = Checker(reader, paths, Scenario(plan.calls, packed, ordinals))
+        tried.append((plan, checker))
+        first = checker.check(checker.end_of(checker.first_phase))
+        if not first.refusals and not first.findings:
+            return plan, checker
+    return tried[0]
+
+
+def check_phases(facts: Facts) -> Facts:
+    checker, report = facts.checker, facts.job.report
+    phases: dict[Phase, Checked] = {}
+    for phase, path in checker.phases.items():
+        previous = next(reversed(phases), None)
+        if previous and phase.translates:
+            continue
+        report(Progress(Stage.EVALUATE, f"checking the {phase} phase"))
+        early = previous and phase.kernels < KernelStage.FIXED
+        if previous and early and filecmp.cmp(path, checker.phases[previous], shallow=False):
+            checker.take_as_checked(checker.end_of(phase), phases[previous])
+        phases[phase] = checker.check(checker.end_of(phase))
+    report(Progress(Stage.EVALUATE, "checking tiles and workgroup counts"))
+    return replace(facts, phases=phases, kernels=checker.check_kernels())

@@ -1,0 +1,63 @@
+"""Judges the same request on other releases, flags and targets."""
+
+from dataclasses import replace
+from functools import partial
+
+from passblame.analysis import analyse_job
+from passblame.analysis.history.judging import Judge
+from passblame.compiler.flags import retarget
+from passblame.compiler.job import Job
+from passblame.compiler.runs import build, run_module
+from passblame.model.fault import Fault
+from passblame.progress import Progress, Stage, silent
+from passblame.verdict import Failure, Outcome, ReleaseResult, TargetResult, Verdict
+
+
+def judge_of(verdict: Verdict) -> Judge:
+    """Tells whether a variant of the job shows the fault of this verdict."""
+    return partial(_judge, verdict)
+
+
+def _judge(verdict: Verdict, job: Job) -> ReleaseResult:
+    result = partial(ReleaseResult, release=job.tools.toolchain.version)
+    if verdict.failure is None or not job.run or job.pass_pipeline:
+        return _judge_by_analysis(verdict, job)
+    outcome = build(job)
+    if not isinstance(outcome, Failure) and verdict.failure.stage == "run":
+        run = run_module(job, outcome, job.function, job.inputs)
+        if run.skipped:
+            return result(result="unknown", detail=run.skipped)
+        if run.failure is None:
+            detail = (
+                "it returns the expected outputs" if run.matched else "it runs without an error"
+            )
+            return result(result="good", detail=detail)
+        outcome = run.failure
+    if not isinstance(outcome, Failure):
+        return result(result="good", detail="it compiles")
+    same = Fault(signature=outcome.signature).matches(verdict.fault)
+    if not same and any(not finding.latent for finding in verdict.findings):
+        # One wrong size can abort on one release, and return garbage on another.
+        again = _judge_by_analysis(verdict, job)
+        same = again.result == "bad"
+    return result(result="bad" if same else "different", detail=outcome.message)
+
+
+def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:
+    other = analyse_job(replace(job, report=silent)).verdict
+    result = partial(ReleaseResult, release=other.iree, detail=other.summary)
+    if other.outcome is Outcome.NO_DIVERGENCE:
+        return result(result="good", detail="no check finds the fault")
+    # Releases rename passes, and move a fold from one to another.
+    if replace(other.fault, culprit=None).matches(verdict.fault):
+        return result(result="bad")
+    return result(result="unknown" if other.outcome is Outcome.INCONCLUSIVE else "different")
+
+
+def on_target(job: Job, target: str) -> TargetResult:
+    job.report(Progress(Stage.COMPARE, f"analysing the same module for {target}"))
+    flags = retarget(job.flags, target, job.tools.toolchain.version)
+    verdict = analyse_job(replace(job, flags=flags, report=silent)).verdict
+    return TargetResult(
+        target=target, outcome=verdict.outcome, summary=verdict.summary, culprit=verdict.culprit
+    )

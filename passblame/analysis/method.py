@@ -1,0 +1,27 @@
+"""The method: the questions that are put to the facts, in order. The first answer stands."""
+
+from collections.abc import Callable
+
+from passblame.analysis import divergence, experiments, failures, inputs, kernels, residue, runtime
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.facts import Facts
+
+QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
+    failures.does_a_pass_fail,
+    inputs.does_conversion_change_the_border,
+    inputs.is_the_input_at_fault,
+    kernels.does_a_kernel_go_wrong_first,
+    divergence.does_the_host_explain_the_run,
+    divergence.is_a_result_miscomputed,
+    runtime.does_the_runtime_stray,
+    # What is left cannot explain the run, and is a fault all the same.
+    divergence.does_the_host_go_wrong,
+    kernels.does_a_kernel_go_wrong,
+    experiments.does_a_latent_fault_bite,
+    inputs.does_conversion_explain_the_run,
+)
+
+
+def conclude(facts: Facts) -> Conclusion:
+    answer = next(filter(None, (question(facts) for question in QUESTIONS)), None)
+    return inputs.unless_the_inputs_misfit(facts, answer) if answer else residue.what_is_left(facts)

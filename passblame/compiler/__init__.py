@@ -1,0 +1,1 @@
+"""Drives IREE's real tools: releases, flags, phases, dumps, replays and runs."""

@@ -1,0 +1,26 @@
+"""A request that was taken, laid out in its job folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from passblame.progress import Reporter, silent
+from passblame.sandbox import Tools
+
+
+@dataclass(frozen=True)
+class Job:
+    tools: Tools
+    source: Path
+    """The module, as UTF-8 text with LF line ends or as bytecode, inside the job folder."""
+    flags: tuple[str, ...]
+    """What `iree-compile` gets: normalised to `--name=value`, vetted, with a target."""
+    function: str | None = None
+    inputs: tuple[str, ...] = ()
+    expected_outputs: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    """In these three, files are named by their paths relative to the job folder."""
+    run: bool = True
+    pass_pipeline: str | None = None
+    assumptions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    report: Reporter = silent

@@ -1,0 +1,1 @@
+"""What both processes share: findings, judgements, tensors, and the questions between them."""

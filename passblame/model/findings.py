@@ -1,0 +1,92 @@
+"""What the checks report. Plain dataclasses, because the children that read IR build them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+CONFLICT = "commands-conflict"
+"""The rule that two accesses which may run at the same time break."""
+
+
+class Kind(StrEnum):
+    BINDING_SIZE = "binding_size"
+    BINDING_RANGE = "binding_range"
+    BINDING_CONTENTS = "binding_contents"
+    WORKGROUP_COUNT = "workgroup_count"
+    LIFETIME = "lifetime"
+    RUNTIME_VALUE = "runtime_value"
+
+
+@dataclass(frozen=True)
+class Span:
+    """A half-open range in a picture."""
+
+    role: Literal["needed", "bound", "covered"]
+    label: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A buffer or one axis of an iteration space, from 0 to `extent`. Spans may overhang it."""
+
+    space: Literal["buffer", "iterations"]
+    extent: int
+    unit: str
+    spans: tuple[Span, ...]
+    tile: int | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    where: str
+    expected: int | str | None
+    observed: int | str | None
+    derivation: str
+    """How the expected value follows from the shapes."""
+    message: str = ""
+    """The finding as one sentence."""
+    unit: str = ""
+    op: str | None = None
+    location: str | None = None
+    """The op's place in the reporter's source, as `file:line:column`."""
+    function: str | None = None
+    """The entry point that was evaluated."""
+    condition: str | None = None
+    """The shape, element type and target that it takes to see the fault."""
+    latent: bool = False
+    """Listed, but not what decided the outcome."""
+    picture: Picture | None = None
+    rule: str = ""
+    """Which check found it. Findings of one rule are alike whatever their numbers."""
+    dispatch: str | None = None
+    """The kernel that it is about."""
+
+    def same_as(self, other: "Finding") -> bool:
+        parts = ("kind", "rule", "where", "expected", "observed")
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
+
+
+@dataclass(frozen=True)
+class BindingRow:
+    shape: str
+    access: Literal["read", "write", "read-write"]
+    needed: int | None
+    bound: int | None
+
+
+@dataclass(frozen=True)
+class DispatchRow:
+    """One kernel with one workload. None means that the value is not known."""
+
+    name: str
+    calls: int
+    bindings: tuple[BindingRow, ...]
+    location: str | None = None
+    tile_sizes: tuple[int, ...] | None = None
+    count_expected: int | None = None
+    count_observed: tuple[int, ...] | None = None
+    count_note: str | None = None
+    """Why a count other than the expected one is still right."""

@@ -1,0 +1,77 @@
+"""The reader's main loop: one question and one answer a line."""
+
+import base64
+import dataclasses
+import gc
+import json
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from passblame.model import probes, questions
+from passblame.semantics import bugs
+from passblame.semantics.ir import Module, ParseError
+from passblame.semantics.session import Session
+from passblame.semantics.trace import answering, twins
+from passblame.semantics.trace.probes import loads, lockstep, splicing
+from passblame.semantics.trace.tiles import answering as tiles
+
+
+def _print(session: Session, question: questions.Print) -> bool:
+    question.to.write_text(Module.load(question.path).top.raw.get_asm(large_elements_limit=256))
+    return True
+
+
+_ANSWERS: dict[type, Callable[[Session, Any], object]] = {
+    questions.Check: answering.check,
+    questions.CheckBorders: answering.check_borders,
+    questions.CheckKernel: tiles.check_one,
+    questions.CheckKernels: tiles.check_all,
+    questions.ListFunctions: answering.list_functions,
+    questions.ListSteps: twins.list_steps,
+    questions.Print: _print,
+    probes.Compare: lockstep.compare,
+    probes.ReadLoads: loads.read_loads,
+    probes.Splice: splicing.splice,
+}
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return dict(value)
+
+
+def _reply(session: Session, line: str) -> dict[str, object]:
+    question = pickle.loads(base64.b64decode(line))
+    try:
+        return {"answer": _ANSWERS[type(question)](session, question)}
+    except ParseError as error:
+        return {"error": f"a snapshot does not parse or verify: {error}"}
+    except MemoryError:
+        return {"error": "there is not enough memory to follow the snapshot"}
+    except Exception as error:
+        return {"error": bugs.noted(error)}
+
+
+def main() -> None:
+    # Contents are compared along chains of dispatches as long as the program.
+    sys.setrecursionlimit(200_000)
+    gc.freeze()
+    gc.set_threshold(100_000, 10, 10)
+    # Native code must not print into the answers.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    session = Session()
+    for line in sys.stdin:
+        reply = _reply(session, line) | {"bugs": bugs.pending}
+        print(json.dumps(reply, default=_plain), file=answers, flush=True)
+        bugs.pending.clear()
+        # A module and its ops refer to each other, and hold much more than Python can see.
+        gc.collect()
+
+
+if __name__ == "__main__":
+    main()

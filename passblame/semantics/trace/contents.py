@@ -1,0 +1,274 @@
+"""What a tensor or a buffer holds: which source owns each range of bits."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from operator import itemgetter
+from typing import NamedTuple
+
+from passblame.semantics.ir import Op
+from passblame.semantics.ir.types import Type
+
+MAX_READ_BITS = 1 << 23
+_unique = count()
+
+
+class Source:
+    """Where bits come from. Equal digests mean equal bits, across snapshots too."""
+
+    digest: int
+    period = 0
+    """The length after which the bits repeat, or 0."""
+    element: Type | None = None
+    length: int | None = None
+    """In bits, for a source that is one tensor."""
+
+    def read(self, offset: int, length: int) -> int | None:
+        """The bits themselves, where they can be known."""
+        return None
+
+
+def _cut(data: bytes, offset: int, length: int) -> int | None:
+    if offset < 0 or offset + length > 8 * len(data):
+        return None
+    piece = int.from_bytes(data[offset // 8 : (offset + length + 7) // 8], "little")
+    return (piece >> offset % 8) & ((1 << length) - 1)
+
+
+class Fill(Source):
+    def __init__(self, value: int, bits: int) -> None:
+        value &= (1 << bits) - 1
+        while bits < 8:
+            value, bits = value | value << bits, 2 * bits
+        pattern = value.to_bytes(bits // 8, "little")
+        while len(pattern) > 1 and pattern[: len(pattern) // 2] * 2 == pattern:
+            pattern = pattern[: len(pattern) // 2]
+        self.pattern = pattern
+        self.period = 8 * len(pattern)
+        self.digest = hash(("fill", pattern))
+
+    def read(self, offset: int, length: int) -> int | None:
+        return _cut(self.pattern * (length // self.period + 2), offset % self.period, length)
+
+    def __str__(self) -> str:
+        return f"the fill pattern 0x{self.pattern[::-1].hex()}"
+
+
+class Constant(Source):
+    def __init__(self, name: str, key: str, load: Callable[[], bytes | None]) -> None:
+        self.name = name
+        self.digest = hash(("constant", key))
+        self._load = load
+
+    @cached_property
+    def data(self) -> bytes | None:
+        return self._load()
+
+    def read(self, offset: int, length: int) -> int | None:
+        return None if self.data is None else _cut(self.data, offset, length)
+
+    def __str__(self) -> str:
+        return f"the constant {self.name}"
+
+
+class Weights(Source):
+    """A constant whose data the snapshot leaves out: elided, or in a parameter file."""
+
+    digest = hash("weights")
+    period = 1
+
+    def __str__(self) -> str:
+        return "stored weights"
+
+
+class Input(Source):
+    def __init__(self, index: int, element: Type, length: int, data: Source | None) -> None:
+        self.length = length
+        self.index = index
+        self.element = element
+        self.digest = hash(("input", index))
+        self._data = data
+
+    def read(self, offset: int, length: int) -> int | None:
+        return self._data.read(offset, length) if self._data else None
+
+    def __str__(self) -> str:
+        return f"input {self.index}"
+
+
+class Opaque(Source):
+    """Bits from something that could not be evaluated. They match nothing."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+        self.digest = hash(("opaque", next(_unique)))
+
+    def __str__(self) -> str:
+        return f"the result of {self.reason}"
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """One run of one kernel."""
+
+    kernel: str
+    op: Op
+    results: dict[int, int] = field(default_factory=dict)
+    """For each source that the kernel stored, by digest, which of its results that was."""
+
+
+@dataclass(eq=False)
+class Computed(Source):
+    """One result of an op that computes, as a function of what it read."""
+
+    op: Op
+    formula: int
+    """A digest of what the op computes, whatever it is given."""
+    scalars: tuple[int | None, ...]
+    inputs: tuple["Contents", ...]
+    origin: Origin | None
+    element: Type | None = None
+    evaluate: Callable[[], bytes | None] | None = None
+
+    def __post_init__(self) -> None:
+        inputs = tuple([contents.digest for contents in self.inputs])
+        self.digest = hash((self.formula, str(self.scalars), inputs))
+
+    @cached_property
+    def data(self) -> bytes | None:
+        return self.evaluate() if self.evaluate else None
+
+    def read(self, offset: int, length: int) -> int | None:
+        return None if self.data is None else _cut(self.data, offset, length)
+
+    def __str__(self) -> str:
+        if self.origin is None:
+            return f"the result of {self.op.name}"
+        index = self.origin.results.get(self.digest)
+        which = "a value" if index is None else f"result {index}"
+        return f"{which} of dispatch {self.origin.kernel}"
+
+
+class Piece(NamedTuple):
+    """Bits `start` to `end` hold those of `source` from `offset` on."""
+
+    start: int
+    end: int
+    source: Source
+    offset: int
+
+    def at(self, position: int) -> int:
+        offset = self.offset + position - self.start
+        return offset % self.source.period if self.source.period else offset
+
+
+_START, _END = itemgetter(0), itemgetter(1)
+
+
+def _merged(runs: Iterable[Piece]) -> tuple[Piece, ...]:
+    merged: list[Piece] = []
+    for run in runs:
+        last = merged[-1] if merged else None
+        if (
+            last
+            and last.end == run.start
+            and last.source.digest == run.source.digest
+            and last.at(run.start) == run.offset
+        ):
+            merged[-1] = Piece(last.start, run.end, last.source, last.offset)
+        else:
+            merged.append(run)
+    return tuple(merged)
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """`length` bits. Those that no run covers were never written."""
+
+    length: int
+    runs: tuple[Piece, ...] = ()
+
+    @staticmethod
+    def of(source: Source, length: int) -> "Contents":
+        return Contents(length, (Piece(0, length, source, 0),) if length > 0 else ())
+
+    @staticmethod
+    def joined(parts: Iterable["Contents"]) -> "Contents":
+        runs: list[Piece] = []
+        length = 0
+        for part in parts:
+            runs += part._shifted(length)
+            length += part.length
+        return Contents(length, _merged(runs))
+
+    @cached_property
+    def digest(self) -> int:
+        runs = [(run.start, run.end, run.source.digest, run.offset) for run in self.runs]
+        return hash((self.length, *runs))
+
+    @property
+    def whole(self) -> Source | None:
+        """The source that owns every bit, from its own start, if there is one."""
+        if len(self.runs) == 1:
+            start, end, source, offset = self.runs[0]
+            if start == offset == 0 and end == self.length:
+                return source
+        return None
+
+    def _shifted(self, by: int) -> list[Piece]:
+        return [Piece(start + by, end + by, src, offset) for start, end, src, offset in self.runs]
+
+    def _overlapping(self, start: int, end: int) -> tuple[int, int]:
+        return bisect_right(self.runs, start, key=_END), bisect_left(self.runs, end, key=_START)
+
+    def slice(self, start: int, length: int) -> "Contents":
+        if length <= 0:
+            return Contents(0)
+        end = start + length
+        if start == 0 and length == self.length and (not self.runs or self.runs[-1].end <= end):
+            return self
+        first, last = self._overlapping(start, end)
+        runs = []
+        for run in self.runs[first:last]:
+            low = max(run.start, start)
+            runs.append(Piece(low - start, min(run.end, end) - start, run.source, run.at(low)))
+        return Contents(length, tuple(runs))
+
+    def replaced(self, start: int, update: "Contents") -> "Contents":
+        if update.length <= 0:
+            return self
+        end = start + update.length
+        # One bit wider, so that neighbours that continue the update merge with it.
+        first, last = self._overlapping(start - 1, end + 1)
+        near = self.runs[first:last]
+        before = [run._replace(end=min(run.end, start)) for run in near if run.start < start]
+        after = [
+            Piece(max(run.start, end), run.end, run.source, run.at(max(run.start, end)))
+            for run in near
+            if run.end > end
+        ]
+        middle = _merged([*before, *update._shifted(start), *after])
+        return Contents(self.length, self.runs[:first] + middle + self.runs[last:])
+
+    def value(self) -> int | None:
+        """All the bits as one little-endian number, where each of them can be known."""
+        covered = sum(run.end - run.start for run in self.runs)
+        if self.length > MAX_READ_BITS or covered != self.length:
+            return None
+        value = 0
+        for run in self.runs:
+            bits = run.source.read(run.offset, run.end - run.start)
+            if bits is None:
+                return None
+            value |= bits << run.start
+        return value
+
+    def elements(self, bits: int) -> list[int] | None:
+        """The contents as unsigned numbers of `bits` each."""
+        value = self.value()
+        if value is None:
+            return None
+        data = value.to_bytes((self.length + 7) // 8, "little")
+        return [_cut(data, offset, bits) or 0 for offset in range(0, self.length, bits)]

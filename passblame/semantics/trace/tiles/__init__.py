@@ -1,0 +1,1 @@
+"""Checks of tiled kernels and their workgroup counts."""

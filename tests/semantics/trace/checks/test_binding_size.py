@@ -1,0 +1,109 @@
+import pytest
+
+from passblame.model.checked import Weight
+from passblame.model.findings import Kind
+from tests.semantics.trace.checks.support import INPUT, assert_clean, assert_unsure, checked, only
+from tests.semantics.trace.support import commands, dispatch, function, kernel
+
+
+def exporting(tensor, size):
+    return function(f"""
+        %r = stream.async.splat %c0_i8 : i8 -> !r{{%c{size}}}
+        %view = stream.tensor.export %r : tensor<{tensor}> in !r{{%c{size}}} -> !hal.buffer_view
+          loc("model.py":7:3)
+        util.return %view : !hal.buffer_view""")
+
+
+@pytest.mark.parametrize(
+    ("tensor", "size", "needed", "derivation"),
+    [
+        ("4xf64", 16, 32, "4 x 8 bytes"),
+        ("40000x30000xf32", 505_032_704, 4_800_000_000, "40000 x 30000 x 4 bytes"),
+        ("5xi4", 2, 3, "5 x 4 bits"),
+        ("8xi1", 1, 8, "8 x 1 byte"),
+        ("f32", 0, 4, "1 x 4 bytes"),
+    ],
+)
+def test_an_export_that_is_too_small(tensor, size, needed, derivation):
+    finding, weight = only(checked(exporting(tensor, size)))
+    assert (finding.kind, weight) == (Kind.BINDING_SIZE, Weight.FIRM)
+    assert (finding.expected, finding.observed, finding.derivation) == (needed, size, derivation)
+    assert (finding.op, finding.location) == ("stream.tensor.export", "model.py:7:3")
+
+
+@pytest.mark.parametrize(
+    ("tensor", "size"), [("4xf64", 32), ("4xf64", 64), ("5xi4", 3), ("0xf32", 0)]
+)
+def test_an_exact_padded_or_empty_export_is_right(tensor, size):
+    assert_clean(checked(exporting(tensor, size)))
+
+
+def reading(length, offset):
+    body = dispatch("k", "tmp", 0, "out", 0, lengths=(length, 16))
+    return commands(body, kernel("k", source_offset=offset))
+
+
+@pytest.mark.parametrize(
+    ("length", "offset", "needed", "derivation"),
+    [(12, 0, 16, "4 x 4 bytes"), (16, 8, 24, "4 x 4 bytes from offset 8")],
+)
+def test_a_binding_that_is_too_small(length, offset, needed, derivation):
+    finding, _ = only(checked(reading(length, offset), INPUT))
+    assert (finding.kind, finding.where) == (Kind.BINDING_SIZE, "dispatch k, binding 0")
+    assert (finding.expected, finding.observed, finding.derivation) == (needed, length, derivation)
+
+
+def test_binding_a_whole_buffer_and_moving_the_offset_into_the_kernel_is_right():
+    assert_clean(checked(reading(32, 16), INPUT))
+
+
+def test_a_fault_in_a_loop_is_reported_once():
+    body = """scf.for %i = %c0 to %c50 step %c1 {
+        %r = stream.tensor.empty : tensor<4xi32> in !r{%c8}
+    }"""
+    results = checked(function(body))
+    assert (len(results.findings), results.checked[Kind.BINDING_SIZE]) == (1, 50)
+
+
+DYNAMIC = "%x: tensor<?xi32>, %n: index"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%r = flow.tensor.reshape %x : tensor<?xi32>{%c4} -> tensor<1x?xi32>{%n}",
+        "%r = flow.tensor.tie_shape %x : tensor<?xi32>{%n}",
+        "%r = hal.tensor.export %x : tensor<?xi32>{%n} -> !hal.buffer_view",
+        """%init = tensor.empty(%n) : tensor<?xi32>
+           %r = linalg.generic {
+             indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+             iterator_types = ["parallel"]
+           } ins(%x : tensor<?xi32>) outs(%init : tensor<?xi32>) {
+           ^bb0(%a: i32, %b: i32):
+             linalg.yield %a : i32
+           } -> tensor<?xi32>""",
+    ],
+    ids=["reshape", "tie_shape", "export", "generic"],
+)
+def test_dynamic_dims_have_to_agree(body):
+    text = function(body, DYNAMIC)
+    finding, _ = only(checked(text, INPUT, "3"))
+    assert (finding.kind, finding.expected, finding.observed) == (Kind.BINDING_SIZE, "4", "3")
+    assert not checked(text, INPUT, "4").findings
+
+
+@pytest.mark.parametrize(
+    ("later", "expected", "observed"), [("2x2xi32", 24, 16), ("3x2xi32", "2x3", "3x2")]
+)
+def test_a_result_keeps_the_shape_of_the_input_program(later, expected, observed):
+    finding, _ = only(checked(exporting(later, 24), source=exporting("2x3xi32", 24)))
+    assert (finding.where, finding.expected, finding.observed) == ("result 0", expected, observed)
+
+
+def test_a_result_whose_elements_shrank_does_not_pass():
+    results = checked(exporting("4xi8", 16), source=exporting("4xi32", 16))
+    assert results.findings or results.reasons
+
+
+def test_a_result_that_is_gone_is_unknown():
+    assert_unsure(checked(function(""), source=exporting("4xi32", 16)))
