@@ -16,6 +16,7 @@ def test_a_fault_in_a_kernel_gets_its_label(name):
     assert_as_labelled(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", cases("crashes"))
 def test_a_pass_that_fails_is_named(name):
     hangs = "timeout" in label(name)
