@@ -7,7 +7,7 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +16,7 @@ from urllib.parse import unquote
 
 from passblame.reports.commands import base_name
 from passblame.reports.page import Page
+from passblame.reports.report import Unfetched
 
 if TYPE_CHECKING:
     import httpx
@@ -42,7 +43,8 @@ _ELSEWHERE = re.compile(
     re.ASCII,
 )
 _PLAIN = (".mlir", ".mlirbc", ".txt", ".py", ".sh", ".md", ".npy", ".bin", ".irpa")
-_WANTED = (*_PLAIN, ".zip", ".gz", ".tgz")
+_ARCHIVES = (".zip", ".gz", ".tgz")
+_WANTED = (*_PLAIN, *_ARCHIVES)
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,21 @@ class Attachment:
     data: bytes
     line: int
 
+    @property
+    def is_archive(self) -> bool:
+        return self.name.lower().endswith(_ARCHIVES)
+
+
+@dataclass(frozen=True)
+class Fetched:
+    files: tuple[Attachment, ...] = ()
+    unfetched: tuple[Unfetched, ...] = ()
+
 
 def find_links(page: Page) -> list[Link]:
     links: dict[str, Link] = {}
     for index, line in enumerate(page.lines):
-        for found in _LINK.finditer(line):
+        for found in _LINK.finditer(line) if "https://" in line else ():
             url = found[0].rstrip(".")
             name = base_name(unquote(base_name(url)))[:100]
             if gist := found["gist"]:
@@ -88,40 +100,51 @@ def other_hosts(page: Page) -> list[str]:
     return [host for host in hosts if not re.search(r"\bgithub(?:usercontent)?\.com$", host)]
 
 
-def fetch_all(
-    links: list[Link], transport: "httpx.BaseTransport | None"
-) -> tuple[list[Attachment], list[str]]:
-    """The files, with archives unpacked, and a note for each link that could not be followed."""
+def fetch_all(links: list[Link], transport: "httpx.BaseTransport | None") -> Fetched:
+    """Archives stay packed: opening them is the reader's work."""
+    if not links:
+        return Fetched()
     from passblame.reports.download import Downloader, DownloadError
 
     files: list[Attachment] = []
-    notes = [f"Only the first {MAX_LINKS} links were followed."] * (len(links) > MAX_LINKS)
+    unfetched = []
+    if len(links) > MAX_LINKS:
+        unfetched.append(Unfetched(f"Only the first {MAX_LINKS} links were followed."))
     with closing(Downloader(transport)) as downloader:
         for link in links[:MAX_LINKS]:
-            room = MAX_UNPACKED - sum(len(file.data) for file in files)
             try:
-                fetched = list(_fetch(link, downloader, room))
+                data = downloader.get(link.url)
+                named = list(_gist_files(data, downloader)) if link.is_gist else [(link.name, data)]
             except (DownloadError, _UnreadableError) as error:
-                notes.append(f"Could not fetch {link.name}: {error}.")
+                wait = error.retry_after if isinstance(error, DownloadError) else None
+                unfetched.append(Unfetched(f"Could not fetch {link.name}: {error}.", wait))
             else:
-                files += [Attachment(name, data, link.line) for name, data in fetched]
-    return files, notes
+                files += [Attachment(name, data, link.line) for name, data in named]
+    return Fetched(tuple(files), tuple(unfetched))
+
+
+def unpacked(fetched: Fetched) -> Fetched:
+    files: list[Attachment] = []
+    unfetched = list(fetched.unfetched)
+    for file in fetched.files:
+        room = MAX_UNPACKED - sum(len(earlier.data) for earlier in files)
+        try:
+            files += [Attachment(name, data, file.line) for name, data in _members(file, room)]
+        except _UnreadableError as error:
+            unfetched.append(Unfetched(f"Could not fetch {file.name}: {error}."))
+    return Fetched(tuple(files), tuple(unfetched))
 
 
 class _UnreadableError(Exception):
     pass
 
 
-def _fetch(link: Link, downloader: "Downloader", room: int) -> Iterator[tuple[str, bytes]]:
-    data = downloader.get(link.url)
-    if link.is_gist:
-        yield from _gist_files(data, downloader)
-    elif link.name.lower().endswith(".zip"):
-        yield from _unzipped(data, room)
-    elif link.name.lower().endswith((".gz", ".tgz")):
-        yield from _gunzipped(link.name, data, room)
-    else:
-        yield link.name, data
+def _members(file: Attachment, room: int) -> Iterable[tuple[str, bytes]]:
+    if not file.is_archive:
+        return [(file.name, file.data)]
+    if file.name.lower().endswith(".zip"):
+        return _unzipped(file.data, room)
+    return _gunzipped(file.name, file.data, room)
 
 
 def _gist_files(reply: bytes, downloader: "Downloader") -> Iterator[tuple[str, bytes]]:

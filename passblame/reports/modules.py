@@ -134,7 +134,8 @@ def _items(page: Page, skip: Container[int]) -> Iterator[_Item]:
 def _item_at(page: Page, start: int) -> _Item | None:
     first, closer = page.lines[start], '"""'
     head = _START.match(first.lstrip())
-    if not head and (opener := _OPENER.search(first, 0, 200)):
+    has_quotes = '"' in first or "'" in first or "`" in first
+    if not head and has_quotes and (opener := _OPENER.search(first, 0, 200)):
         first = first[opener.end() :]
         closer = opener[0] if opener[0][0] in "`\"'" else opener[0][-1]
         head = _START.match(first.lstrip())

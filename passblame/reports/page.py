@@ -51,8 +51,9 @@ class Page:
 def decode(data: str | bytes) -> str:
     """Text with LF line ends, whatever it was saved as."""
     text = data if isinstance(data, str) else _decoded(data)
-    lines = _LINE_END.split(_ODD_SPACE.sub(" ", _LITTER.sub("", text)))
-    return "\n".join(line.rstrip() for line in lines)
+    if not text.replace("\n", "").replace("\t", "").isprintable():
+        text = _LINE_END.sub("\n", _ODD_SPACE.sub(" ", _LITTER.sub("", text)))
+    return "\n".join(line.rstrip() for line in text.split("\n"))
 
 
 def code_page(text: str, tag: str = "", file: str | None = None) -> Page:
@@ -71,7 +72,7 @@ def markdown_page(text: str) -> Page:
         if opening := _fence_opening(line):
             page.add(_WRAPPER.sub(" ", line[: opening.start()]), None)
             _read_fence(page, opening, lines)
-        elif pre := _HTML_CODE.search(line):
+        elif "<" in line and (pre := _HTML_CODE.search(line)):
             page.add(_WRAPPER.sub(" ", line[: pre.start()]), None)
             _read_pre(page, line[pre.end() :], lines)
         else:
@@ -98,10 +99,11 @@ def _decoded(data: bytes) -> str:
 
 def _unquoted(lines: list[str]) -> Lines:
     """Takes off the marks of quoted replies. A lone `>` amid other lines may be code."""
-    quoted = [bool(_QUOTE.match(line)) for line in lines]
+    quoted = [">" in line and bool(_QUOTE.match(line)) for line in lines]
     for index, line in enumerate(lines):
-        first = index == 0 or not lines[index - 1].strip()
-        if quoted[index] and (first or any(quoted[index - 1 : index + 2 : 2])):
+        if quoted[index] and (
+            index == 0 or not lines[index - 1].strip() or any(quoted[index - 1 : index + 2 : 2])
+        ):
             for _ in range(8):
                 if mark := _QUOTE.match(line):
                     line = line[mark.end() :]
@@ -116,6 +118,8 @@ def _after_comment(line: str, lines: Lines) -> str:
 
 
 def _fence_opening(line: str) -> re.Match[str] | None:
+    if "`" not in line and "~" not in line:
+        return None
     if (start := line.find("```")) < 0:
         start = len(line) - len(line.lstrip())
     opening = _OPENING.match(line, start)

@@ -20,6 +20,7 @@ _ERROR_OUTPUT = re.compile(
     r"|Assertion|Aborted|Traceback|core dumped|Please report issues"
 )
 _POINTS_BACK = re.compile(r"(?i)\W*(?:that|which|it|and|this (?!one)|gives|prints)\b|.*\babove\b")
+_GOES_ON = re.compile(r"[a-z\d`]")
 _URL = re.compile(r"https?://\S++")
 _FLAG = re.compile(r"""(?<![\w-])--iree-[a-z0-9-]*[a-z0-9](?:=[^\s`'"|;]*[^\s`'"|;.,:)*])?""")
 _NEARBY = 40
@@ -42,7 +43,7 @@ def paragraphs_of(page: Page, skip: Container[int]) -> list[Paragraph]:
     previous = ""
     for index, line in enumerate(page.lines):
         text = "" if index in skip else line.strip()
-        wrapped = len(previous) > 50 and page.blocks[index] is None and re.match(r"[a-z\d`]", text)
+        wrapped = len(previous) > 50 and page.blocks[index] is None and _GOES_ON.match(text)
         if wrapped and page.continues(index):
             runs[-1][1].append(text)
         elif text:

@@ -7,10 +7,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from passblame.flags import name_of
-from passblame.reports.attachments import Attachment, Link, fetch_all, find_links, other_hosts
+from passblame.reports.attachments import (
+    Attachment,
+    Fetched,
+    Link,
+    fetch_all,
+    find_links,
+    other_hosts,
+    unpacked,
+)
 from passblame.reports.choice import Attempt, Choice, choose
 from passblame.reports.commands import Compile, Run, interpret, keep_flags
 from passblame.reports.cues import Cue
+from passblame.reports.logs import passed_over
 from passblame.reports.modules import Form, Module, find_modules, looks_lowered
 from passblame.reports.page import Block, Page, code_page, decode, markdown_page
 from passblame.reports.prose import Paragraph, Surroundings, paragraphs_of
@@ -29,6 +38,10 @@ _MOST_MODULES = 30
 _BYTECODE = b"ML\xefR"
 _NO_FLAGS = "The report gives no flags: add the iree-compile command."
 _NO_INPUTS = "The report gives no inputs: add the iree-run-module command, if there is one."
+_LONG_LOG = (
+    "In the middle of a long log, {:,} lines were searched only for modules, commands, flags and "
+    "IREE's release."
+)
 _EXPORTS = {
     r"\baot\.export\(": "Scripts are not run: save the export with its save_mlir method.",
     r"\bjax\.(?:jit|export)\b": "Scripts are not run: print jax.jit(f).lower(...).as_text().",
@@ -59,10 +72,27 @@ def read_report(
     text: str | bytes, *, fetch: bool = False, transport: "httpx.BaseTransport | None" = None
 ) -> Report:
     """Takes any text. With `fetch`, it also reads the files that the report links to on GitHub."""
-    page = restored(markdown_page(decode(text)))
-    links = find_links(page)
-    attachments, link_notes = fetch_all(links, transport) if fetch and links else ([], [])
-    if links and not fetch:
+    page = _page_of(text)
+    return _read(page, fetch_all(find_links(page), transport) if fetch else None)
+
+
+def links_in(text: str | bytes) -> list[Link]:
+    return find_links(_page_of(text))
+
+
+def read_fetched(text: str | bytes, fetched: Fetched | None) -> Report:
+    """The half of `read_report` that needs no network, given what `links_in` led to."""
+    return _read(_page_of(text), fetched)
+
+
+def _page_of(text: str | bytes) -> Page:
+    return restored(markdown_page(decode(text)))
+
+
+def _read(page: Page, fetched: Fetched | None) -> Report:
+    opened = unpacked(fetched or Fetched())
+    attachments, link_notes = opened.files, [failure.note for failure in opened.unfetched]
+    if fetched is None and (links := find_links(page)):
         link_notes = [f"Did not fetch {_names(links)}."]
     page, attached = _with_attachments(page, attachments)
     pieces = _find_pieces(page, attached)
@@ -94,6 +124,7 @@ def read_report(
         iree=release,
         files=files,
         missing=missing,
+        unfetched=opened.unfetched,
         topics=topics,
     )
 
@@ -157,14 +188,16 @@ def _find_pieces(page: Page, attached: list[Module]) -> _Pieces:
     spans = [(module.start, module.end) for module in modules]
     spans += [(command.call.start, command.call.end) for command in commands]
     code = {line for module in modules for line in range(module.start, module.end)}
-    # Comments in a module, and the sentence around a command, may name the release.
-    silent = {line for line in code if not page.lines[line].lstrip().startswith("//")}
     taken = code | {line for start, end in spans for line in range(start, end)}
-    around = Surroundings(page, paragraphs_of(page, taken), spans or [(0, 0)])
+    unread = passed_over(page, taken)
+    # Comments in a module, and the sentence around a command, may name the release.
+    silent = unread | {line for line in code if not page.lines[line].lstrip().startswith("//")}
+    around = Surroundings(page, paragraphs_of(page, taken | unread), spans or [(0, 0)])
     typed = {n for c in commands for n in range(c.call.start, c.call.end) if page.blocks[n]}
     paragraphs = paragraphs_of(page, silent)
     remarks = paragraphs_of(page, silent | typed)
-    return _Pieces(modules, commands, paragraphs, remarks, around, scripts.notes)
+    notes = scripts.notes + [_LONG_LOG.format(len(unread))] * bool(unread)
+    return _Pieces(modules, commands, paragraphs, remarks, around, notes)
 
 
 def _is_input(module: Module, pieces: _Pieces) -> bool:
@@ -244,6 +277,10 @@ def _what_to_add(page: Page, pieces: _Pieces, choice: Choice, link_notes: list[s
     what = source if source and "." in source else "the MLIR file that iree-compile is given"
     if not any(line.strip() for line in page.lines):
         reason = "The report is empty."
+    elif link_notes:
+        reason = (
+            "The report's text holds no whole module, and a linked file was not read."
+        )
     elif pieces.modules or any(_AN_OP.search(line) for line in page.lines):
         reason = "The report has no whole module, only fragments or IR dumps."
     else:
@@ -253,7 +290,7 @@ def _what_to_add(page: Page, pieces: _Pieces, choice: Choice, link_notes: list[s
         details.append(f"Files are fetched from GitHub only, and not from {hosts[0]}.")
     details += _how_to_export(page)
     advice = f"Add {what}, whole, in a code block or as an attachment (.mlir.txt or .zip)."
-    return " ".join([reason, *details, *link_notes[:3], advice])
+    return " ".join([reason, *link_notes[:3], *details, advice])
 
 
 def _how_to_export(page: Page) -> list[str]:

@@ -22,6 +22,15 @@ class Commands:
     """Every guess, and what to add where something is missing."""
 
 
+@dataclass(frozen=True)
+class Unfetched:
+    """A linked file that could not be had."""
+
+    note: str
+    retry_after: float | None = None
+    """The fewest seconds until another try may work. None where waiting will not help."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report(Commands):
     module: str | bytes | None = None
@@ -33,6 +42,7 @@ class Report(Commands):
     """The attached files that inputs, expected outputs and parameters name."""
     missing: str | None = None
     """What to add, when there is no module."""
+    unfetched: tuple[Unfetched, ...] = ()
 
     topics: Mapping[str, str] = field(default_factory=dict)
     """For a note that is about one field only, that field's name."""

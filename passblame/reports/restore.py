@@ -16,6 +16,7 @@ _LEXEME = re.compile(
     rf'(?P<item>{_ITEM})|"(?:[^"\\]++|\\.)*+"?|(?P<open>[({{])|(?P<close>[)}}])'
     r"|(?P<after>(?<=[)}] )(?:[A-Z]|iree-))"
 )
+_SIGNS_OF_CODE = (" = ", "module ", ".func ", "}")
 _STRUCK_OUT = re.compile(r"(?<!~)~~[^~\s][^~]{0,200}+~~(?!~)")
 _SENTENCE_THEN_CODE = re.compile(rf"([A-Z][^`\"%{{}}]{{0,600}}?[:.]) ++(?={_ITEM})(.*+)")
 _CODE_THEN_SENTENCE = re.compile(
@@ -27,7 +28,10 @@ def restored(page: Page) -> Page:
     lines = _without_margins(_unescaped(page.lines))
     result = Page()
     for line, block in zip(lines, page.blocks, strict=True):
-        for part in _parted(_STRUCK_OUT.sub("", line)) if block is None else [line]:
+        if block is None and "~~" in line:
+            line = _STRUCK_OUT.sub("", line)
+        may_hold_code = block is None and any(map(line.__contains__, _SIGNS_OF_CODE))
+        for part in _parted(line) if may_hold_code else [line]:
             result.add(part, block)
     return result
 
@@ -54,8 +58,8 @@ def _without_margins(lines: list[str]) -> list[str]:
     margins = [margin(index) for index in range(len(lines))]
     result = list(lines)
     for key, group in groupby(range(len(lines)), key=lambda index: margins[index][0]):
-        run = list(group)
-        if key is not None and len(run) > 2 and any(_FUNCTION.search(lines[n]) for n in run):
+        run = [] if key is None else list(group)
+        if len(run) > 2 and any(_FUNCTION.search(lines[n]) for n in run):
             for index in run:
                 result[index] = lines[index][margins[index][1] :]
     return result

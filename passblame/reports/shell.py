@@ -24,6 +24,7 @@ _ASSIGNMENT = re.compile(
     r"""[\s$]*+(?:export\s++|set\s++)?(\w++)(?:=|\s=\s(?=["'@]))"""
     r"""(?:@?\(([^()]*+)\)|"([^"]*+)"|'([^']*+)'|(\S*+(?:\s++--\S++)*+))\s*+;?\s*+$"""
 )
+_OPENS_A_VALUE = re.compile(r"(?:export )?\w++=[\"'(]")
 _DEFINITION = re.compile(r"\s*+// (?:RE)?DEFINE: %\{(\w++)\} = (.*+)")
 _VARIABLE = re.compile(r'"\$\{(\w++)\[@\]\}"|[$%]\{(\w++)(?:\[[@*]\])?\}|\$(\w++)|%(\w++)%')
 _PIECE = re.compile(
@@ -70,6 +71,8 @@ def find_invocations(page: Page) -> list[Invocation]:
         if assignment := _ASSIGNMENT.match(line) or _DEFINITION.match(line):
             variables[assignment[1]] = assignment[assignment.lastindex or 1][:_MAX_EXPANSION]
             continue
+        if not _names_a_tool(line):
+            continue
         echoed = bool(_ECHO.search(line) or (start and _ECHO.search(page.lines[start - 1])))
         position = 0
         while len(found) < MAX_COMMANDS and (call := _TOOL.search(line, position)):
@@ -111,11 +114,12 @@ def _logical_lines(page: Page) -> Iterator[tuple[int, int, str]]:
     start = 0
     while start < len(page.lines):
         parts, end = [_plain(page.lines[start])], start + 1
-        is_command = bool(_TOOL.search(parts[0] + " "))
-        may_quote = is_command or bool(re.match(r"(?:export )?\w++=[\"'(]", parts[0]))
+        is_command = _names_a_tool(parts[0])
+        may_quote = is_command or bool(_OPENS_A_VALUE.match(parts[0]))
+        may_go_on = may_quote or parts[0].endswith(("\\", "^", "`"))
         # Inside a code span, a last backtick closes the span and continues nothing.
         in_span = parts[0].count("`") % 2 == 0 and "`" in parts[0]
-        while page.continues(end):
+        while may_go_on and page.continues(end):
             following = _plain(page.lines[end])
             following = following[_prefix_length(following) :]
             if is_command and following.startswith("#") and parts[-1].endswith("\\"):
@@ -131,11 +135,16 @@ def _logical_lines(page: Page) -> Iterator[tuple[int, int, str]]:
                 parts[-1] += " " + following
                 end = closing + 1
                 continue
-            is_command = is_command or bool(_TOOL.search(following + " "))
+            is_command = is_command or _names_a_tool(following)
             parts.append(following)
             end += 1
         yield start, end, " ".join(parts)
         start = end
+
+
+def _names_a_tool(line: str) -> bool:
+    """Most lines of a log are told by the first test, which is many times quicker."""
+    return ("iree-" in line or "IREE_" in line) and bool(_TOOL.search(line + " "))
 
 
 def _closing_line(page: Page, index: int, line: str) -> int | None:

@@ -22,13 +22,14 @@ class Hosts(httpx.HTTPTransport):
 
     def __init__(self):
         super().__init__(verify=False)
-        self.pages, self.seen = {}, []
+        self.pages, self.faults, self.seen = {}, [], []
         hosts = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 hosts.seen.append((url := self.headers["X-Url"], self.headers["Authorization"]))
-                status, headers, body = hosts.pages.get(url, (404, {}, b""))
+                page = hosts.faults.pop(0) if hosts.faults else hosts.pages.get(url)
+                status, headers, body = page or (404, {}, b"")
                 self.send_response(status)
                 for name, value in headers.items():
                     self.send_header(name, value)
@@ -56,7 +57,8 @@ class Hosts(httpx.HTTPTransport):
 
 
 @pytest.fixture
-def hosts():
+def hosts(monkeypatch):
+    monkeypatch.setattr(download, "WAITS", (0, 0))
     hosts = Hosts()
     threading.Thread(target=hosts.server.serve_forever, args=[0.005], daemon=True).start()
     yield hosts
@@ -213,3 +215,28 @@ def test_a_file_that_cannot_be_had_is_noted(hosts, monkeypatch, name, page, why)
     report = hosts.read(f"{fence(BAD)}{FILES}/{name}")
     assert report.module == BAD
     assert why in report.notes[0]
+
+
+def test_an_error_of_the_server_is_tried_again(hosts):
+    hosts.serve(f"{FILES}/a.mlir", BAD)
+    hosts.faults += [(503, {}, b""), (200, {"Content-Length": "100"}, b"short")]
+    assert hosts.read(f"{FILES}/a.mlir").module == BAD
+
+
+@pytest.mark.parametrize(
+    ("page", "why", "retry_after"),
+    [
+        ((503, {}, b""), "answered 503 (a later try may work)", 0),
+        ((403, {}, b""), "answered 403 (a later try may work)", 0),
+        ((403, {"Retry-After": "600"}, b""), "without a token lifts in 10 min", 600),
+        ((404, {}, b""), "answered 404", None),
+    ],
+)
+def test_a_gist_that_github_withholds_is_not_a_report_without_a_module(
+    hosts, page, why, retry_after
+):
+    hosts.pages[f"https://api.github.com/gists/{GIST}"] = page
+    report = hosts.read(f"https://gist.github.com/me/{GIST}")
+    assert "has no module" not in report.missing
+    assert why in report.missing
+    assert [failure.retry_after for failure in report.unfetched] == [retry_after]

@@ -129,3 +129,16 @@ def test_a_long_report(text, module):
     assert report.module.endswith(module)
     assert report.flags == ("--iree-input-type=stablehlo", CPU, GENERIC)
     assert (report.iree, report.function, report.inputs) == ("3.11.0", "main", ("4xi32=0 7 0 7",))
+
+
+@pytest.mark.parametrize("fence", ["", "```"])
+def test_the_middle_of_a_long_log_still_gives_its_module_command_and_release(fence):
+    log = "[ 12%] runtime/src/iree/hal/buffer.c:582: OUT_OF_RANGE; after 3.2 s\n" * 2500
+    pieces = [
+        "Successfully installed iree-base-compiler-3.11.0",
+        f"$ iree-compile a.mlir {CPU}",
+        BAD,
+    ]
+    report = read_report(f"It fails:\n{fence}\n{log}" + "".join(f"{p}\n{log}" for p in pieces))
+    assert (report.module, report.flags, report.iree) == (BAD, (CPU,), "3.11.0")
+    assert any("In the middle of a long log, 4," in note for note in report.notes)
