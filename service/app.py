@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from service import reuse, sweeper, web
+from service import reuse, sweeper
 from service.api import docs, errors, health, jobs
 from service.broker import Broker
 from service.context import Service
@@ -15,6 +15,7 @@ from service.guard import Guard
 from service.metrics import Metrics
 from service.settings import Settings
 from service.store.database import Database
+from service.web import site
 
 
 def open_service(settings: Settings, confinement_problem: str | None = None) -> Service:
@@ -26,7 +27,7 @@ def open_service(settings: Settings, confinement_problem: str | None = None) -> 
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with sweeper.repeating(service, [sweeper.sweep, sweeper.expire]):
+        with sweeper.repeating(service, [sweeper.Sweeper().sweep, sweeper.expire]):
             yield
 
     app = FastAPI(
@@ -45,5 +46,5 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(health.router)
     app.add_middleware(Guard, service, app.state.metrics)
     webhook.mount(app, service)
-    web.mount(app, service)
+    site.mount(app, service)
     return app

@@ -8,6 +8,7 @@ import logging
 import queue
 import secrets
 import threading
+from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
-        self._url = settings.broker_url or "memory://localhost/"
+        self._url = _verifying(settings.broker_url or "memory://localhost/")
         # The in-memory transport is shared by everything in the process.
         self._queue = f"passblame-{secrets.token_hex(4)}" if settings.embedded else "passblame"
         self._wanted: queue.SimpleQueue[int | None] = queue.SimpleQueue()
@@ -74,3 +75,14 @@ class Broker:
                 while not self._wanted.empty():
                     if self._wanted.get() is None:
                         return
+
+
+def _verifying(url: str) -> str:
+    """Kombu takes any certificate unless told otherwise. The URL's own options come first."""
+    if not url.startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(query))
+    if options["ssl_cert_reqs"] not in ("none", "CERT_NONE"):
+        options.setdefault("ssl_check_hostname", "true")
+    return f"{address}?{urlencode(options)}"

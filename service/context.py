@@ -19,19 +19,23 @@ class Service:
     @property
     def private(self) -> bool:
         """Whether only this machine's own users are served."""
-        if self.confinement_problem is not None:
-            return True
-        settings = self.settings
-        return settings.embedded and is_loopback(settings.host) and settings.public_url is None
+        return self.confinement_problem is not None or self.needs_no_token
 
     @property
     def needs_no_token(self) -> bool:
         """Whether every caller counts as a maintainer."""
-        return self.private and self.settings.embedded
+        return self.settings.embedded and exposure(self.settings) is None
 
     def close(self) -> None:
         self.broker.close()
         self.database.close()
+
+
+def exposure(settings: Settings) -> str | None:
+    """A clause that names the setting by which other machines reach the service, if one does."""
+    if settings.public_url is not None:
+        return "PASSBLAME_PUBLIC_URL is set"
+    return None if is_loopback(settings.host) else f"the host is {settings.host}"
 
 
 def is_loopback(host: str) -> bool:

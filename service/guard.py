@@ -20,7 +20,9 @@ from service.settings import MEGABYTE
 log = logging.getLogger(__name__)
 
 _READING = ("GET", "HEAD", "OPTIONS")
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+_SMALL_BODY = MEGABYTE
+"""For a route that sets no `upload_limit`."""
 _DEFAULT_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     # A job's link is its key, so other sites must not see it, nor shared caches keep the page.
@@ -47,13 +49,20 @@ class Guard:
             await self._app(scope, receive, send)
             return
         request = Request(scope)
-        request.state.upload_limit = int(self._service.settings.anonymous_upload_mb * MEGABYTE)
+        request.state.upload_limit = None
+        request.state.answered = False
         send = self._observed(request, send)
         if reason := self._objection(request):
             refusal = errors.respond(request, RefusedError(HTTPStatus.FORBIDDEN, reason))
             await refusal(scope, receive, send)
-        else:
+            return
+        try:
             await self._app(scope, self._limited(request, receive), send)
+        except Exception as error:
+            # Starlette would answer from outside every middleware. The server logs the traceback.
+            if not request.state.answered:
+                await errors.respond(request, error)(scope, receive, send)
+            raise
 
     def _objection(self, request: Request) -> str | None:
         if self._service.private and not _is_local(request):
@@ -84,7 +93,11 @@ class Guard:
         def check(size: int) -> None:
             # The margin is for JSON's escapes and a form's boundaries. What they wrap is
             # counted exactly later. FastAPI lets only this exception out of its body parser.
-            if size > request.state.upload_limit * 1.1 + 65536:
+            limit = request.state.upload_limit
+            if limit is None and size > _SMALL_BODY:
+                message = "the body is over 1 MB, which only a job may be, as JSON or multipart"
+                raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
+            if limit is not None and size > limit * 1.1 + 65536:
                 refusal = access.too_large(self._service.settings)
                 raise HTTPException(refusal.status, str(refusal))
 
@@ -103,7 +116,11 @@ class Guard:
 
         async def observed(message: Message) -> None:
             if message["type"] == "http.response.start":
+                request.state.answered = True
                 headers = MutableHeaders(scope=message)
+                if _is_signed_in(request):
+                    # Back shows a stored page without asking, even after signing out.
+                    headers["Cache-Control"] = "no-store"
                 for name, value in _DEFAULT_HEADERS.items():
                     headers.setdefault(name, value)
                 self._record(request, message["status"], time.monotonic() - start)
@@ -118,12 +135,18 @@ class Guard:
         if request.method not in _READING or status >= 500:
             job = request.path_params.get("job_id")
             fields = {"job": job, "status": status, "seconds": round(seconds, 3)}
-            log.info("%s %s", request.method, route, extra=fields)
+            level = logging.ERROR if status == HTTPStatus.INTERNAL_SERVER_ERROR else logging.INFO
+            log.log(level, "%s %s", request.method, route, extra=fields)
+
+
+def _is_signed_in(request: Request) -> bool:
+    visitor = getattr(request.state, "visitor", None)
+    return "authorization" in request.headers or bool(visitor and visitor.name)
 
 
 def _is_local(request: Request) -> bool:
     """A site that points its own name at 127.0.0.1 still sends that name as the Host."""
-    if any(header in request.headers for header in _PROXY_HEADERS):
+    if any(header.startswith(_PROXY_HEADERS) for header in request.headers):
         return False
     try:
         return is_loopback(urlsplit(f"//{request.headers.get('host', '')}").hostname or "")

@@ -8,12 +8,14 @@ import json
 import logging
 import secrets
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from http import HTTPStatus
 
 from sqlalchemy import ColumnElement, and_, delete, func, or_, select
 from sqlalchemy.orm import Session
 
+from passblame.render import terminal
+from service.analysis import cut_short
 from service.context import Service
 from service.errors import RefusedError
 from service.store import files, jobs
@@ -78,10 +80,14 @@ def give_up(session: Session, job: Job, code: ErrorCode, why: str) -> None:
         job.error_code, job.error = code, why
         finish(session, job, JobStatus.FAILED)
         return
-    note = f"The work that follows the verdict was cut short: {why}"
-    jobs.set_verdict(session, job, verdict.model_copy(update={"notes": (*verdict.notes, note)}))
-    text = json.dumps(job.verdict_json, indent=2).encode()
-    files.replace(session, job.id, files.pack(Role.SNAPSHOT, "verdict.json", text))
+    verdict = cut_short(verdict, why)
+    jobs.set_verdict(session, job, verdict)
+    texts = {
+        "verdict.json": json.dumps(job.verdict_json, indent=2),
+        "verdict.txt": terminal(verdict),
+    }
+    for name, text in texts.items():
+        files.replace(session, job.id, files.pack(Role.SNAPSHOT, name, text.encode()))
     finish(session, job, JobStatus.DONE)
 
 
@@ -107,11 +113,11 @@ def _requeue(job: Job) -> None:
     job.lease = job.lease_until = None
 
 
-def recover(service: Service, session: Session, *, every: bool = False) -> None:
-    """Takes back the running jobs whose lease has run out, or `every` running job."""
+def recover(service: Service, session: Session, moment: datetime | None = None) -> None:
+    """Takes back the running jobs whose lease ran out before `moment`; without one, all."""
     query = select(Job).where(Job.status == JobStatus.RUNNING)
-    if not every:
-        query = query.where(Job.lease_until < now(session))
+    if moment is not None:
+        query = query.where(Job.lease_until < moment)
     for job in session.scalars(query.with_for_update(skip_locked=True)).all():
         retry(service, session, job, "the worker died or stopped answering")
 

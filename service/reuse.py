@@ -6,7 +6,7 @@ deleting either one leaves the other whole.
 
 import hashlib
 import json
-from datetime import UTC, datetime
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,7 @@ from sqlalchemy.orm import Session
 import passblame
 from passblame.verdict import Outcome, Verdict
 from service.store import files, jobs
-from service.store.tables import Job, JobStatus
-from service.uploads import Uploads
+from service.store.tables import Job, JobStatus, Mark, Role
 
 
 @cache
@@ -32,16 +31,9 @@ def engine_digest() -> str:
     return digest.hexdigest()
 
 
-def fingerprint(options: dict[str, Any], uploads: Uploads) -> str:
-    identity = {
-        "options": options,
-        "module": _sha256(uploads.module),
-        "control": None if uploads.control is None else _sha256(uploads.control),
-        "files": {name: _sha256(content) for name, content in uploads.attachments.items()},
-        # "Not fixed yet" goes stale when IREE makes a release.
-        "day": str(datetime.now(UTC).date()) if options["releases"] else None,
-    }
-    return _sha256(json.dumps(identity, sort_keys=True).encode())
+def fingerprint(options: dict[str, Any], contents: Mapping[tuple[Role, str], bytes]) -> str:
+    digests = {f"{role}/{name}": _sha256(content) for (role, name), content in contents.items()}
+    return _sha256(json.dumps([options, digests], sort_keys=True).encode())
 
 
 def is_reusable(verdict: Verdict) -> bool:
@@ -51,14 +43,16 @@ def is_reusable(verdict: Verdict) -> bool:
 
 def adopt_verdict(session: Session, job: Job) -> bool:
     """Copies an identical job's verdict and snapshots to `job`, if there is one."""
-    twin = session.scalar(
+    query = (
         select(Job)
         .where(Job.fingerprint == job.fingerprint, Job.engine == engine_digest())
-        .where(Job.status == JobStatus.DONE, ~Job.expired)
-        .order_by(Job.number.desc())
-        .limit(1)
-        .with_for_update(read=True)
+        .where(Job.status == JobStatus.DONE, ~Job.expired, Job.mark.is_distinct_from(Mark.WRONG))
     )
+    if job.options["releases"]:
+        # "Not fixed yet" goes stale when IREE makes a release.
+        midnight = job.created_at.replace(hour=0, minute=0, second=0, microsecond=0)
+        query = query.where(Job.created_at >= midnight)
+    twin = session.scalar(query.order_by(Job.number.desc()).limit(1).with_for_update(read=True))
     if twin is None or (verdict := twin.verdict) is None:
         return False
     jobs.set_verdict(session, job, verdict)

@@ -1,8 +1,10 @@
 """The service's settings. Each is read from the environment variable `PASSBLAME_<NAME>`."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import parse_qsl
 
 from pydantic import (
     Field,
@@ -71,6 +73,9 @@ class Settings(BaseSettings):
     def _is_redis(cls, url: str | None) -> str | None:
         if url is not None and not url.startswith(("redis://", "rediss://")):
             raise ValueError("it must start with redis:// or rediss://")
+        wanted = dict(parse_qsl((url or "").partition("?")[2])).get("ssl_cert_reqs", "required")
+        if not re.fullmatch("required|optional|none|CERT_(REQUIRED|OPTIONAL|NONE)", wanted):
+            raise ValueError("its ssl_cert_reqs must be required, optional or none")
         return url
 
     @model_validator(mode="after")

@@ -12,13 +12,14 @@ from typing import Any
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
-from passblame import intake, toolchain
+from passblame import toolchain
 from passblame.errors import RequestError
 from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
-from service import access, lifecycle, reuse, uploads
+from service import access, checking, lifecycle, reuse, uploads
 from service.access import Caller
 from service.context import Service
 from service.errors import RefusedError
+from service.lanes import lane_for
 from service.options import options_of
 from service.settings import Settings
 from service.store import files, requests
@@ -66,20 +67,21 @@ def prepare(service: Service, request: Request, caller: Caller) -> Submission:
     request = replace(request, iree=release, timeout=_capped(request.timeout, service.settings))
     options = options_of(request)
     room = access.upload_limit(service.settings, caller) - _text_size(options)
+    lane = lane_for(maintainer=caller.maintainer)
     try:
-        unpacked = uploads.unpack(request, room)
+        unpacked = checking.unpack(request, room, lane)
     except uploads.TooLargeError:
         raise access.too_large(service.settings) from None
-    plain = replace(
-        request, module=unpacked.module, control=unpacked.control, files=unpacked.attachments
-    )
-    intake.check(plain, trusted=False)
+    checking.check(request, unpacked, lane)
 
-    packed = [files.pack(Role.MODULE, "", unpacked.module)]
+    options, long_options = requests.for_storage(options)
+    contents = {(Role.MODULE, ""): unpacked.module}
     if unpacked.control is not None:
-        packed.append(files.pack(Role.CONTROL, "", unpacked.control))
-    packed += [files.pack(Role.ATTACHMENT, *named) for named in unpacked.attachments.items()]
-    return Submission(caller, options, tuple(packed), reuse.fingerprint(options, unpacked))
+        contents[Role.CONTROL, ""] = unpacked.control
+    contents |= {(Role.ATTACHMENT, name): data for name, data in unpacked.attachments.items()}
+    contents |= {(Role.OPTION, name): data for name, data in long_options.items()}
+    packed = tuple(files.pack(role, name, data) for (role, name), data in contents.items())
+    return Submission(caller, options, packed, reuse.fingerprint(options, contents))
 
 
 def enqueue(

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import update
 
@@ -20,18 +20,39 @@ MAX_RINGS = 16
 log = logging.getLogger(__name__)
 
 
-def sweep(service: Service) -> None:
-    with service.database.transaction() as session:
-        lifecycle.recover(service, session)
-        waiting = lifecycle.waiting(session)
-    if waiting and service.broker.backlog() == 0:
-        service.broker.ring(min(waiting, MAX_RINGS))
+class Sweeper:
+    """Takes a job from a silent worker only once it has listened for a whole lease.
+
+    While the database was away, no worker could renew, and the sweeper may be the first one back.
+    """
+
+    def __init__(self) -> None:
+        self._listened: tuple[datetime, datetime] | None = None
+        """From when until when the database has answered every sweep."""
+
+    def sweep(self, service: Service) -> None:
+        settings = service.settings
+        lease = timedelta(seconds=settings.lease_seconds)
+        listened, self._listened = self._listened, None
+        with service.database.transaction() as session:
+            moment = now(session)
+            since, last = listened or (moment, moment)
+            # A frozen database or a sleeping machine raises no error.
+            if moment - last > timedelta(seconds=settings.sweep_seconds) + lease / 2:
+                since = moment
+            if moment - since >= lease:
+                lifecycle.recover(service, session, moment)
+            waiting = lifecycle.waiting(session)
+        self._listened = since, moment
+        if waiting and service.broker.backlog() == 0:
+            service.broker.ring(min(waiting, MAX_RINGS))
 
 
 def expire(service: Service) -> None:
     with service.database.transaction() as session:
         moment = now(session)
-        counted_out = Job.address.is_not(None) & (Job.created_at < moment - access.RATE_WINDOW)
+        # SQLite would answer IS NOT NULL by reading every job.
+        counted_out = (Job.address >= "") & (Job.created_at < moment - access.RATE_WINDOW)
         session.execute(update(Job).where(counted_out).values(address=None))
         if days := service.settings.snapshot_days:
             files.expire(session, moment - timedelta(days=days))

@@ -32,6 +32,14 @@ class Uploads:
     control: bytes | None
     attachments: dict[str, bytes]
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, [self.module, self.control or b"", *self.attachments.values()]))
+
+
+def is_archive(data: bytes) -> bool:
+    return data.startswith((_GZIP, *_ZIP))
+
 
 def unpack(request: Request, limit: int) -> Uploads:
     """A module may be gzipped, or zipped together with its data files."""
@@ -67,7 +75,7 @@ class _Reader:
 
     def module(self, content: str | bytes | Path, field: str) -> bytes:
         data = self.take(content, field)
-        if not data.startswith((_GZIP, *_ZIP)):
+        if not is_archive(data):
             return data
         self._room += len(data)
         try:
@@ -79,7 +87,7 @@ class _Reader:
             raise
         except _DAMAGED as error:
             raise RequestError(f"the {field}'s archive cannot be read: {error}", field) from None
-        if data.startswith((_GZIP, *_ZIP)):
+        if is_archive(data):
             raise RequestError(f"the {field} is an archive inside an archive", field)
         return data
 

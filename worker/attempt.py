@@ -10,11 +10,11 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from passblame.api import analyse
 from passblame.errors import CancelledError, RequestError, SetupError
 from passblame.progress import Progress, Stage
 from passblame.verdict import Verdict
-from service import lifecycle, reuse
+from service import apart, lifecycle, reuse
+from service.analysis import analyse_apart
 from service.context import Service
 from service.store import files, jobs, requests
 from service.store.database import UNAVAILABLE, cause, now
@@ -44,11 +44,10 @@ class Attempt:
         self._stage: Stage | None = None
         anonymous = job.priority == Priority.ANONYMOUS
         self._allowed = settings.anonymous_job_seconds if anonymous else settings.job_seconds
-        self._deadline = time.monotonic() + self._allowed
 
     def run(self) -> None:
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
-        threading.Thread(target=self._watch, name="deadline", daemon=True).start()
+        threading.Thread(target=self._watch, name="stopping", daemon=True).start()
         try:
             self._analyse()
         except Exception as error:
@@ -63,9 +62,10 @@ class Attempt:
             raise CancelledError  # The job was deleted just now.
         with tempfile.TemporaryDirectory(prefix="out-") as folder:
             out = Path(folder)
-            verdict = analyse(
+            verdict = analyse_apart(
                 request,
-                out=out,
+                out,
+                seconds=self._allowed,
                 progress=self._report,
                 on_verdict=lambda early: self._store(early, out, final=False),
                 cancel=self._cancel,
@@ -87,17 +87,20 @@ class Attempt:
                 job.engine = reuse.engine_digest() if reuse.is_reusable(verdict) else None
                 lifecycle.finish(session, job, JobStatus.DONE)
 
-        self._write(change, patiently=final)
+        self._write(change, patiently=True)
 
     def _consequence(self, error: Exception) -> Change:
         """What becomes of a job whose analysis raised."""
         service, why = self._service, str(error)
         if isinstance(error, RequestError):
             return partial(lifecycle.give_up, code=ErrorCode.INVALID_REQUEST, why=why)
-        if self._stopping.is_set():
+        # Had the analysis been stopped for a lost lease instead, this change would never be made.
+        if self._stopping.is_set() or isinstance(error, CancelledError):
             return lambda _, job: lifecycle.hand_back(job)
-        if isinstance(error, CancelledError):
-            # Had the lease been lost instead, this change would never be made.
+        if isinstance(error, apart.MemoryLimitError):
+            why = f"the job needs {error}: large values need less as .npy files"
+            return partial(lifecycle.give_up, code=ErrorCode.MEMORY_LIMIT, why=why)
+        if isinstance(error, apart.TimeLimitError):
             why = f"the job reached this service's limit of {self._allowed:g} seconds"
             return partial(lifecycle.give_up, code=ErrorCode.TIME_LIMIT, why=why)
         if isinstance(error, UNAVAILABLE):
@@ -111,8 +114,7 @@ class Attempt:
     def _report(self, progress: Progress) -> None:
         if progress.stage is not self._stage:
             self._stage = progress.stage
-            # The engine reports from threads of its own, which do not know the job.
-            log.info("%s: %s", progress.stage, progress.message, extra={"job": self._job.id})
+            log.info("%s: %s", progress.stage, progress.message)
         self._events += 1
         if self._events <= MAX_EVENTS:
             step = {"stage": progress.stage, "message": progress.message[:1000]}
@@ -127,7 +129,7 @@ class Attempt:
     def _watch(self) -> None:
         """Apart from the heartbeat, which may be stuck on the database."""
         while not self._over.wait(0.1):
-            if self._stopping.is_set() or time.monotonic() > self._deadline:
+            if self._stopping.is_set():
                 self._cancel.set()
 
     def _write(self, change: Change, *, patiently: bool = False) -> None:

@@ -10,6 +10,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from passblame.findings import Finding
+from passblame.render.wording import no_fix, no_workaround
 from passblame.verdict import Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
@@ -27,11 +28,19 @@ _PLAIN_WORD = re.compile(r"[(\"']?(?:[^\W_]|(?<=\w)[-'](?=\w)|(?<=\d)[.,^](?=\d)
 _REFERENCE = re.compile(r"gh-\d|www|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
 
 
-def comment(verdict: Verdict, *, link: str | None = None, duplicates: Sequence[int] = ()) -> str:
+def comment(
+    verdict: Verdict,
+    *,
+    link: str | None = None,
+    duplicates: Sequence[int] = (),
+    disputed: bool = False,
+) -> str:
     """Returns Markdown. `link` is the job's page; `duplicates` are the repository's issues."""
+    facts = _facts(verdict, duplicates, disputed)
     parts = [
+        "**A maintainer has marked this verdict as wrong.**" if disputed else "",
         f"**passblame:** {prose(verdict.summary, _SUMMARY_BYTES)}",
-        "\n".join(f"- **{name}:** {text}" for name, text in _facts(verdict, duplicates)),
+        "\n".join(f"- **{name}:** {text}" for name, text in facts),
         f"[See the full analysis]({quote(link[:1000], safe=':/?#=&%')})" if link else "",
         _evidence(verdict),
         _background(verdict),
@@ -92,9 +101,12 @@ def _is_plain(word: str) -> bool:
     )
 
 
-def _facts(verdict: Verdict, duplicates: Sequence[int]) -> Iterator[tuple[str, str]]:
+def _facts(
+    verdict: Verdict, duplicates: Sequence[int], disputed: bool
+) -> Iterator[tuple[str, str]]:
     if culprit := verdict.culprit:
         proof = "confirmed by replaying it alone" if culprit.confirmed else "**not confirmed**"
+        proof = "**marked wrong**" if disputed else proof
         yield "Pass", f"{code(culprit.name)}, run {culprit.run} in {code(culprit.phase)}; {proof}"
     if trigger := verdict.trigger:
         role = "It is not at fault itself"
@@ -114,7 +126,7 @@ def _facts(verdict: Verdict, duplicates: Sequence[int]) -> Iterator[tuple[str, s
     for workaround in (verdict.workarounds or ())[:3]:
         yield "Workaround", f"{code(' '.join(workaround.flags))} ({prose(workaround.observed)})"
     if verdict.workarounds == ():
-        yield "Workaround", "none of those tried avoids it"
+        yield "Workaround", no_workaround(verdict)
     if duplicates:
         yield "Likely duplicates", ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
 
@@ -145,7 +157,7 @@ def _history(releases: Releases) -> str:
         side = f", in the {releases.fixed_side}" if releases.fixed_side else ""
         sentences = [f"Yes, in {prose(releases.fixed_in)}{side}."]
     else:
-        sentences = ["No release was seen to fix it."]
+        sentences = [no_fix(releases)]
     if releases.first_bad:
         sentences.append(f"First bad release: {prose(releases.first_bad)}.")
     if releases.last_good:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from passblame.findings import Finding
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
+from passblame.render.wording import no_workaround
 from passblame.verdict import Failure, Outcome, PassRun, Verdict
 
 Fact = tuple[str, str | None]
@@ -144,7 +145,7 @@ def _workaround_lines(verdict: Verdict) -> list[str]:
     if verdict.workarounds is None:
         return []
     lines = [f"{shlex.join(found.flags)}: {found.observed}" for found in verdict.workarounds]
-    return lines or ["None was seen to work."]
+    return lines or [no_workaround(verdict)]
 
 
 def _control_lines(verdict: Verdict) -> list[str]:

@@ -278,9 +278,7 @@ def _what_to_add(page: Page, pieces: _Pieces, choice: Choice, link_notes: list[s
     if not any(line.strip() for line in page.lines):
         reason = "The report is empty."
     elif link_notes:
-        reason = (
-            "The report's text holds no whole module, and a linked file was not read."
-        )
+        reason = "The report's text holds no whole module, and a linked file was not read."
     elif pieces.modules or any(_AN_OP.search(line) for line in page.lines):
         reason = "The report has no whole module, only fragments or IR dumps."
     else:

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from http import HTTPStatus
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,6 +20,9 @@ from service.errors import RefusedError
 from service.uploads import MAX_FILES
 
 _LISTS = ("flags", "inputs", "expected_outputs", "parameters", "also_targets")
+# More than any request that can be taken has. Each costs hundreds of bytes to parse or to refuse.
+_MOST_ITEMS = 40_000
+_STRING_OR_ITEM = re.compile(rb""""[^"\\]*+(?:\\.[^"\\]*+)*+"?|(?P<item>[,\[{])""", re.DOTALL)
 
 
 class _Fields(BaseModel):
@@ -131,6 +135,8 @@ def _from_form(form: FormData) -> Request:
                 raise RequestError(f"two different files are named {file_name!r}", "files")
         elif name in _LISTS:
             plain.setdefault(name, []).extend(_items(name, str(content)))
+            if len(plain[name]) > _MOST_ITEMS:
+                raise _too_many(name)
         elif content:
             plain[name] = content
 
@@ -147,16 +153,31 @@ def _from_form(form: FormData) -> Request:
 def _items(name: str, text: str) -> list[Any]:
     """A list's field holds one item or a JSON array. `flags` may hold several, as typed."""
     if text.lstrip().startswith('["') or text.strip() == "[]":
+        _check_items(text.encode(errors="replace"), name)
         try:
             return list(json.loads(text))
         except (ValueError, RecursionError):
             raise RequestError(f"{name} is not a valid JSON array", name) from None
-    pieces = re.split(r"\s(?=--)", text) if name == "flags" else [text]
+    pieces = re.split(r"\s(?=--)", text, maxsplit=_MOST_ITEMS) if name == "flags" else [text]
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
 def _parse(model: type[_Fields], text: str | bytes) -> dict[str, Any]:
+    _check_items(text if isinstance(text, bytes) else text.encode(errors="replace"), None)
     try:
         return model.model_validate_json(text, strict=True).model_dump(exclude_none=True)
     except ValidationError as error:
         raise invalid(error.errors()[0]) from None
+
+
+def _check_items(document: bytes, field: str | None) -> None:
+    """Counts the entries of a JSON document without building them."""
+    if sum(map(document.count, (b",", b"[", b"{"))) > _MOST_ITEMS:
+        # An entry takes its comma, and at most two strings.
+        tokens = islice(_STRING_OR_ITEM.finditer(document), 3 * _MOST_ITEMS + 3)
+        if sum(token.lastgroup == "item" for token in tokens) > _MOST_ITEMS:
+            raise _too_many(field)
+
+
+def _too_many(field: str | None) -> RequestError:
+    return RequestError(f"{field or 'the request'} has more than {_MOST_ITEMS:,} entries", field)

@@ -50,8 +50,9 @@ class ErrorBody(BaseModel):
 
 
 def install(app: FastAPI) -> None:
+    """`Guard` answers for any other exception."""
     expected = (RefusedError, RequestError, RequestValidationError, HTTPException, SetupError)
-    for kind in (*expected, ClientDisconnect, *UNAVAILABLE, Exception):
+    for kind in (*expected, ClientDisconnect, *UNAVAILABLE):
         app.add_exception_handler(kind, respond)
 
 

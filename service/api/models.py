@@ -10,7 +10,7 @@ from passblame.findings import Kind
 from passblame.progress import Stage
 from passblame.verdict import Model, Outcome, Verdict
 from service.store import files, jobs
-from service.store.tables import ErrorCode, Job, JobStatus
+from service.store.tables import ErrorCode, Job, JobStatus, Mark
 
 
 class Accepted(Model):
@@ -65,6 +65,8 @@ class JobView(_Described):
     attempts: int
     reused: bool
     """Whether the verdict is the stored one of an identical request."""
+    mark: Mark | None
+    """A maintainer's opinion of the verdict."""
     bundle: str | None
     """Where to download the reproducer, while there is one."""
 
@@ -81,6 +83,7 @@ class JobView(_Described):
             progress=steps,
             attempts=job.attempts,
             reused=job.reused,
+            mark=job.mark,
             bundle=f"/api/v1/jobs/{job.id}/bundle" if files.sizes(session, job.id) else None,
         )
 

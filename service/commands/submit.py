@@ -43,6 +43,8 @@ def main(argv: list[str]) -> int:
             return Exit.REFUSED if job["error_code"] == "invalid_request" else Exit.INCONCLUSIVE
 
         verdict = Verdict.model_validate(job["verdict"])
+        if job.get("mark") == "wrong":
+            complain("a maintainer has marked this verdict as wrong")
         if args.json:
             emit(json.dumps(job["verdict"], indent=2) + "\n")
         else:

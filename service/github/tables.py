@@ -11,7 +11,7 @@ from service.store.tables import Base, Serial
 
 
 class Delivery(Base):
-    """The inbox: a webhook's delivery that calls for the bot."""
+    """The inbox: an event that calls for the bot."""
 
     __tablename__ = "github_deliveries"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -19,12 +19,15 @@ class Delivery(Base):
     number: Mapped[int] = mapped_column(Serial, primary_key=True)
     id: Mapped[str] = mapped_column(unique=True)
     digest: Mapped[str] = mapped_column(unique=True)
-    """Of the body. The signature does not cover the id, so a replay could change that."""
+    """Of the event. The signature does not cover the id, so a replay could change that."""
     received_at: Mapped[datetime] = mapped_column(index=True)
     summons: Mapped[dict[str, Any] | None] = mapped_column(Document)
     """Dropped once it has been answered."""
     due_at: Mapped[datetime | None] = mapped_column(index=True)
     attempts: Mapped[int] = mapped_column(default=0)
+    """Each makes the next wait longer."""
+    refusals: Mapped[int] = mapped_column(server_default="0")
+    """The attempts that no outage or rate limit explains. Only these run out."""
 
 
 class Thread(Base):
@@ -50,7 +53,18 @@ class Thread(Base):
     due_at: Mapped[datetime | None] = mapped_column(index=True)
     """Null once GitHub has `body`, or once it has refused it for good."""
     attempts: Mapped[int] = mapped_column(default=0)
+    refusals: Mapped[int] = mapped_column(server_default="0")
     error: Mapped[str | None]
+
+
+class Repository(Base):
+    """How far a repository has been searched for what the webhook missed."""
+
+    __tablename__ = "github_repositories"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    read_until: Mapped[datetime]
+    due_at: Mapped[datetime]
 
 
 class Turn(Base):

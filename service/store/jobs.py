@@ -1,9 +1,9 @@
 """Questions about jobs. Their changes of status are in `service.lifecycle`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import and_, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session, defer
 
 from passblame.findings import Kind
@@ -73,13 +73,19 @@ def set_verdict(session: Session, job: Job, verdict: Verdict) -> None:
     """Stores a verdict, with the columns and rows that make it searchable."""
     blamed = verdict.culprit or verdict.trigger
     deciding = next((finding for finding in verdict.findings if not finding.latent), None)
+    conclusion = {
+        "outcome": verdict.outcome,
+        "pass_name": blamed.name if blamed else None,
+        "kind": deciding.kind if deciding else None,
+        "op": deciding.op if deciding else None,
+    }
+    marked = select(Job.mark, Job.marked_by).where(*_alike(job, conclusion), Job.mark.is_not(None))
+    job.mark, job.marked_by = session.execute(marked.limit(1)).first() or (None, None)
+    for name, value in conclusion.items():
+        setattr(job, name, value)
     job.verdict_json = verdict.model_dump(mode="json")
-    job.outcome = verdict.outcome
     job.summary = verdict.summary
     job.release = verdict.iree or job.release
-    job.pass_name = blamed.name if blamed else None
-    job.kind = deciding.kind if deciding else None
-    job.op = deciding.op if deciding else None
     session.execute(delete(FindingRow).where(FindingRow.job_id == job.id))
     session.add_all(
         FindingRow(
@@ -96,7 +102,16 @@ def set_verdict(session: Session, job: Job, verdict: Verdict) -> None:
     )
 
 
-def set_mark(job: Job, mark: Mark | None, maintainer: str | None) -> None:
-    """Records a maintainer's opinion of the verdict. None withdraws it."""
-    job.mark = mark
-    job.marked_by = maintainer if mark else None
+def set_mark(session: Session, job: Job, mark: Mark | None, maintainer: str | None) -> None:
+    """Records a maintainer's opinion of the verdict. None withdraws it.
+
+    It holds for every job that comes to the same conclusion from the same request.
+    """
+    conclusion = {name: getattr(job, name) for name in ("outcome", "pass_name", "kind", "op")}
+    opinion = {"mark": mark, "marked_by": maintainer if mark else None}
+    session.execute(update(Job).where(*_alike(job, conclusion)).values(opinion))
+
+
+def _alike(job: Job, conclusion: Mapping[str, object]) -> list[ColumnElement[bool]]:
+    same = [getattr(Job, name).is_not_distinct_from(value) for name, value in conclusion.items()]
+    return [Job.fingerprint == job.fingerprint, *same]

@@ -31,6 +31,7 @@ class JobStatus(StrEnum):
 class ErrorCode(StrEnum):
     INVALID_REQUEST = "invalid_request"
     TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
     ATTEMPTS_EXHAUSTED = "attempts_exhausted"
 
 
@@ -50,6 +51,8 @@ class Role(StrEnum):
     MODULE = "module"
     CONTROL = "control"
     ATTACHMENT = "attachment"
+    OPTION = "option"
+    """A field of the request that is too long for the job's row."""
     SNAPSHOT = "snapshot"
 
 
@@ -69,7 +72,16 @@ class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = (
         Index("ix_jobs_queue", "status", "priority", "number"),
+        Index("ix_jobs_statuses", "status", "number"),
         Index("ix_jobs_expiry", "expired", "finished_at"),
+        # SQLite takes the index that matches the most columns, however few jobs they rule out.
+        Index("ix_jobs_reuse", "fingerprint", "engine", "status", "expired"),
+        Index("ix_jobs_requests", "fingerprint", "outcome", "pass_name", "kind", "op"),
+        # Triage counts from these two alone, because a job's row holds its whole verdict.
+        Index("ix_jobs_marks", "outcome", "mark"),
+        Index(
+            "ix_jobs_faults", "pass_name", "kind", "op", "mark", "outcome", "release", "created_at"
+        ),
         {"sqlite_autoincrement": True},
     )
 
@@ -87,15 +99,15 @@ class Job(Base):
     """The address of the issue that the job came from."""
 
     options: Mapped[dict[str, Any]] = mapped_column(Document)
-    """The fields of the `Request`, but for those in `files`."""
+    """The fields of the `Request`, but for those in `files`. Long ones are cut short here."""
     release: Mapped[str] = mapped_column(index=True)
-    fingerprint: Mapped[str] = mapped_column(index=True)
+    fingerprint: Mapped[str]
     """Equal for identical requests."""
 
     created_at: Mapped[datetime]
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
-    attempts: Mapped[int] = mapped_column(default=0)
+    attempts: Mapped[int] = mapped_column(default=0, index=True)
     lease: Mapped[str | None]
     """Only the worker that holds this token may write to a running job."""
     lease_until: Mapped[datetime | None]
@@ -126,6 +138,10 @@ class Job(Base):
     def verdict(self) -> Verdict | None:
         """Parsed on each use. It may be there while the job still runs."""
         return None if self.verdict_json is None else Verdict.model_validate(self.verdict_json)
+
+    @property
+    def disputed(self) -> bool:
+        return self.mark is Mark.WRONG
 
     @property
     def url(self) -> str:

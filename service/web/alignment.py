@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import count, zip_longest
 from typing import NamedTuple
 
 from passblame.render.diff import changed_lines
@@ -30,6 +30,19 @@ def align(old: list[str], new: list[str]) -> list[Row]:
         rows += _opposed(old, new, change.old, change.new, (_function, _operation))
         i, j = change.old.stop, change.new.stop
     return rows + [Row(i + k, j + k, False) for k in range(len(old) - i)]
+
+
+def packed(rows: Sequence[Row]) -> bytes:
+    """A byte for each row. Its indices follow from those before it."""
+    return bytes((r.old is not None) | (r.new is not None) << 1 | r.changed << 2 for r in rows)
+
+
+def unpacked(data: bytes) -> list[Row]:
+    old, new = count(), count()
+    return [
+        Row(next(old) if bits & 1 else None, next(new) if bits & 2 else None, bool(bits & 4))
+        for bits in data
+    ]
 
 
 def _opposed(

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from passblame.verdict import Verdict
 from service.web import highlight
-from service.web.alignment import Row, align
+from service.web.alignment import Row, align, packed, unpacked
 
 PAGE = 200
 """How many rows one click unfolds."""
@@ -69,9 +69,9 @@ class Comparison:
     clues: Clues
 
     @classmethod
-    def of(cls, before: str, after: str, clues: Clues) -> Self:
+    def of(cls, before: str, after: str, clues: Clues, rows: list[Row] | None = None) -> Self:
         old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
-        return cls(old, new, align(old, new), clues)
+        return cls(old, new, rows or align(old, new), clues)
 
     def overview(self) -> list[Shown | Fold]:
         """Every change if there are few, and otherwise those that the verdict's excerpt quotes.
@@ -148,3 +148,18 @@ class Comparison:
             None if row.new is None else Cell(row.new + 1, right),
             row.changed,
         )
+
+
+def view(
+    before: bytes,
+    after: bytes,
+    clues: Clues,
+    start: int | None,
+    stop: int | None,
+    alignment: bytes | None,
+) -> tuple[list[Shown | Fold], bytes]:
+    """What to show, and the alignment, which saves the next view of this pair most of its time."""
+    old, new = (content.decode(errors="replace") for content in (before, after))
+    comparison = Comparison.of(old, new, clues, unpacked(alignment or b""))
+    parts = comparison.overview() if start is None else comparison.unfold(start, stop)
+    return parts, alignment or packed(comparison.rows)

@@ -67,24 +67,33 @@ class Form:
 
     @classmethod
     def of_job(cls, options: dict[str, Any], module: str | None, control: str | None) -> Self:
-        """The fields that would submit a stored request again."""
+        """The fields that would submit a stored request again. An option may be None."""
         timeout = options["timeout"]
         return cls(
             module=module or "",
             iree=options["iree"] or "",
-            flags="\n".join(map(shlex.quote, options["flags"])),
+            flags="\n".join(map(shlex.quote, options["flags"] or ())),
             function=options["function"] or "",
             inputs=_one_a_line(options["inputs"]),
             expected_outputs=_one_a_line(options["expected_outputs"]),
             parameters=_one_a_line(options["parameters"]),
             pass_pipeline=options["pass_pipeline"] or "",
-            also_targets=" ".join(options["also_targets"]),
+            also_targets=" ".join(options["also_targets"] or ()),
             control=control or "",
             timeout="" if timeout == DEFAULT_TIMEOUT else f"{timeout:g}",
             releases=options["releases"],
             workarounds=options["workarounds"],
             no_run=not options["run"],
         )
+
+    def shortened(self) -> tuple[Self, list[str]]:
+        """What a page can hold of this form, and the fields that were emptied to make it fit."""
+        sizes = {name: len(value) for name, value in vars(self).items() if isinstance(value, str)}
+        emptied: dict[str, Any] = {}
+        while sum(sizes.values()) > 2 * LARGEST_TEXT:
+            longest = max(sizes, key=sizes.__getitem__)
+            emptied[longest], sizes[longest] = "", 0
+        return replace(self, **emptied), list(emptied)
 
 
 @dataclass(frozen=True)
@@ -128,5 +137,5 @@ def _chosen(data: FormData, name: str) -> list[UploadFile]:
     return [part for part in data.getlist(name) if isinstance(part, UploadFile) and part.filename]
 
 
-def _one_a_line(values: list[str]) -> str:
-    return "\n".join(value.replace("\n", " ") for value in values)
+def _one_a_line(values: list[str] | None) -> str:
+    return "\n".join(value.replace("\n", " ") for value in values or ())

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from passblame.render.style import neutral
+from passblame.render.wording import no_fix, no_workaround
 from service.errors import RefusedError
 from service.web import dispatches, highlight, picture, pipeline, source, wording
 
@@ -38,6 +39,8 @@ _templates.globals |= {
     "dispatches": dispatches,
     "draw": picture.draw,
     "line_at": source.line_at,
+    "no_fix": no_fix,
+    "no_workaround": no_workaround,
     "stretches": pipeline.stretches,
     "wording": wording,
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.orm import Session, defer
+from sqlalchemy.orm import Mapped, Session, defer
 
 from passblame.findings import Kind
 from passblame.toolchain import version_key
@@ -75,18 +75,28 @@ def twins(session: Session, job: Job) -> int:
 
 
 def tally(session: Session, wanted: Selection) -> Tally:
-    query = select(Job.mark, func.count()).where(Job.outcome.is_not(None))
-    rows = session.execute(query.where(*_conditions(session, wanted)).group_by(Job.mark))
-    counts = {row[0]: row[1] for row in rows}
-    return Tally(counts.get(Mark.RIGHT, 0), counts.get(Mark.WRONG, 0), counts.get(None, 0))
+    right, wrong, unmarked = (
+        func.count().filter(Job.mark == mark) for mark in (Mark.RIGHT, Mark.WRONG, None)
+    )
+    query = select(right, wrong, unmarked)
+    query = query.where(Job.outcome.is_not(None), *_conditions(session, wanted))
+    return Tally(*session.execute(query).one())
 
 
 def pass_names(session: Session) -> Sequence[str]:
-    return sorted(filter(None, session.scalars(select(Job.pass_name).distinct())))
+    return _distinct(session, Job.pass_name)
 
 
 def releases(session: Session) -> Sequence[str]:
-    return sorted(session.scalars(select(Job.release).distinct()), key=version_key, reverse=True)
+    return sorted(_distinct(session, Job.release), key=version_key, reverse=True)
+
+
+def _distinct(session: Session, column: Mapped[str | None] | Mapped[str]) -> list[str]:
+    """In order. It hops from each value to the next, where DISTINCT would pass every job."""
+    found = select(func.min(column).label("value")).where(column > "").cte(recursive=True)
+    following = select(func.min(column)).where(column > found.c.value).scalar_subquery()
+    found = found.union_all(select(following).where(found.c.value.is_not(None)))
+    return list(filter(None, session.scalars(select(found.c.value))))
 
 
 def _conditions(session: Session, wanted: Selection) -> list[ColumnElement[bool]]:

@@ -3,24 +3,26 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping
+from functools import partial
 from http import HTTPStatus
 
+from service import apart, lanes
 from service.context import Service
 from service.errors import RefusedError
 from service.settings import MEGABYTE
 from service.store import files
 from service.store.tables import Job
-from service.web.comparison import Clues, Comparison
+from service.web.comparison import Clues, Fold, Shown, view
 
 PAIR = ("before.mlir", "after.mlir")
 AT_ONCE = 200_000
 """Up to this many bytes, the comparison is part of the job's page. Beyond, it follows it."""
 LARGEST = 32 * MEGABYTE
-_KEPT = 4
+_KEPT = 8
 
-# Large pairs take turns, which bounds the memory and the CPU that readers can ask for.
-_turn = threading.Lock()
-_recent: OrderedDict[tuple[str, int], Comparison] = OrderedDict()
+# The latest large pairs' alignments; or, for a pair that cannot be aligned, why not.
+_recent: OrderedDict[tuple[str, int], bytes | str] = OrderedDict()
+_recent_lock = threading.Lock()
 
 
 def pair_size(sizes: Mapping[str, int]) -> int | None:
@@ -28,21 +30,34 @@ def pair_size(sizes: Mapping[str, int]) -> int | None:
     return sum(sizes[name] for name in PAIR) if all(name in sizes for name in PAIR) else None
 
 
-def comparison(service: Service, job: Job, sizes: Mapping[str, int]) -> Comparison:
+def compared(
+    service: Service,
+    job: Job,
+    sizes: Mapping[str, int],
+    start: int | None = None,
+    stop: int | None = None,
+) -> list[Shown | Fold]:
+    """The overview; or, with `start`, a page of those rows."""
     size = pair_size(sizes)
     if size is None:
         raise RefusedError(HTTPStatus.NOT_FOUND, "this job has no snapshots to compare")
-    if size <= AT_ONCE:
-        return _compare(service, job)
     check_size(size)
     key = (job.id, job.attempts)
-    with _turn:
-        if key not in _recent:
-            _recent[key] = _compare(service, job)
-        _recent.move_to_end(key)
-        if len(_recent) > _KEPT:
-            _recent.popitem(last=False)
-        return _recent[key]
+    known = _recent.get(key)
+    if isinstance(known, str):
+        raise RefusedError(HTTPStatus.CONFLICT, known)
+    with service.database.read() as session:
+        before, after = (files.read(session, job.id, name) or b"" for name in PAIR)
+    work = partial(view, before, after, Clues.of(job.verdict), start, stop, known)
+    if size <= AT_ONCE:
+        return work()[0]
+    try:
+        parts, alignment = lanes.COMPARISONS.run(work, size=size)
+    except apart.LimitError as error:
+        _remember(key, why := f"this comparison needs {error}: download the bundle")
+        raise RefusedError(HTTPStatus.CONFLICT, why) from None
+    _remember(key, alignment)
+    return parts
 
 
 def check_size(size: int) -> None:
@@ -51,8 +66,9 @@ def check_size(size: int) -> None:
         raise RefusedError(HTTPStatus.CONFLICT, message)
 
 
-def _compare(service: Service, job: Job) -> Comparison:
-    with service.database.read() as session:
-        stored = [files.read(session, job.id, name) or b"" for name in PAIR]
-    before, after = (content.decode(errors="replace") for content in stored)
-    return Comparison.of(before, after, Clues.of(job.verdict))
+def _remember(key: tuple[str, int], result: bytes | str) -> None:
+    with _recent_lock:
+        _recent[key] = result
+        _recent.move_to_end(key)
+        if len(_recent) > _KEPT:
+            _recent.popitem(last=False)

@@ -218,8 +218,9 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self._server = _program("redis-server")
+        self._options = options
         self._folder = folder
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
@@ -229,7 +230,7 @@ class Redis:
     def start(self):
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self._process = subprocess.Popen(
-            [self._server, *options], cwd=self._folder, stdout=subprocess.DEVNULL
+            [self._server, *options, *self._options], cwd=self._folder, stdout=subprocess.DEVNULL
         )
         until(self._answers, "Redis")
 
@@ -251,3 +252,8 @@ def processes_under(folder):
             if os.readlink(link).startswith(f"{folder}/"):
                 found.append(int(link.parent.name))
     return found
+
+
+def children_of(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]

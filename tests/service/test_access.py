@@ -62,6 +62,8 @@ def test_only_the_embedded_mode_on_loopback_needs_no_token(make_client, settings
         {"Host": "127.0.0.1.rebound.example"},
         {"Host": "["},
         {"X-Forwarded-For": "192.0.2.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"Via": "1.1 proxy"},
     ],
     ids=str,
 )
@@ -84,6 +86,8 @@ def test_without_confinement_the_public_is_turned_away_and_told_why(make_client)
     response = client.post(JOBS, json=BODY)
     assert response.status_code == 403
     assert "no Landlock" in response.json()["error"]["message"]
+    through_a_bare_proxy = client.get(JOBS, headers={"Host": "127.0.0.1:8000"})
+    assert through_a_bare_proxy.status_code == 401
 
 
 def test_anonymous_submission_can_be_switched_off(make_client, bearer):

@@ -1,10 +1,15 @@
 import io
 import zipfile
+from datetime import timedelta
 
 import pytest
+from fastapi.testclient import TestClient
+from sqlalchemy import update
 
 from passblame.verdict import Outcome, Trigger
-from service import reuse
+from service import lifecycle, reuse
+from service.store.database import now
+from service.store.tables import Job
 from tests.service.support import JOBS, TINY, finish_next, sample_verdict
 
 
@@ -17,6 +22,11 @@ def submit(client, module=TINY, **request):
     response = client.post(JOBS, json={"module": module, **request})
     assert response.status_code == 202, response.text
     return response.json()
+
+
+def age(service):
+    with service.database.transaction() as session:
+        session.execute(update(Job).values(created_at=now(session) - timedelta(days=1)))
 
 
 def test_a_job_waits_in_the_queue_and_then_shows_its_verdict(client):
@@ -124,6 +134,37 @@ def test_no_verdict_is_reused_for_another_request_or_engine(make_client, monkeyp
     assert submit(client)["status"] == "queued"
 
 
+def test_a_search_of_the_releases_is_reused_only_on_its_own_day(client):
+    submit(client, releases=True)
+    finish_next(client.service, sample_verdict())
+    assert submit(client, releases=True)["status"] == "done"
+    age(client.service)
+    assert submit(client, releases=True)["status"] == "queued"
+
+
+def test_a_verdict_that_is_marked_wrong_is_not_reused_and_never_loses_its_mark(client):
+    def marks(*jobs):
+        return [client.get(f"{JOBS}/{job['id']}").json().get("mark") for job in jobs]
+
+    first = submit(client, releases=True)
+    finish_next(client.service, sample_verdict())
+    copy = submit(client, releases=True)
+    client.post(f"{first['url']}/mark", data={"mark": "wrong"})
+    again = submit(client, releases=True)
+    assert again["status"] == "queued"
+    finish_next(client.service, sample_verdict())
+    age(client.service)
+    mended = submit(client, releases=True)
+    finish_next(client.service, sample_verdict("another-pass"))
+    assert marks(first, copy, again, mended) == ["wrong", "wrong", "wrong", None]
+
+    page = client.get(again["url"]).text
+    assert "marked this verdict as wrong" in page.partition('id="comment"')[2]
+    assert "onfirmed" not in page
+    client.post(f"{again['url']}/mark")
+    assert marks(first, copy, again) == [None] * 3
+
+
 def test_a_rerun_is_a_new_job_on_the_release_asked_for(make_client):
     client = make_client()
     job = submit(client)
@@ -146,6 +187,22 @@ def test_errors_have_one_shape(make_client):
     ):
         assert (response.status_code, response.json()["error"]["code"]) == (status, code)
         assert set(response.json()["error"]) == {"code", "message", "field"}
+
+
+@pytest.mark.parametrize("path", [f"{JOBS}/1", "/jobs/1"])
+def test_a_bug_of_ours_is_counted_logged_and_answered_like_any_error(
+    make_client, monkeypatch, caplog, path
+):
+    client = TestClient(make_client().app, "http://127.0.0.1", raise_server_exceptions=False)
+    monkeypatch.setattr(lifecycle, "existing", lambda *_: 1 / 0)
+    response = client.get(path)
+    assert (response.status_code, response.headers.get("referrer-policy")) == (500, "same-origin")
+    assert "itself went wrong" in response.text
+    route = path.removesuffix("1") + "{job_id}"
+    assert f'count{{route="{route}",status="500"}} 1.0' in client.get("/metrics").text
+    assert [
+        (r.levelname, r.message, r.job) for r in caplog.records if r.name == "service.guard"
+    ] == [("ERROR", f"GET {route}", "1")]
 
 
 def test_operators_see_health_and_totals_but_no_job(client):

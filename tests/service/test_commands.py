@@ -44,6 +44,7 @@ def test_a_token_works_from_its_creation_until_it_is_revoked(passblame, make_ser
         ("serve", {"upload_mb": "much"}, "PASSBLAME_UPLOAD_MB"),
         ("serve", {"lease_seconds": 1}, "at least twice"),
         ("serve", {"broker_url": "amqp://me:secret@"}, "redis://"),
+        ("serve", {"broker_url": "rediss://:secret@127.0.0.1?ssl_cert_reqs=yes"}, "ssl_cert_reqs"),
         ("migrate", {"database_url": "me:secret"}, "PASSBLAME_DATABASE_URL"),
         ("migrate", {"database_url": "mysql://me:secret@/db"}, "postgresql://"),
         ("migrate", {"database_url": "postgresql://me:secret@127.0.0.1:{port}/db"}, "database"),
@@ -66,14 +67,34 @@ def test_a_port_in_use_is_named(passblame):
     assert f"127.0.0.1:{port}" in errors
 
 
-def test_without_confinement_serve_keeps_to_loopback_and_a_worker_declines(
-    passblame, monkeypatch, caplog
-):
+@pytest.fixture
+def unconfined(monkeypatch):
     monkeypatch.setattr(process, "confinement_problem", lambda: "the kernel has no Landlock")
     monkeypatch.setattr(serve.uvicorn.Server, "run", lambda *_: None)
-    broker_url = f"redis://127.0.0.1:{free_port()}"
 
-    _, banner, _ = passblame("serve", "--host", "0.0.0.0", "--port", 0, broker_url=broker_url)
+
+@pytest.mark.parametrize("with_broker", [False, True])
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"public_url": "https://blame.example"}, "PUBLIC_URL is set"),
+        ({"host": "0.0.0.0"}, "0.0.0.0"),
+    ],
+)
+def test_without_confinement_serve_refuses_to_face_others(
+    passblame, unconfined, settings, words, with_broker
+):
+    broker_url = f"redis://127.0.0.1:{free_port()}" if with_broker else ""
+    status, banner, errors = passblame("serve", port=0, broker_url=broker_url, **settings)
+    assert (status, banner) == (2, "")
+    assert words in errors
+    assert "no Landlock" in errors
+
+
+def test_without_confinement_serve_answers_on_loopback_and_a_worker_declines(
+    passblame, unconfined, caplog
+):
+    _, banner, _ = passblame("serve", port=0, broker_url=f"redis://127.0.0.1:{free_port()}")
     assert "http://127.0.0.1:" in banner
     assert "no Landlock" in caplog.text
 

@@ -1,18 +1,22 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
+from fastapi.testclient import TestClient
 from sqlalchemy import func, select, update
+from sqlalchemy.exc import OperationalError
 
 from passblame import Request
 from service import lifecycle, submission, sweeper
 from service.access import Caller
+from service.app import create_app
 from service.errors import RefusedError
 from service.store import files, jobs
 from service.store.database import now
 from service.store.tables import ErrorCode, FilePart, FindingRow, Job, JobStatus
-from tests.service.support import TINY, finish_next, sample_verdict
+from tests.service.support import TINY, finish_next, sample_verdict, until
 
 MAINTAINER = Caller(maintainer=True)
 
@@ -44,8 +48,7 @@ def holds(service, lease):
 
 def lose_the_workers(service):
     with service.database.transaction() as session:
-        session.execute(update(Job).values(lease_until=now(session) - timedelta(seconds=1)))
-    sweeper.sweep(service)
+        lifecycle.recover(service, session, now(session) + timedelta(hours=1))
 
 
 def test_workers_that_claim_at_once_never_share_a_job(service):
@@ -58,12 +61,50 @@ def test_workers_that_claim_at_once_never_share_a_job(service):
 def test_a_worker_whose_lease_ran_out_can_no_longer_write(service):
     submit(service)
     first = claim(service)
-    sweeper.sweep(service)
+    with service.database.transaction() as session:
+        lifecycle.recover(service, session, now(session))
     assert holds(service, first)
 
     lose_the_workers(service)
     second = claim(service)
     assert (holds(service, first), holds(service, second)) == (False, True)
+
+
+def test_a_service_that_starts_after_an_outage_lets_the_workers_speak_first(service):
+    submit(service)
+    lease = claim(service)
+    with service.database.transaction() as session:
+        session.execute(update(Job).values(lease_until=now(session) - timedelta(hours=1)))
+    submit(service)
+    service.broker.backlog = Mock(return_value=1)
+    with TestClient(create_app(service)):
+        until(lambda: service.broker.backlog.called, "a sweep")
+    assert holds(service, lease)
+
+
+@pytest.mark.parametrize("outage", ["refusing", "frozen"])
+def test_after_an_outage_a_worker_has_a_whole_lease_to_reconnect(service, monkeypatch, outage):
+    chore, start = sweeper.Sweeper(), datetime.now(UTC)
+
+    def sweep_at(*times):
+        for seconds in times:
+            monkeypatch.setattr(
+                sweeper, "now", Mock(return_value=start + timedelta(seconds=seconds))
+            )
+            chore.sweep(service)
+
+    submit(service)
+    lease = claim(service)
+    sweep_at(*range(-60, 55, 5))
+    if outage == "refusing":
+        monkeypatch.setattr(sweeper, "now", Mock(side_effect=OperationalError("", (), OSError())))
+        with pytest.raises(OperationalError):
+            chore.sweep(service)
+    back = 75 if outage == "refusing" else 500
+    sweep_at(*range(back, back + 60, 5))
+    assert holds(service, lease)
+    sweep_at(back + 60)
+    assert not holds(service, lease)
 
 
 def test_a_job_that_keeps_killing_its_worker_fails_and_says_why(service):
@@ -85,6 +126,7 @@ def test_a_verdict_outlives_the_failure_of_the_work_that_follows_it(service):
         jobs.set_verdict(session, job, sample_verdict())
         lifecycle.give_up(session, job, ErrorCode.TIME_LIMIT, "time ran out")
         bundled = json.loads(files.read(session, job_id, "verdict.json"))
+        assert b"time ran out" in files.read(session, job_id, "verdict.txt")
 
     job = reload(service, job_id)
     assert (job.status, job.pass_name, job.op) == (JobStatus.DONE, "iree-some-pass", "hal.export")

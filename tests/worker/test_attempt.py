@@ -1,6 +1,9 @@
+import os
+import signal
 from contextlib import closing
 
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from passblame import Request
 from service import submission
@@ -9,7 +12,7 @@ from service.app import open_service
 from service.settings import Settings
 from service.store import jobs, schema
 from service.store.tables import ErrorCode, JobStatus
-from tests.service.support import ENDLESS, TINY, until
+from tests.service.support import ENDLESS, EXAMPLE, EXAMPLE_CULPRIT, TINY, children_of, until
 from worker.tasks import work
 
 
@@ -45,3 +48,36 @@ def test_a_release_that_cannot_be_installed_is_tried_again_and_then_named(
     job = run(Request(module=TINY, iree="3.12.0"), sweep_seconds=0.05)
     assert (job.error_code, job.attempts) == (ErrorCode.ATTEMPTS_EXHAUSTED, 3)
     assert "PASSBLAME_CACHE_DIR" in job.error
+
+
+def test_values_too_long_for_the_api_to_check_are_checked_by_the_worker(run):
+    job = run(Request(module=TINY, inputs=["2xf32=" + "1 " * 600_000]))
+    assert (job.error_code, job.attempts) == (ErrorCode.INVALID_REQUEST, 1)
+    assert "600000 are given" in job.error
+
+
+def test_a_job_that_outgrows_the_memory_fails_and_is_not_tried_again(run, monkeypatch):
+    monkeypatch.setattr("service.analysis._LEAST_MEMORY", 0)
+    monkeypatch.setenv("PASSBLAME_MEMORY_LIMIT", "16M")
+    job = run(Request(**ENDLESS))
+    assert (job.error_code, job.attempts) == (ErrorCode.MEMORY_LIMIT, 1)
+
+
+def test_a_verdict_outlasts_a_lapse_of_the_database_and_the_death_of_the_later_work(
+    run, monkeypatch
+):
+    set_verdict, others = jobs.set_verdict, set(children_of(os.getpid()))
+    lapses = [OperationalError("", (), OSError())]
+
+    def store_and_kill(session, job, verdict):
+        if lapses:
+            raise lapses.pop()
+        set_verdict(session, job, verdict)
+        for engine in set(children_of(os.getpid())) - others:
+            os.kill(engine, signal.SIGKILL)
+
+    monkeypatch.setattr(jobs, "set_verdict", store_and_kill)
+    job = run(Request(**EXAMPLE, workarounds=True), max_attempts=1)
+    assert (job.status, job.pass_name, job.engine) == (JobStatus.DONE, EXAMPLE_CULPRIT, None)
+    assert job.verdict.workarounds is None
+    assert "cut short" in job.verdict.notes[-1]

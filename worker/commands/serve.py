@@ -16,7 +16,7 @@ from passblame.errors import SetupError
 from service import lifecycle, logs
 from service.app import create_app, open_service
 from service.commands.common import add_data_dir, reporting_errors
-from service.context import Service, is_loopback
+from service.context import Service, exposure
 from service.settings import Settings, load_settings
 from service.store import schema
 from worker.scratch import scratch_folder
@@ -39,9 +39,13 @@ def serve(settings: Settings, /) -> int:
     logs.configure(settings)
     problem = process.confinement_problem()
     if problem is not None:
-        log.warning("serving on loopback only, because analyses cannot be confined: %s", problem)
-        if not is_loopback(settings.host):
-            settings = settings.model_copy(update={"host": "127.0.0.1"})
+        if exposed := exposure(settings):
+            raise SetupError(
+                f"{exposed}, so others could send modules, but analyses cannot be confined here: "
+                f"{problem}. Use a machine that can confine them, or serve on 127.0.0.1 with no "
+                "PASSBLAME_PUBLIC_URL."
+            )
+        log.warning("serving this machine only, because analyses cannot be confined: %s", problem)
 
     # Uvicorn raises the signal again after its own shutdown. By default, that would end the
     # process before its running jobs were handed back.
@@ -92,7 +96,7 @@ def _embedded_worker(service: Service) -> Iterator[None]:
                 ) from None
             # No other worker has this database, so there is no lease worth waiting for.
             with service.database.transaction() as session:
-                lifecycle.recover(service, session, every=True)
+                lifecycle.recover(service, session)
         stack.enter_context(scratch_folder())
         stack.enter_context(running_worker(service))
         yield

@@ -32,9 +32,7 @@ def compare(
     with service.database.read() as session:
         job = lifecycle.existing(session, job_id)
         sizes = files.sizes(session, job.id)
-    comparison = snapshots.comparison(service, job, sizes)
-    rows = comparison.overview() if start is None else comparison.unfold(start, stop)
-    return page(http, "ir.html", job=job, rows=rows)
+    return page(http, "ir.html", job=job, rows=snapshots.compared(service, job, sizes, start, stop))
 
 
 @router.get("/files/{name}")

@@ -36,14 +36,15 @@ def show(job_id: str, http: Request, service: TheService, visitor: TheVisitor) -
         }
     verdict, size, rows = job.verdict, snapshots.pair_size(sizes), None
     if verdict and size is not None and size <= snapshots.AT_ONCE:
-        rows = snapshots.comparison(service, job, sizes).overview()
+        rows = snapshots.compared(service, job, sizes)
+    link = _public_link(http, service, job)
     return page(
         http,
         "job.html",
         verdict=verdict,
         rows=rows,
         comparable=size is not None and size <= snapshots.LARGEST,
-        comment=verdict and comment(verdict, link=_public_link(http, service, job)),
+        comment=verdict and comment(verdict, link=link, disputed=job.disputed),
         releases=toolchain.known_releases()[::-1],
         **values,
     )

@@ -17,12 +17,12 @@ from service.access import Caller
 from service.api.dependencies import TheService
 from service.context import Service
 from service.errors import RefusedError
-from service.store import files
+from service.store import files, requests
 from service.store.database import UNAVAILABLE
 from service.store.tables import Job, Role
 from service.uploads import MAX_FILES
 from service.web import reading, source, wording
-from service.web.form import TARGETS, Form, Uploads
+from service.web.form import LARGEST_TEXT, TARGETS, Form, Uploads
 from service.web.pages import page, see
 from service.web.sessions import TheVisitor
 from service.web.tables import Guess
@@ -31,6 +31,7 @@ router = APIRouter()
 
 _FIELDS = {"files", *(field.name for field in fields(Form))}
 _MOST_GUESSES = 50
+_TOO_LONG = "What stood here is too long for this page: give it again."
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
@@ -49,14 +50,21 @@ def form(
         module = source.stored_text(session, job, Role.MODULE)
         control = source.stored_text(session, job, Role.CONTROL)
         attached = bool(files.sizes(session, job.id, Role.ATTACHMENT))
-    filled = Form.of_job(job.options, module, control)
-    return _form_page(http, service, visitor, filled, lost_files=attached or not filled.module)
+        options = requests.options(session, job, longest=LARGEST_TEXT)
+    filled = Form.of_job(options, module, control)
+    lost = {name: _TOO_LONG for name in options if options[name] is None and job.options[name]}
+    return _form_page(
+        http, service, visitor, filled, lost, lost_files=attached or not filled.module
+    )
 
 
 @router.post("/")
 async def submit(http: Request, service: TheService, visitor: TheVisitor) -> Response:
     """Reads the body even of a caller who is over a limit, to hand back what they typed."""
-    limit = http.state.upload_limit = access.upload_limit(service.settings, visitor)
+    limit = access.upload_limit(service.settings, visitor)
+    # Any other encoding is decoded in one piece, while every other request waits.
+    if http.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        http.state.upload_limit = limit
     async with http.form(max_files=MAX_FILES + 1, max_part_size=2 * limit) as data:
         return await run_in_threadpool(_answer, http, service, visitor, data)
 
@@ -75,14 +83,17 @@ def _answer(http: Request, service: Service, visitor: Caller, data: FormData) ->
         if in_place:
             return JSONResponse({"error": {"field": field, "message": message}}, refusal.status)
         typed, lost = uploads.kept_in(typed)
-        return _form_page(http, service, visitor, typed, {field: message}, refusal.status, lost)
+        typed, emptied = typed.shortened()
+        errors = dict.fromkeys(emptied, _TOO_LONG)
+        errors[field] = f"{message} {errors.get(field, '')}".strip()
+        return _form_page(http, service, visitor, typed, errors, refusal.status, lost)
     return JSONResponse({"url": job.url}) if in_place else see(job.url)
 
 
 def _submit(service: Service, visitor: Caller, typed: Form, uploads: Uploads) -> Job:
     with service.database.read() as session:
         access.admit(service.settings, session, visitor)
-    read = reading.read(typed, uploads, fetch=visitor.maintainer)
+    read = reading.read(typed, uploads, visitor)
     with read.placing_errors():
         prepared = submission.prepare(service, read.request, visitor)
     with service.database.transaction() as session:

@@ -68,5 +68,5 @@ def mark_verdict(
         job = lifecycle.existing(session, job_id, lock=True)
         if job.outcome is None:
             raise RefusedError(HTTPStatus.CONFLICT, "the job has no verdict to mark")
-        jobs.set_mark(job, mark, visitor.name)
+        jobs.set_mark(session, job, mark, visitor.name)
     return see(our_page(back, job.url))

@@ -250,4 +250,6 @@ def test_a_maintainer_signs_in_filters_and_marks(visit):
 
     page.get_by_role("button", name="Sign out triager").click()
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Sign in", timeout=10_000)
     assert page.goto("/triage").status == 401

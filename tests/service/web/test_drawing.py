@@ -7,7 +7,7 @@ import pytest
 
 from passblame.findings import Picture, Span
 from service.web import picture, wording
-from service.web.alignment import align
+from service.web.alignment import align, packed, unpacked
 from service.web.comparison import PAGE, Clues, Comparison, Fold, Shown
 from tests.service.web.support import SHORT_BUFFER, TOO_FEW_WORKGROUPS
 
@@ -25,6 +25,7 @@ def test_alignment_shows_every_line_once_and_in_order():
         rows = align(old, new)
         assert [row.old for row in rows if row.old is not None] == list(range(len(old)))
         assert [row.new for row in rows if row.new is not None] == list(range(len(new)))
+        assert unpacked(packed(rows)) == rows
 
 
 def test_a_lowered_op_stands_opposite_its_call():

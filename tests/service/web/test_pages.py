@@ -8,7 +8,9 @@ import pytest
 
 from passblame.findings import Kind
 from passblame.progress import Stage
-from passblame.verdict import Control, Outcome, Status, TargetResult, Verdict
+from passblame.render import terminal
+from passblame.render.comment import comment
+from passblame.verdict import Control, Outcome, Releases, Status, TargetResult, Verdict
 from service import lifecycle
 from service.store import files
 from service.store.database import now
@@ -46,7 +48,7 @@ SAYS = {
         "Not confirmed",
         "The compile crashed SIGSEGV",
         "The replay did not crash.",
-        "No flag was found",
+        "None was seen to work.",
     ],
     Outcome.RUNTIME_DIVERGED: [
         f"Trigger, itself correct {PASS}",
@@ -179,3 +181,22 @@ def test_every_page_is_under_the_policy_and_loads_only_our_files(client):
             if loaded := attributes.get("href" if tag == "link" else "src"):
                 assert loaded.startswith("/static/")
                 assert client.get(loaded).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("outcome", "words"),
+    [
+        (Outcome.NO_DIVERGENCE, "None was tried"),
+        (Outcome.INPUT_AT_FAULT, "None was tried"),
+        (Outcome.INCONCLUSIVE, "None was tried"),
+        (Outcome.PASS_FAILED, "None was seen to work"),
+    ],
+)
+def test_no_search_is_claimed_that_was_not_made(client, outcome, words):
+    nothing = {"workarounds": (), "releases": Releases(note="Nothing to look for.")}
+    verdict = VERDICTS[outcome].model_copy(update=nothing)
+    page = Document(client.get(store(client.service, verdict).url)).text
+    shown = page.partition("The verdict as a GitHub comment")[0]
+    for text in (shown, comment(verdict), terminal(verdict)):
+        assert words in text
+        assert "seen to fix" not in text

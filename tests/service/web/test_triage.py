@@ -11,6 +11,7 @@ from passblame.verdict import Outcome
 from service.store import tokens
 from service.store.tables import Token
 from service.web import queries, sessions
+from tests.service.support import JOBS
 from tests.service.web.support import DIVERGED, PASS, SHORT_BUFFER, VERDICTS, Document, queue, store
 
 
@@ -76,6 +77,15 @@ def test_signing_out_ends_the_session_on_the_server(make_client):
     assert client.get("/triage", headers=cookie).status_code == 200
     client.post("/signout")
     assert client.get("/triage", headers=cookie).status_code == 401
+
+
+def test_a_browser_stores_nothing_that_a_maintainer_was_shown(make_client):
+    client = make_client(public=True)
+    job = store(client.service, DIVERGED)
+    token, _ = sign_in(client)
+    shown = [client.get(url) for url in ("/triage", job.url, f"/?from={job.id}")]
+    shown.append(client.get(JOBS, headers={"Authorization": f"Bearer {token}"}))
+    assert {response.headers["cache-control"] for response in shown} == {"no-store"}
 
 
 def test_a_session_runs_out(make_client, monkeypatch):
