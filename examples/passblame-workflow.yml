@@ -35,16 +35,19 @@ jobs:
     outputs:
       reply: ${{ steps.analyse.outputs.reply }}
     steps:
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install "${PASSBLAME_SOURCE:?set the variable PASSBLAME_SOURCE}"
       - id: analyse
         run: passblame github-action analyse reproducer
+        # passblame stops itself after 45 minutes. This leaves time to upload if it does not.
+        timeout-minutes: 52
         env:
           GITHUB_TOKEN: ${{ github.token }}
-      - if: steps.analyse.outputs.reply == 'true'
-        uses: actions/upload-artifact@v4
+      # A verdict is worth posting even if the search for releases then failed.
+      - if: ${{ !cancelled() && steps.analyse.outputs.reply == 'true' }}
+        uses: actions/upload-artifact@v6
         with:
           name: reproducer
           path: reproducer
@@ -52,7 +55,7 @@ jobs:
 
   comment:
     needs: analyse
-    if: needs.analyse.outputs.reply == 'true'
+    if: ${{ !cancelled() && needs.analyse.outputs.reply == 'true' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
@@ -60,11 +63,11 @@ jobs:
     # One at a time for an issue, so that two runs cannot both post a first comment.
     concurrency: passblame-${{ github.event.issue.number }}
     steps:
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install "$PASSBLAME_SOURCE"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: reproducer
           path: reproducer

@@ -1,4 +1,4 @@
-"""The bot's side of a worker: answers the inbox, and delivers the outbox to GitHub."""
+"""The bot's side of a worker: fills and answers the inbox, and delivers the outbox."""
 
 import logging
 import secrets
@@ -17,8 +17,10 @@ from passblame.errors import SetupError
 from service import sweeper
 from service.context import Service
 from service.errors import RefusedError
-from service.github import inbox, threads
-from service.github.client import GitHub, GitHubError
+from service.github import catching_up, inbox, threads
+from service.github.client import GitHub
+from service.github.command import WithheldError
+from service.github.rest import GitHubError
 from service.github.settings import load_github_settings
 from service.github.tables import Delivery, Thread, Turn
 from service.store.database import UNAVAILABLE, now, take_turns
@@ -43,7 +45,7 @@ def running_courier(service: Service) -> Iterator[None]:
         return
     with closing(GitHub(settings)) as github:
         courier = Courier(service, github)
-        with sweeper.repeating(service, [lambda _: courier.work()]):
+        with sweeper.repeating(service, [lambda _: courier.work(catch_up=True)]):
             yield
 
 
@@ -60,16 +62,32 @@ class Courier:
         self._transport = transport
         self._name = secrets.token_hex(16)
         self._has_turn = False
+        self._just_started = True
         github.before_request = self._hold_turn
 
-    def work(self) -> None:
+    def work(self, *, catch_up: bool = False) -> None:
         """Does all that is due, unless another worker is at it."""
         try:
+            # Where the webhook would refuse an event, none must come in by the back door.
+            if catch_up and self._service.confinement_problem is None:
+                self._catch_up()
             while self._step():
                 pass
         except _TurnOverError:
             return
         self._end_turn()
+
+    def _catch_up(self) -> None:
+        if self._just_started:
+            catching_up.make_due(self._service, self._github)
+            self._just_started = False
+        for repository in catching_up.due(self._service, self._github):
+            self._hold_turn()
+            try:
+                catching_up.catch_up(self._service, self._github, repository)
+            except GitHubError as error:
+                log.warning("cannot catch up: %s", error, extra={"repository": repository})
+                self._respect(error)
 
     def _step(self) -> bool:
         with self._service.database.read() as session:
@@ -100,7 +118,7 @@ class Courier:
                 raise
             except Exception:  # Or this result would hold up every other.
                 log.exception("cannot put a result into words", extra={"job": thread.job_id})
-                threads.refuse(session, thread, "passblame itself went wrong: see its log.")
+                threads.report_failure(session, thread, "the bot itself went wrong: see its log")
 
     def _answer(self, delivery: Delivery) -> None:
         # Counted first, so that a report that kills its worker is not read for ever.
@@ -108,21 +126,31 @@ class Courier:
             row = session.get_one(Delivery, delivery.number, with_for_update=True)
             if row.due_at is None:
                 return
-            row.attempts += 1
+            row.attempts, row.refusals = row.attempts + 1, row.refusals + 1
             row.due_at = _next_try(session, row.attempts)
         try:
-            if delivery.attempts >= MOST_REFUSALS:
+            if delivery.refusals >= MOST_REFUSALS:
                 log.error("delivery dropped after many tries", extra={"delivery": delivery.id})
                 inbox.close(self._service, delivery, None)
             else:
                 inbox.answer(self._service, self._github, delivery, self._transport)
-        except (_TurnOverError, *UNAVAILABLE):
+        except (_TurnOverError, *UNAVAILABLE) as error:
+            self._postpone(delivery, error)
             raise
-        except (GitHubError, RefusedError, SetupError) as error:
+        except (GitHubError, RefusedError, SetupError, WithheldError) as error:
             log.warning("delivery must wait: %s", error, extra={"delivery": delivery.id})
+            self._postpone(delivery, error)
             self._respect(error)
         except Exception:  # One bad delivery must not hold up the others.
             log.exception("cannot answer a delivery", extra={"delivery": delivery.id})
+
+    def _postpone(self, delivery: Delivery, error: Exception) -> None:
+        with self._service.database.transaction() as session:
+            row = session.get_one(Delivery, delivery.number, with_for_update=True)
+            if _is_outage(error):
+                row.refusals -= 1
+            if isinstance(error, WithheldError) and row.due_at is not None:
+                row.due_at = max(row.due_at, now(session) + timedelta(seconds=error.retry_after))
 
     def _deliver(self, due: Thread) -> None:
         with self._service.database.read() as session:
@@ -137,7 +165,8 @@ class Courier:
             with self._service.database.transaction() as session:
                 if (row := _locked(session, thread)).body == thread.body:
                     row.attempts, row.error = row.attempts + 1, str(error)
-                    hopeless = _is_hopeless(error, row.attempts)
+                    row.refusals += not error.passing
+                    hopeless = error.status == HTTPStatus.GONE or row.refusals >= MOST_REFUSALS
                     row.due_at = None if hopeless else _next_try(session, row.attempts)
             what = "dropped" if row.due_at is None else "must wait"
             log.warning("comment %s: %s", what, error, extra=place)
@@ -196,6 +225,8 @@ def _next_try(session: Session, attempts: int) -> datetime:
     return now(session) + timedelta(seconds=wait)
 
 
-def _is_hopeless(error: GitHubError, attempts: int) -> bool:
-    """Outages and rate limits are waited out, however long they take."""
-    return not error.passing and (error.status == HTTPStatus.GONE or attempts >= MOST_REFUSALS)
+def _is_outage(error: Exception) -> bool:
+    """These are waited out, however long they take."""
+    if isinstance(error, GitHubError):
+        return error.passing
+    return isinstance(error, (_TurnOverError, SetupError, *UNAVAILABLE))

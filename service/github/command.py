@@ -9,16 +9,29 @@ import httpx
 
 from passblame import flags
 from passblame.errors import RequestError
-from passblame.reports import Report, read_report
+from passblame.reports import Report
 from passblame.reports.page import decode, markdown_page
 from passblame.reports.shell import split
 from passblame.request import Request
+from service import lanes
+from service.reports import read_report
 
 USAGE = (
     "/passblame [--iree VERSION] [--function NAME] [--input V]... [--expected-output V]... "
     "[--no-run] [-- FLAGS]\n/passblame retract"
 )
 _COMMAND = re.compile(r" {0,3}/passblame(?:\s|$)", re.IGNORECASE)
+_TRIES_FOR_EXTRAS = 3
+
+
+class WithheldError(Exception):
+    """GitHub did not hand over a linked file, and may do so later."""
+
+    def __init__(self, message: str, retry_after: float, *, essential: bool) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.essential = essential
+        """Whether the module itself may be in that file."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +61,27 @@ def request_for(
     command: Command,
     *,
     releases: bool,
+    tried: int,
+    most_tries: int,
     transport: httpx.BaseTransport | None = None,
 ) -> tuple[Request, tuple[str, ...]]:
-    """The request and the reader's notes. A `RequestError` says what to add or to correct."""
+    """The request and the reader's notes. A `RequestError` says what to add or to correct.
+
+    Raises `WithheldError` until the linked files have been `tried` often enough.
+    """
     options, extra_flags = _parse(command.arguments)
-    report = read_report(issue_text, fetch=True, transport=transport)
-    if (added := read_report(command.rest, fetch=True, transport=transport)).module:
+    report, added = (
+        read_report(text, lanes.MAINTAINERS, fetch=True, transport=transport)
+        for text in (issue_text, command.rest)
+    )
+    if tried < most_tries:
+        _check_fetched(report, added, tried)
+    if added.module:
         report = _with_module_of(added, report)
+    else:
+        failures = [failure.note for failure in added.unfetched]
+        missing = report.missing and " ".join([*failures, report.missing])
+        report = replace(report, notes=(*failures, *report.notes), missing=missing)
     given = {
         "iree": options.iree,
         "function": options.function,
@@ -69,6 +96,16 @@ def request_for(
         report.to_request(), run=not options.no_run, releases=releases, workarounds=True
     )
     return request, report.notes
+
+
+def _check_fetched(report: Report, added: Report, tried: int) -> None:
+    """The module is worth a long wait. A file beside it, which may be only a log, is not."""
+    theirs, ours = ([f for f in r.unfetched if f.retry_after is not None] for r in (report, added))
+    essential = not added.module and bool(ours or not report.module)
+    if (withheld := ours + theirs) and (essential or tried < _TRIES_FOR_EXTRAS):
+        wait = max(failure.retry_after or 0 for failure in withheld)
+        notes = " ".join(failure.note for failure in withheld)
+        raise WithheldError(notes, wait, essential=essential)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,10 +1,11 @@
 """Which of GitHub's events the bot acts on."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from service.github import command
 from service.github.messages import MARKER
-from service.github.settings import REPOSITORY, GitHubSettings
+from service.github.payloads import Event
+from service.github.settings import GitHubSettings
 
 
 class Summons(BaseModel):
@@ -28,55 +29,16 @@ class Summons(BaseModel):
         return self.comment_id is not None
 
 
-class _User(BaseModel):
-    login: str = Field(pattern=r"^[\w.\[\]-]{1,100}$")
-    type: str = "User"
-
-    @property
-    def is_bot(self) -> bool:
-        return self.type == "Bot" or self.login.endswith("[bot]")
-
-
-class _Label(BaseModel):
-    name: str
-
-
-class _Repository(BaseModel):
-    full_name: str = Field(pattern=f"^{REPOSITORY}$")
-
-
-class _Issue(BaseModel):
-    number: int = Field(gt=0, lt=2**31)
-    html_url: str = ""
-    title: str = ""
-    body: str | None = None
-    user: _User | None = None
-    pull_request: object = None
-
-
-class _Comment(BaseModel):
-    id: int = Field(gt=0, lt=2**63)
-    body: str = ""
-    user: _User | None = None
-    author_association: str = "NONE"
-
-
-class _Event(BaseModel):
-    action: str
-    repository: _Repository
-    issue: _Issue
-    sender: _User
-    comment: _Comment | None = None
-    label: _Label | None = None
-
-
 def read_event(name: str, payload: bytes, settings: GitHubSettings) -> Summons | str:
     """The summons, or why the event is ignored. Raises pydantic's `ValidationError`."""
     if name not in ("issues", "issue_comment"):
         return "it is not about an issue"
-    event = _Event.model_validate_json(payload)
+    return summons_of(Event.model_validate_json(payload), settings)
+
+
+def summons_of(event: Event, settings: GitHubSettings) -> Summons | str:
     issue, comment = event.issue, event.comment
-    if not settings.lists(event.repository.full_name):
+    if event.repository.full_name.lower() not in settings.listed:
         return "the repository is not listed"
     if issue.pull_request is not None:
         return "it is about a pull request"
@@ -91,13 +53,13 @@ def read_event(name: str, payload: bytes, settings: GitHubSettings) -> Summons |
         user=author.login,
         releases=settings.releases,
     )
-    if name == "issues":
+    if comment is None:
         label = event.label.name.lower() if event.label and event.action == "labeled" else None
         wanted = settings.label is not None and label == settings.label.lower()
         opened = settings.on_new_issues and event.action == "opened"
         return summons if wanted or opened else "the settings do not ask for it"
     # With a plain token, the bot's own comments come from an ordinary account.
-    if event.action != "created" or comment is None or comment.body.startswith(MARKER):
+    if event.action != "created" or comment.body.startswith(MARKER):
         return "it is no new comment of a person's"
     if command.find(comment.body) is None:
         return "the comment holds no command"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr, ValidationError, field_validator
+from pydantic import PositiveFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from passblame.errors import SetupError
@@ -23,6 +23,7 @@ class GitHubSettings(BaseSettings):
     label: str | None = None
     releases: bool = True
     """Whether to try other releases, which downloads them, to say if the fault is fixed."""
+    catch_up_seconds: PositiveFloat = 300
 
     webhook_secret: SecretStr | None = None
     app_id: str | None = None
@@ -35,8 +36,9 @@ class GitHubSettings(BaseSettings):
     def enabled(self) -> bool:
         return bool(self.repositories)
 
-    def lists(self, repository: str) -> bool:
-        return repository.lower() in self.repositories.split(",")
+    @property
+    def listed(self) -> list[str]:
+        return self.repositories.split(",")
 
     @field_validator("repositories")
     @classmethod

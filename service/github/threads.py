@@ -26,33 +26,53 @@ def heeds(thread: Thread | None, summons: Summons) -> bool:
     return thread.command_id is None and not thread.waiting and thread.body is None
 
 
-def taken_over(session: Session, summons: Summons) -> Thread | None:
-    """The issue's thread, with any earlier job stopped; None if the summons is outdated."""
+def of(session: Session, summons: Summons) -> Thread | None:
+    """The issue's thread, locked; None if the summons is outdated."""
     thread = session.get(Thread, (summons.repository, summons.issue), with_for_update=True)
     if not heeds(thread, summons):
         return None
     if thread is None:
         thread = Thread(repository=summons.repository, issue=summons.issue, waiting=False)
         session.add(thread)
+    return thread
+
+
+def take_over(session: Session, thread: Thread, summons: Summons) -> None:
+    """Stops any earlier job. Only a summons that is carried out does: a slip must cost nothing."""
     job = jobs.find(session, thread.job_id, lock=True) if thread.job_id else None
     if job is not None and not job.status.finished:
         lifecycle.finish(session, job, JobStatus.CANCELLED)
     thread.command_id = summons.comment_id
     thread.waiting = False
-    return thread
 
 
 def await_job(thread: Thread, job: Job, notes: Sequence[str]) -> None:
     thread.job_id, thread.waiting, thread.reading = job.id, True, {"notes": list(notes)}
 
 
-def refuse(session: Session, thread: Thread, problem: str, *, usage: bool = False) -> None:
+def refuse(
+    session: Session, thread: Thread, summons: Summons, problem: str, *, usage: bool
+) -> None:
+    if summons.asked:
+        body = messages.of_problem(problem, thread.body, usage=usage, running=thread.waiting)
+        _say(session, thread, body)
+
+
+def announce_delay(session: Session, thread: Thread, why: str) -> None:
+    if not messages.is_delay(thread.body):
+        _say(session, thread, messages.of_delay(why, thread.body))
+
+
+def report_failure(session: Session, thread: Thread, why: str) -> None:
+    """For a job that ended without a verdict."""
+    thread.waiting = False
     if thread.command_id is not None:
-        _say(session, thread, messages.of_problem(problem, thread.body, usage=usage))
+        _say(session, thread, messages.of_problem(messages.sentence(why), thread.body))
 
 
-def retract(session: Session, thread: Thread, maintainer: str) -> None:
-    _say(session, thread, messages.of_retraction(maintainer))
+def retract(session: Session, thread: Thread, summons: Summons) -> None:
+    take_over(session, thread, summons)
+    _say(session, thread, messages.of_retraction(summons.user))
     thread.retracted, thread.fault = True, None
 
 
@@ -67,20 +87,22 @@ def word_result(service: Service, session: Session, thread: Thread) -> None:
     job = jobs.find(session, thread.job_id) if thread.job_id else None
     verdict = job.verdict if job and job.status is JobStatus.DONE else None
     if job is None or verdict is None:
-        why = job.error if job and job.error else "The job was cancelled."
-        refuse(session, thread, why[0].upper() + why[1:].removesuffix(".") + ".")
+        report_failure(session, thread, job.error if job and job.error else "the job was cancelled")
         return
-    confirmed = messages.is_confirmed(verdict)
+    confirmed = messages.is_confirmed(verdict) and not job.disputed
     if confirmed or thread.command_id is not None:
         thread.fault = _fault(job, verdict) if confirmed else None
         link = service.settings.public_url and service.settings.public_url + job.url
         notes = (thread.reading or {}).get("notes", [])
-        _say(session, thread, messages.of_verdict(verdict, notes, link, _twins(session, thread)))
+        twins = _twins(session, thread)
+        _say(
+            session, thread, messages.of_verdict(verdict, notes, link, twins, disputed=job.disputed)
+        )
 
 
 def _say(session: Session, thread: Thread, body: str) -> None:
     thread.body, thread.retracted = body, False
-    thread.due_at, thread.attempts, thread.error = now(session), 0, None
+    thread.due_at, thread.attempts, thread.refusals, thread.error = now(session), 0, 0, None
 
 
 def _fault(job: Job, verdict: Verdict) -> str:

@@ -2,25 +2,22 @@
 
 import hashlib
 import hmac
-from datetime import timedelta
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
-from sqlalchemy import delete, or_, select
 
 from passblame.errors import SetupError
 from service.context import Service
-from service.github.events import Summons, read_event
+from service.github import inbox
+from service.github.events import read_event
 from service.github.settings import GitHubSettings, load_github_settings
-from service.github.tables import Delivery
-from service.store.database import now, take_turns
+from service.settings import MEGABYTE
 
 PATH = "/github/webhook"
-# GitHub can deliver an event again for three days.
-_REMEMBERED = timedelta(days=30)
+_LARGEST_PAYLOAD = 25 * MEGABYTE
 
 
 def mount(app: FastAPI, service: Service) -> None:
@@ -32,6 +29,7 @@ def mount(app: FastAPI, service: Service) -> None:
 
     @app.post(PATH, include_in_schema=False)
     async def receive(request: Request) -> JSONResponse:
+        request.state.upload_limit = _LARGEST_PAYLOAD
         body = await request.body()
         status, message = await run_in_threadpool(_take, service, settings, request, body)
         return JSONResponse({"message": message}, status)
@@ -62,29 +60,6 @@ def _take(
         return HTTPStatus.BAD_REQUEST, f"{place}: {problem['msg']}"
     if isinstance(summons, str):
         return HTTPStatus.OK, f"ignored: {summons}"
-    digest = hashlib.sha256(body).hexdigest()
-    delivery_id = request.headers.get("x-github-delivery", "")[:100] or digest
-    if _store(service, summons, delivery_id, digest):
+    if inbox.store(service, summons, request.headers.get("x-github-delivery", "")[:100], body):
         return HTTPStatus.ACCEPTED, "accepted"
     return HTTPStatus.OK, "ignored: it was delivered before"
-
-
-def _store(service: Service, summons: Summons, delivery_id: str, digest: str) -> bool:
-    with service.database.transaction() as session:
-        take_turns(session, "github delivery")
-        same = or_(Delivery.id == delivery_id, Delivery.digest == digest)
-        if session.scalar(select(Delivery.number).where(same)) is not None:
-            return False
-        moment = now(session)
-        old = Delivery.received_at < moment - _REMEMBERED
-        session.execute(delete(Delivery).where(old, Delivery.due_at.is_(None)))
-        session.add(
-            Delivery(
-                id=delivery_id,
-                digest=digest,
-                received_at=moment,
-                summons=summons.model_dump(),
-                due_at=moment,
-            )
-        )
-        return True

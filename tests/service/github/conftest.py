@@ -27,6 +27,7 @@ def key():
 @pytest.fixture
 def github(key, monkeypatch):
     monkeypatch.setattr(client, "WRITE_INTERVAL", 0)
+    monkeypatch.setattr("passblame.reports.download.WAITS", (), raising=False)
     with closing(FakeGitHub(key.public_key())) as fake:
         yield fake
     assert not fake.violations, fake.violations[0]
@@ -53,12 +54,12 @@ class Bot:
         self.http = http
         self.service = http.service
         self._stack = stack
+        self.attachment = lambda: httpx.Response(404)
         self.courier = self.new_courier()
 
     def new_courier(self):
         github = self._stack.enter_context(closing(client.GitHub(load_github_settings())))
-        no_attachments = httpx.MockTransport(lambda _: httpx.Response(404))
-        return Courier(self.service, github, no_attachments)
+        return Courier(self.service, github, httpx.MockTransport(lambda _: self.attachment()))
 
     def send(self, event):
         response = deliver(self.http, event)

@@ -58,7 +58,9 @@ def resolved(node):
 def filled(schema, given):
     """`given`, with a blank for each required field that the fake does not care about."""
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return filled(choices[0 if given is None else -1], given)
+        # Where null is a choice, it comes first.
+        nullable = choices[0] == {"type": "null"}
+        return filled(choices[nullable and given is not None], given)
     if isinstance(given, list):
         return [filled(schema["items"], item) for item in given]
     if "properties" in schema:

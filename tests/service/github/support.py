@@ -4,6 +4,8 @@ import json
 import uuid
 from itertools import count
 
+import httpx
+
 from tests.service.github.fake import REPOSITORY
 from tests.service.support import TINY
 
@@ -12,6 +14,7 @@ REPORT = (
     f"Fails on IREE 3.14.\n```mlir\n{TINY}```\n"
     "`iree-compile a.mlir --iree-hal-target-backends=vmvx`, then `iree-run-module --input=1`"
 )
+LINK = "https://github.com/user-attachments/files/1/a.mlir"
 _comment_ids = count(2**32)
 
 
@@ -54,3 +57,8 @@ def deliver(http, event, *, secret=SECRET, delivery=None, name=None):
         "Content-Type": "application/json",
     }
     return http.post("/github/webhook", content=body, headers=headers)
+
+
+def served(text):
+    """A download's reply. It is read as a stream."""
+    return httpx.Response(200, content=iter([text.encode()]))

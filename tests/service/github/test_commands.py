@@ -1,10 +1,13 @@
+import httpx
 import pytest
 
 from passblame.verdict import Culprit, Outcome
 from service import lifecycle
+from service.github import inbox
 from service.github.messages import MARKER
+from service.github.tables import Delivery
 from service.store.tables import Job, JobStatus, Priority
-from tests.service.github.support import REPORT, command_event, deliver, issue_event
+from tests.service.github.support import LINK, REPORT, command_event, deliver, issue_event, served
 from tests.service.support import TINY, sample_verdict
 
 UNEXPLAINED = sample_verdict(outcome=Outcome.UNEXPLAINED, culprit=None, summary="No check fits.")
@@ -43,8 +46,11 @@ def test_a_plain_token_will_do(make_bot, github):
     assert ["halved" in body for body in github.bodies(7, "trial-user")] == [True]
 
 
-@pytest.mark.parametrize(("role", "jobs"), [("write", 1), ("triage", 1), ("read", 0)])
+@pytest.mark.parametrize(
+    ("role", "jobs"), [("write", 1), ("triage", 1), ("read", 0), ("gardener", 1), ("auditor", 0)]
+)
 def test_only_maintainers_command(bot, github, role, jobs):
+    github.custom_roles = {"gardener": "triage", "auditor": "read"}
     github.permissions["someone"] = role
     bot.send(command_event(by="someone", association="CONTRIBUTOR"))
     assert (len(bot.rows(Job)), len(github.reactions), github.comments) == (jobs, jobs, {})
@@ -100,6 +106,81 @@ def test_a_mistyped_command_keeps_the_verdict(bot, github):
         bot.send(command_event("/passblame --irre @octocat"))
     [body] = github.bodies(7)
     assert (body.count("not understood"), body.count("halved a buffer")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "slip", ["--irre 3.12", "retrcat", "--iree 1.0", "-- --iree-load-plugin=x"]
+)
+def test_a_mistyped_command_leaves_the_running_job_alone(bot, github, slip):
+    bot.send(command_event())
+    bot.send(command_event(f"/passblame {slip}"))
+    assert [job.status for job in bot.rows(Job)] == [JobStatus.QUEUED]
+    assert "already under way goes on" in github.bodies(7)[0]
+    bot.finish()
+    assert ["halved a buffer" in body for body in github.bodies(7)] == [True]
+
+
+def test_a_mistyped_command_does_not_outdate_one_that_arrives_after_it(bot):
+    first, second = command_event(), command_event("/passblame --irre")
+    bot.send(second)
+    bot.send(first)
+    assert len(bot.rows(Job)) == 1
+
+
+@pytest.mark.parametrize("status", [403, 503])
+@pytest.mark.parametrize(
+    "where", [{"body": LINK}, {"text": f"/passblame\n{LINK}"}], ids=["issue", "command"]
+)
+def test_a_withheld_module_is_waited_for_and_the_issue_is_told(bot, github, status, where):
+    bot.attachment = lambda: httpx.Response(status)
+    bot.send(command_event(**where))
+    for _ in range(5):
+        bot.later()
+    [body] = github.bodies(7)
+    assert f"answered {status}" in body
+    assert "will try again" in body
+    assert not bot.rows(Job)
+
+    attached = TINY.replace("@main", "@attached")
+    bot.attachment = lambda: served(attached)
+    bot.later()
+    assert bot.last_request().module.decode() == attached
+
+
+def test_a_rate_limit_on_a_file_holds_up_that_command_alone(bot):
+    bot.attachment = lambda: httpx.Response(403, headers={"Retry-After": "1800"})
+    bot.send(command_event(body=LINK))
+    [delivery] = bot.rows(Delivery)
+    assert (delivery.due_at - delivery.received_at).total_seconds() >= 1800
+    bot.send(command_event(issue=8))
+    assert len(bot.rows(Job)) == 1
+
+
+def test_a_file_that_never_comes_is_named(bot, github):
+    bot.attachment = lambda: httpx.Response(503)
+    bot.send(command_event(body=LINK))
+    bot.send(command_event(issue=8, body=f"{REPORT}\nThe log: {LINK}.txt"))
+    for _ in range(3):
+        bot.later()
+    bot.finish()
+    assert "answered 503" in github.bodies(8)[0]
+    for _ in range(inbox.MOST_FETCHES):
+        bot.later()
+    [body] = github.bodies(7)
+    assert ("could not analyse" in body, "answered 503" in body) == (True, True)
+
+
+def test_a_verdict_that_was_marked_wrong_is_not_said_to_be_confirmed(make_bot, github, bearer):
+    bot = make_bot(on_new_issues=True)
+    bot.send(command_event())
+    job = bot.finish()
+    bot.http.post(f"{job.url}/mark", data={"mark": "wrong"}, headers=bearer(bot.service))
+    for event in (command_event(issue=8), issue_event(issue=9)):
+        bot.send(event)
+        bot.finish()
+    [body] = github.bodies(8)
+    assert ("marked this verdict as wrong" in body, "confirmed" in body) == (True, False)
+    assert github.bodies(9) == []
 
 
 @pytest.mark.parametrize("end", [lifecycle.cancel, lifecycle.remove])

@@ -138,3 +138,54 @@ def test_the_token_follows_no_link_to_another_host(bot, github):
         github.add_comment(7, "someone", "Me too.")
     bot.send(command_event(body=""))
     assert (github.calls.count(LIST), github.bodies(7, APP_LOGIN)) == (1, [])
+
+
+def test_outages_and_rate_limits_use_up_none_of_a_comments_tries(bot, github):
+    bot.send(command_event())
+    outages = [Fault(LIST, 502), Fault(LIST, 429)] * (MOST_REFUSALS // 2)
+    github.faults += [*outages, Fault(LIST, 403)]
+    bot.finish()
+    for _ in range(MOST_REFUSALS + 1):
+        bot.later()
+    assert delivered_once(bot, github)
+
+
+@pytest.mark.parametrize(("status", "jobs"), [(502, 1), (429, 1), (403, 0)])
+def test_only_refusals_use_up_a_commands_tries(bot, github, monkeypatch, status, jobs):
+    monkeypatch.setattr("worker.courier.MOST_REFUSALS", 3)
+    github.permissions["lead"] = "admin"
+    github.faults += [Fault("repos/get-collaborator-permission-level", status)] * 4
+    bot.send(command_event(association="NONE"))
+    for _ in range(5):
+        bot.later()
+    assert len(bot.rows(Job)) == jobs
+
+
+@pytest.mark.parametrize("token", [{}, {"token": "personal-token"}], ids=["app", "token"])
+def test_a_renamed_repository_is_followed(make_bot, github, token):
+    bot = make_bot(**token)
+    github.moves["/repos/acme/compiler/"] = "/repos/acme/renamed/"
+    github.permissions["lead"] = "admin"
+    for name in ("first-pass", "second-pass"):
+        bot.send(command_event(f"/passblame --function {name}", association="NONE"))
+        bot.finish(sample_verdict(name))
+        assert [name in body for body in github.bodies(7, repository="acme/renamed")] == [True]
+
+
+def test_a_transferred_issue_keeps_its_one_comment(bot, github):
+    bot.send(command_event())
+    bot.finish()
+    bot.send(command_event("/passblame --no-run"))
+    github.moves["/repos/acme/compiler/issues/7/"] = "/repos/acme/other/issues/3/"
+    [comment] = github.comments.values()
+    comment["place"] = ("acme/other", 3)
+    bot.finish(sample_verdict("second-pass"))
+    assert ["second-pass" in body for body in github.bodies(3, repository="acme/other")] == [True]
+
+
+def test_the_token_follows_no_redirect_to_another_host(bot, github):
+    github.redirect_url = github.url.replace("127.0.0.1", "localhost")
+    github.moves["/repos/acme/compiler/issues/7/"] = "/repos/acme/other/issues/3/"
+    bot.send(command_event(body=""))
+    assert (LIST in github.calls, github.comments) == (False, {})
+    assert "the token is sent only to" in bot.rows(Thread)[0].error
