@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import string
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -24,6 +23,7 @@ _COMMAND = re.compile(
     r"|(?<!\S)--(input|function|expected_output)\b"
 )
 _VALUE_FLAG = re.compile(r"--(?<![^\s\"']--)(?:input|expected[_-]output|parameters)=")
+_PADDING = " \t\r\xa0\"'"
 _MOST_VALUES = 20_000
 # Lines that no module has.
 _REPORT = re.compile(
@@ -129,7 +129,7 @@ def _values(text: str, name: str) -> tuple[str, ...]:
     for line in text.split("\n"):
         line = line.strip().removesuffix("\\")
         for piece in _VALUE_FLAG.split(line):
-            if value := piece.strip(string.whitespace + "\"'"):
+            if value := piece.strip(_PADDING):
                 values.append(value)
     return tuple(values)
 

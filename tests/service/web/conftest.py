@@ -21,7 +21,11 @@ def browser():
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
+        # Playwright would switch off the cache that a person's Back button uses.
+        as_people_have_it = ["--disable-back-forward-cache"]
+        chromium = playwright.chromium.launch(
+            executable_path=program, ignore_default_args=as_people_have_it
+        )
         yield chromium
         chromium.close()
 
