@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from passblame.cli.console import complain
 from passblame.errors import RequestError
-from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
+from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, LISTS, OPTIONS, Request
 
 if TYPE_CHECKING:
     from passblame.reports import Report
 
 _VALUE_OPTIONS = ("--input", "--expected-output", "--expected_output")
-_PLAIN_FIELDS = ("iree", "function", "run", "timeout", "releases", "workarounds", "pass_pipeline")
 
 
 def add_request_options(parser: argparse.ArgumentParser) -> None:
@@ -103,7 +102,7 @@ def request_from(args: argparse.Namespace) -> Request:
     else:
         request = Request(module=module)
 
-    given = {name: getattr(args, name) for name in _PLAIN_FIELDS}
+    given = {name: getattr(args, name) for name in OPTIONS if name not in LISTS}
     files = _LocalFiles(request)
     if args.inputs:
         given["inputs"] = [files.value(text, "inputs") for text in args.inputs]

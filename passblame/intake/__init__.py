@@ -13,12 +13,11 @@ from passblame.errors import RequestError, SetupError
 from passblame.intake import text
 from passblame.intake.files import DataFiles, safe_name
 from passblame.progress import Reporter, silent
-from passblame.request import DEFAULT_RELEASE, Request
+from passblame.request import DEFAULT_RELEASE, LISTS, Request
 from passblame.sandbox import Tools
 
 __all__ = ["check", "control_job", "prepare"]
 
-_LISTS = ("flags", "inputs", "expected_outputs", "parameters", "also_targets")
 _MOST_VALUES = 10_000
 _MOST_TARGETS = 12
 
@@ -141,7 +140,7 @@ def _take(request: Request, trusted: bool) -> _Taken:
 
 def _check_form(request: Request) -> None:
     """The slips that are easy to make from Python."""
-    for name in _LISTS:
+    for name in LISTS:
         entries = getattr(request, name)
         if isinstance(entries, str) or not all(isinstance(entry, str) for entry in entries):
             raise RequestError(f"{name} must be a list of strings.", name)

@@ -9,23 +9,31 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import fastapi
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from passblame.errors import RequestError
-from passblame.request import Request
+from passblame.request import LISTS, OPTIONS, Request
 from service.api.errors import invalid
 from service.errors import RefusedError
 from service.uploads import MAX_FILES
 
-_LISTS = ("flags", "inputs", "expected_outputs", "parameters", "also_targets")
 # More than any request that can be taken has. Each costs hundreds of bytes to parse or to refuse.
 _MOST_ITEMS = 40_000
 _STRING_OR_ITEM = re.compile(rb""""[^"\\]*+(?:\\.[^"\\]*+)*+"?|(?P<item>[,\[{])""", re.DOTALL)
 
 
-class _Fields(BaseModel):
+def _option(name: str) -> Any:
+    type_: Any = list[str] if name in LISTS else OPTIONS[name].type
+    bounds: dict[str, Any] = {"gt": 0, "allow_inf_nan": False} if type_ is float else {}
+    return type_ | None, Field(None, description=OPTIONS[name].metadata["description"], **bounds)
+
+
+_Options: Any = create_model("_Options", **{name: _option(name) for name in OPTIONS})
+
+
+class _Fields(_Options):  # type: ignore[misc]
     """Null means the default, so that what `read-report --json` prints can be sent as it is."""
 
     model_config = ConfigDict(
@@ -33,29 +41,8 @@ class _Fields(BaseModel):
     )
 
     module: str | None = None
-    iree: str | None = None
-    """The IREE release."""
-    flags: list[str] | None = None
-    """For iree-compile."""
-    function: str | None = None
-    inputs: list[str] | None = None
-    """In iree-run-module's syntax. `@name` refers to one of `files`."""
-    expected_outputs: list[str] | None = None
-    parameters: list[str] | None = None
-    """`name.irpa` or `scope=name.irpa`, each naming one of `files`."""
     files: dict[str, bytes] | None = None
     """Data files by name, in base64."""
-    run: bool | None = None
-    """False compiles only."""
-    timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
-    """In seconds, for each compile or run."""
-    releases: bool | None = None
-    """Also finds the releases that broke and fixed it."""
-    workarounds: bool | None = None
-    """Also tries the flags that may avoid the failure."""
-    pass_pipeline: str | None = None
-    """A pass list to bisect under iree-opt."""
-    also_targets: list[str] | None = None
     control: str | None = None
     """A working twin of the module."""
     notes: list[str] | None = Field(None, exclude=True)
@@ -133,7 +120,7 @@ def _from_form(form: FormData) -> Request:
             file_name = PurePosixPath((value.filename or "").replace("\\", "/")).name
             if (file_name or content) and attachments.setdefault(file_name, content) != content:
                 raise RequestError(f"two different files are named {file_name!r}", "files")
-        elif name in _LISTS:
+        elif name in LISTS:
             plain.setdefault(name, []).extend(_items(name, str(content)))
             if len(plain[name]) > _MOST_ITEMS:
                 raise _too_many(name)
@@ -162,7 +149,7 @@ def _items(name: str, text: str) -> list[Any]:
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
-def _parse(model: type[_Fields], text: str | bytes) -> dict[str, Any]:
+def _parse(model: type[BaseModel], text: str | bytes) -> dict[str, Any]:
     _check_items(text if isinstance(text, bytes) else text.encode(errors="replace"), None)
     try:
         return model.model_validate_json(text, strict=True).model_dump(exclude_none=True)
