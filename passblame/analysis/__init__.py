@@ -11,6 +11,7 @@ from passblame.analysis.inputs import invalid_module
 from passblame.analysis.method import conclude
 from passblame.analysis.pipelines import analyse_pipeline
 from passblame.analysis.readbacks import with_readbacks
+from passblame.analysis.values import reporting
 from passblame.compiler.job import Job
 from passblame.compiler.runs.compiling import COMPILE_ATTEMPTS
 from passblame.compiler.snapshots import Dumps, input_error
@@ -32,6 +33,7 @@ def analyse_job(job: Job, dumps: Dumps | None = None) -> Analysis:
     """`dumps` stands in for the job's own compile, which lets a benchmark plant a fault."""
     with Reader(job.tools) as reader:
         observed, conclusion = _analyse(job, reader, dumps)
+        conclusion = _with_arrays(observed, conclusion, reader)
     if reader.bugs:
         note = (
             "passblame met a bug of its own, so some checks are unknown. "
@@ -41,6 +43,19 @@ def analyse_job(job: Job, dumps: Dumps | None = None) -> Analysis:
     facts = observed if isinstance(observed, Facts) else None
     centred = facts.job_for(facts.reproduction.call) if facts and facts.reproduction.call else job
     return Analysis(assemble(observed, conclusion), conclusion.files, centred, facts)
+
+
+def _with_arrays(observed: Observed, conclusion: Conclusion, reader: Reader) -> Conclusion:
+    if not observed.evaluations:
+        return conclusion
+    call = observed.reproduction.call
+    named = (*(finding.function for finding in conclusion.findings), call and call.function)
+    by_name = {one.call.function: one for one in observed.evaluations}
+    central = next((by_name[name] for name in named if name in by_name), observed.evaluations[0])
+    files, notes = reporting.arrays(observed.job, reader, central)
+    return replace(
+        conclusion, files={**conclusion.files, **files}, notes=(*conclusion.notes, *notes)
+    )
 
 
 def _analyse(job: Job, reader: Reader, dumps: Dumps | None) -> tuple[Observed, Conclusion]:

@@ -18,6 +18,11 @@ _DOUBTS = {
     Doubt.FROM_THE_START: "The IR is already wrong when these passes start",
     Doubt.HIDDEN: "The snapshot before it could not be judged",
     Doubt.UNCONFIRMED: "It first shows after one pass, but a replay of that pass does not show it",
+    Doubt.UNSEEN: "The kernel is right for as long as its snapshots can be judged",
+    Doubt.UNPROVEN: (
+        "It first shows after one pass. But there is no real run to agree with, and that pass "
+        "brings in ops whose execution passblame has not tested against one"
+    ),
 }
 
 
@@ -83,7 +88,7 @@ def _doubt(reader: Reader, found: Suspects) -> Conclusion:
         passes = timeline.dumped
         suspects = [passes.steps[index].pass_name for index in found.indices]
         statuses = pass_statuses(passes, found.judgements, dict.fromkeys(found.indices, "suspect"))
-        if found.doubt is Doubt.UNCONFIRMED:
+        if found.doubt in (Doubt.UNCONFIRMED, Doubt.UNPROVEN):
             (index,) = found.indices
             replayed, _ = timeline.replayed(index)
             shown, files = evidence.of_change(reader, passes, index, replayed, findings)

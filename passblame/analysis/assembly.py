@@ -8,6 +8,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Observed
 from passblame.analysis.reproduction import Reproduction
+from passblame.analysis.values import reporting
 from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
 from passblame.model.checked import Checked, Weight
 from passblame.model.findings import DispatchRow, Finding, Kind
@@ -20,6 +21,8 @@ _RULED_OUT = {
     Kind.BINDING_CONTENTS: "each result comes from the same tensors and kernels as before",
     Kind.WORKGROUP_COUNT: "the workgroups cover each kernel's work, and fit the target",
     Kind.LIFETIME: "nothing is used after it is freed",
+    Kind.RACE: "no result depends on the order of workgroups",
+    Kind.WRONG_VALUE: "the result elements agree with the reference",
 }
 _MAX_LISTED = 8
 
@@ -28,11 +31,17 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
     job, plan, reproduction = observed.job, observed.plan, observed.reproduction
     everything = observed.everything
     failure = conclusion.failure or reproduction.run.failure
-    findings = (*conclusion.findings, *_others(conclusion, everything))
+    findings = (
+        *conclusion.findings,
+        *_of_values(observed, conclusion),
+        *_others(conclusion, everything),
+    )
+    as_written = conclusion.outcome is Outcome.INPUT_AT_FAULT and bool(conclusion.findings)
+    of_values = reporting.notes(observed.evaluations, as_written)
     coverage = coverage_of(observed)
     explanation = conclusion.explanation
     if conclusion.outcome is Outcome.PASS_DIVERGED and not conclusion.failure:
-        explanation += (_symptom(reproduction),)
+        explanation += (_symptom(reproduction, conclusion),)
     return Verdict(
         outcome=conclusion.outcome,
         summary=conclusion.summary,
@@ -49,19 +58,30 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
         ruled_out=() if conclusion.culprit else _ruled_out(observed, coverage, findings),
         suspects=conclusion.suspects,
         assumptions=(*job.assumptions, *plan.assumptions, *_assumed(everything)),
-        notes=(*job.notes, *plan.notes, *reproduction.notes, *conclusion.notes),
+        notes=(*job.notes, *plan.notes, *reproduction.notes, *of_values, *conclusion.notes),
         evidence=conclusion.evidence,
         pipeline=_pipeline(conclusion, observed),
         dispatches=_dispatches(everything),
     )
 
 
-def _symptom(reproduction: Reproduction) -> str:
+def _symptom(reproduction: Reproduction, conclusion: Conclusion) -> str:
     if failure := reproduction.run.failure:
         return f"In the real run it shows as: {failure.message.rstrip('.')}."
+    if reproduction.call and any(finding.kind is Kind.RACE for finding in conclusion.findings):
+        return (
+            "The real run came out right here. A race shows only when the order happens to be bad."
+        )
     if reproduction.call:
         return "The real run ends without an error, so the fault is silent."
     return "The fault was found in the IR; the module was not run."
+
+
+def _of_values(observed: Observed, conclusion: Conclusion) -> list[Finding]:
+    """The witness, where something else decided. It is the symptom, so it is not latent."""
+    if any(finding.kind is Kind.WRONG_VALUE for finding in conclusion.findings):
+        return []
+    return [one.compared.finding for one in observed.evaluations if one.compared.finding][:1]
 
 
 def _others(conclusion: Conclusion, everything: list[Checked]) -> list[Finding]:
@@ -91,16 +111,20 @@ def coverage_of(observed: Observed) -> Coverage:
         checked.update(one.checked)
         unknown.update(one.unknown)
         unknown.update(one.beyond)
-    reasons = dict.fromkeys(reason for one in observed.everything for reason in one.reasons)
+    reasons = list(dict.fromkeys(reason for one in observed.everything for reason in one.reasons))
+    of_values = list(dict.fromkeys(reporting.reasons(observed.evaluations)))[: _MAX_LISTED // 2]
+    values = reporting.tallies(observed.evaluations)
+    races = values.get(Kind.RACE, Tally())
     return Coverage(
-        checked=checked.total(),
-        unknown=unknown.total(),
+        checked=checked.total() + races.checked,
+        unknown=unknown.total() + races.unknown,
         by_kind={
             kind: Tally(checked=checked[kind], unknown=unknown[kind])
             for kind in Kind
             if checked[kind] or unknown[kind]
-        },
-        reasons=tuple(reasons)[:_MAX_LISTED],
+        }
+        | values,
+        reasons=(*reasons[: _MAX_LISTED - len(of_values)], *of_values),
     )
 
 
@@ -111,7 +135,8 @@ def _ruled_out(
     whole = all(one.complete and not one.out_of_steps for one in observed.everything)
 
     def said(kind: Kind, tally: Tally) -> str:
-        checks = f"{tally.checked:,} check{'s' * (tally.checked != 1)}"
+        noun = "element" if kind is Kind.WRONG_VALUE else "check"
+        checks = f"{tally.checked:,} {noun}{'s' * (tally.checked != 1)}"
         if whole and not tally.unknown:
             return f"{_RULED_OUT[kind]} ({checks})"
         left = f"; {tally.unknown:,} could not be made" if tally.unknown else ""

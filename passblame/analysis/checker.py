@@ -16,8 +16,6 @@ class Checker:
     phases: dict[Phase, Path]
     """The first is the program as it came in: after input conversion, or the reporter's own."""
     scenario: Scenario
-    missed_outputs: tuple[str, ...] = ()
-    """The expected outputs, if the real run returned other values."""
     forms: Path | None = None
     """The kernels as the compile printed them."""
     _done: dict[Snapshot, Checked] = field(default_factory=dict, init=False)
@@ -60,6 +58,5 @@ class Checker:
             self.end_of(first),
             self.end_of(baseline) if baseline else None,
             kernels_fixed=fixed,
-            expected_outputs=() if fixed else self.missed_outputs,
             kernels=self.kernels if phase.kernels is KernelStage.LAUNCHED else None,
         )

@@ -24,26 +24,6 @@ def does_the_host_go_wrong(facts: Facts) -> Conclusion | None:
     return blame_host(facts, criterion_for(facts.run))
 
 
-def is_a_result_miscomputed(facts: Facts) -> Conclusion | None:
-    """Works out small results in each early snapshot, and holds them against the expected ones.
-
-    Later snapshots are compared with the one that fixes the kernels, so a fault there stays.
-    """
-    if not (missed := missed_outputs(facts)):
-        return None
-    checker = replace(facts.checker, missed_outputs=missed)
-    early = (phase for phase in facts.phases if not phase.in_place)
-    phases = {phase: checker.check(checker.end_of(phase)) for phase in early}
-    return does_the_host_go_wrong(replace(facts, checker=checker, phases=phases))
-
-
-def missed_outputs(facts: Facts) -> tuple[str, ...]:
-    """The expected outputs, if the one function that was called returned other values."""
-    failure = facts.run.failure
-    wrong = failure and failure.kind == "wrong_output" and len(facts.plan.calls) == 1
-    return facts.job.expected_outputs if wrong else ()
-
-
 def first_bad_phase(facts: Facts, criterion: Criterion) -> tuple[Phase | None, list[Weighed]]:
     """Where the fault that reaches the last snapshot first shows, and as what."""
     if not facts.phases:

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from passblame.analysis.checker import Checker
+from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.plans import Plan, plans
 from passblame.analysis.reproduction import Reproduction, job_for, reproduce
 from passblame.analysis.timelines import Phases
-from passblame.compiler.flags import value_of
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.gathering import evaluate, execute, with_varied_inputs
+from passblame.analysis.values.programs import Programs
+from passblame.compiler.flags import is_on
 from passblame.compiler.job import Job
 from passblame.compiler.phases import ALLOCATION, KernelStage, Phase, starting_phase
 from passblame.compiler.runs import Run
@@ -19,6 +23,7 @@ from passblame.model.checked import Checked
 from passblame.model.questions import ListFunctions
 from passblame.model.scenario import Call, Scenario
 from passblame.progress import Progress, Stage
+from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader, ReaderError
 
 
@@ -33,6 +38,8 @@ class Observed:
     """Of the host program. Empty if there was nothing to evaluate."""
     kernels: Checked = field(default_factory=Checked)
     """Of all kernels, while they are translated."""
+    evaluations: tuple[Evaluation, ...] = ()
+    """Of the values of each call."""
 
     @property
     def run(self) -> Run:
@@ -53,6 +60,8 @@ class Facts(Observed):
     checker: Checker
     remarks: list[str] = field(default_factory=list)
     """What the questions that had no answer found out, for a verdict that blames nothing."""
+    searched: dict[Call, Conclusion | None] = field(default_factory=dict)
+    """What the search of values came to, which two questions ask for."""
 
     @property
     def compilation(self) -> Compilation:
@@ -66,8 +75,27 @@ class Facts(Observed):
     def timeline(self) -> Phases:
         return Phases(self.dumps, [self.checker.end_of(phase) for phase in self.phases])
 
+    @property
+    def programs(self) -> Programs:
+        return Programs(self.dumps, self.checker)
+
+    @property
+    def missed_by_the_run(self) -> Evaluation | None:
+        """Of a run that agrees with the reference, and not with the expected outputs."""
+        call, failure = self.reproduction.call, self.run.failure
+        if call is None or failure is None or failure.kind != "wrong_output":
+            return None
+        agreeing = (one for one in self.evaluations if one.compared.compared and not one.is_wrong)
+        return next((one for one in agreeing if one.call.function == call.function), None)
+
     def job_for(self, call: Call) -> Job:
-        return job_for(self.job, self.plan, call)
+        """Where the reference showed the run wrong, its results are the expected outputs."""
+        job = job_for(self.job, self.plan, call)
+        for evaluation in self.evaluations:
+            if evaluation.call.function == call.function and evaluation.fails_the_run:
+                compared = evaluation.compared
+                return replace(job, expected_outputs=compared.values, slack=compared.slack)
+        return job
 
 
 def compile_once(job: Job) -> Dumps:
@@ -82,20 +110,28 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
         paths = {start: job.source} | paths
     plan, checker = settle_plan(job, reader, paths, compilation.ordinals)
     checker = replace(checker, forms=write_forms(compilation, paths))
+    compiled = compilation.finished.ending is Ending.OK
+    if compiled and plan.invented:
+        plan = with_varied_inputs(plan, Programs(dumps, checker))
+        checker = replace(checker, scenario=replace(checker.scenario, calls=plan.calls))
     facts = Facts(job=job, plan=plan, dumps=dumps, checker=checker)
     if not plan.calls:
         return facts
     peak = checker.check(checker.end_of(ALLOCATION)).peak_bytes if ALLOCATION in paths else 0
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(reproduce, job, plan, compilation.module, peak)
-        return replace(check_phases(facts), reproduction=running.result())
+        facts = check_phases(facts)
+        executed = [execute(facts.programs, call) for call in plan.calls if compiled]
+        reproduction = running.result()
+    evaluations, reproduction = evaluate(facts.programs, plan, executed, reproduction)
+    return replace(facts, reproduction=reproduction, evaluations=evaluations)
 
 
 def settle_plan(
     job: Job, reader: Reader, paths: dict[Phase, Path], ordinals: dict[str, dict[int, str]]
 ) -> tuple[Plan, Checker]:
     """Settles on the first plan whose made-up inputs suit the input program."""
-    packed = value_of(job.flags, "iree-experimental-packed-i1-storage") not in (None, "false", "0")
+    packed = is_on(job.flags, "iree-experimental-packed-i1-storage")
     nothing = Checker(reader, paths, Scenario(()))
     if not paths:
         return Plan(()), nothing

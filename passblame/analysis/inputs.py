@@ -3,7 +3,6 @@
 from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM, Criterion, criterion_for
-from passblame.analysis.divergence import missed_outputs
 from passblame.analysis.facts import Facts
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.timelines import Phases
@@ -79,11 +78,11 @@ def _changed_in_conversion(facts: Facts, criterion: Criterion) -> Conclusion | N
     """Holds input conversion against the source, if that is in dialects that can be evaluated."""
     if CONVERSION not in facts.compilation.phases or not facts.phases:
         return None
-    timeline, scenario, missed = conversion(facts), facts.checker.scenario, missed_outputs(facts)
+    timeline, scenario = conversion(facts), facts.checker.scenario
     source = timeline.snapshot(-1)
 
     def check(snapshot: Snapshot) -> Checked:
-        return facts.reader.check(Check(snapshot, scenario, source, expected_outputs=missed))
+        return facts.reader.check(Check(snapshot, scenario, source))
 
     start = facts.reader.check(Check(source, scenario))
     if start.refusals or not isinstance(criterion.judge(start), Good):

@@ -5,20 +5,27 @@ from collections.abc import Callable
 from passblame.analysis import divergence, experiments, failures, inputs, kernels, residue, runtime
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.values import miscomputing, mistakes, precision, races
 
 QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     failures.does_a_pass_fail,
     inputs.does_conversion_change_the_border,
     inputs.is_the_input_at_fault,
+    races.does_the_order_matter,
+    miscomputing.does_a_pass_miscompute,
+    precision.is_precision_lost,
+    mistakes.does_the_run_only_do_as_written,
     kernels.does_a_kernel_go_wrong_first,
     divergence.does_the_host_explain_the_run,
-    divergence.is_a_result_miscomputed,
+    miscomputing.does_some_pass_miscompute,
+    mistakes.is_a_result_undefined,
     runtime.does_the_runtime_stray,
     # What is left cannot explain the run, and is a fault all the same.
     divergence.does_the_host_go_wrong,
     kernels.does_a_kernel_go_wrong,
     experiments.does_a_latent_fault_bite,
     inputs.does_conversion_explain_the_run,
+    mistakes.would_a_run_miss_its_outputs,
 )
 
 

@@ -91,7 +91,7 @@ def _fit(values: Sequence[Datum], parameters: Sequence[Parameter]) -> bool:
 
 
 def _default(parameters: Sequence[Parameter], size: int) -> tuple[str, ...] | None:
-    """Ones, since a zero divisor traps and most tables have an entry 1."""
+    """Ones, which suit most programs. They are varied once the shapes are settled."""
     values = []
     for parameter in _inputs(parameters):
         if parameter.kind == "scalar":
@@ -109,7 +109,10 @@ def _said(inputs: Mapping[str, Sequence[str]], size: int | None) -> tuple[str, .
         return ()
     sizes = f", with {size} for each dynamic dim" if size else ""
     if len(inputs) > 1:
-        return (f"No inputs were given for {_listed(list(inputs))}: all are ones{sizes}.",)
+        return (
+            f"No inputs were given for {_listed(list(inputs))}, so they got made-up ones{sizes}.",
+        )
     ((name, values),) = inputs.items()
-    shown = ", ".join(values[:_MAX_NAMED]) + (", ..." if len(values) > _MAX_NAMED else "")
-    return (f"No inputs were given, so @{name} got {shown}{sizes}.",)
+    types = [value.removesuffix("=1") for value in values]
+    shown = ", ".join(types[:_MAX_NAMED]) + (", ..." if len(values) > _MAX_NAMED else "")
+    return (f"No inputs were given, so @{name} got made-up ones: {shown}{sizes}.",)

@@ -1,6 +1,7 @@
 """Runs the compiled module as the reporter would."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from passblame.analysis.plans import Plan
@@ -20,6 +21,8 @@ class Reproduction:
     """The call that failed, or else the first that ran. None if nothing ran."""
     run: Run = Run()  # noqa: RUF009
     notes: tuple[str, ...] = ()
+    results: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Of each function that returned."""
 
     @property
     def reproduced(self) -> bool | None:
@@ -43,10 +46,12 @@ def reproduce(job: Job, plan: Plan, module: Path | None, peak_bytes: int) -> Rep
     if peak_bytes > memory_limit():
         why = f"its buffers take {peak_bytes:,} bytes, and a run may use {memory_limit():,}"
         return Reproduction(notes=(f"The run was skipped: it would not fit in memory; {why}.",))
-    first, notes = Reproduction(), []
+    first, notes, results = Reproduction(), [], {}
     for call in plan.calls:
         job.report(Progress(Stage.RUN, f"running @{call.function}"))
-        run = run_module(job_for(job, plan, call), module, call.function, call.inputs)
+        run = run_module(job_for(job, plan, call), module, call.function, call.inputs, keep=True)
+        if run.results is not None:
+            results[call.function] = run.results
         refused = run.failure and (run.bad_inputs or run.failure.kind == "hang")
         if run.failure and refused and call.function in plan.invented:
             why = f"@{call.function} does not take the default inputs ({run.failure.message})"
@@ -55,9 +60,9 @@ def reproduce(job: Job, plan: Plan, module: Path | None, peak_bytes: int) -> Rep
             notes.append(run.skipped)
             first = first if first.call else Reproduction(run=run)
         elif run.failure:
-            return Reproduction(call, run)
+            return Reproduction(call, run, results=results)
         elif first.call is None:
             first = Reproduction(call, run)
     if job.expected_outputs and first.call and first.call.function in plan.invented:
         notes.append("The expected outputs were not compared, since no inputs were given.")
-    return replace(first, notes=tuple(dict.fromkeys(notes)))
+    return replace(first, notes=tuple(dict.fromkeys(notes)), results=results)

@@ -3,6 +3,8 @@
 from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.values import reporting
+from passblame.analysis.values.evaluation import Evaluation
 from passblame.verdict import Failure, Outcome
 
 # With more unknowns than this among the checks, a clean result says too little.
@@ -16,15 +18,17 @@ def what_is_left(facts: Facts) -> Conclusion:
 
 def _unexplained(facts: Facts, failure: Failure) -> Conclusion:
     explanation = list(facts.remarks)
-    if failure.kind == "wrong_output" and "differing" not in facts.run.numbers:
+    if failure.kind == "wrong_output" and set(facts.run.numbers) == {"result"}:
         explanation.append(
             "No pass after input conversion changes a result's shape or type. So the expected "
             "output does not fit these inputs, or input conversion changed it."
         )
-    elif failure.kind == "wrong_output":
+    elif failure.kind == "wrong_output" and not any(
+        one.compared.compared for one in facts.evaluations
+    ):
         explanation.append(
-            "That leaves the arithmetic inside a kernel, the passes that rewrite computations "
-            "before dispatches are formed, and the expected outputs themselves."
+            f"{reporting.sentence(facts.evaluations)} That leaves the arithmetic inside a kernel, "
+            "the passes that rewrite computations, and the expected outputs themselves."
         )
     if blocker := _blocker(facts):
         explanation.append(f"Part of the program could not be evaluated: {blocker}.")
@@ -47,11 +51,32 @@ def _nothing_failed(facts: Facts) -> Conclusion:
     if refused and facts.job.parameters and reproduction.call is None:
         summary = "No check finds a fault, but the run did not take the parameters."
         return Conclusion(Outcome.INCONCLUSIVE, f"{summary} {facts.run.skipped}")
+    if wrong := next((one for one in facts.evaluations if one.is_wrong), None):
+        return _wrong_somewhere(facts, wrong)
+    tested = facts.run.matched or any(one.met for one in facts.evaluations)
+    if facts.job.expected_outputs and not tested:
+        summary = "No check finds a fault, but nothing tested the expected outputs."
+        return Conclusion(
+            Outcome.INCONCLUSIVE, f"{summary} {reporting.sentence(facts.evaluations)}"
+        )
     ran = "The module runs without an error"
     ran = "The module compiles but was not run" if reproduction.call is None else ran
     ran = "The module returns the expected outputs" if facts.run.matched else ran
     checks = f"{coverage_of(facts).checked:,} checks over {len(facts.checker.phases)} phases"
-    return Conclusion(Outcome.NO_DIVERGENCE, f"{ran}, and {checks} find no pass at fault.")
+    return Conclusion(
+        Outcome.NO_DIVERGENCE,
+        f"{ran}, and {checks} find no pass at fault. {reporting.sentence(facts.evaluations)}",
+    )
+
+
+def _wrong_somewhere(facts: Facts, evaluation: Evaluation) -> Conclusion:
+    dispatch = evaluation.dispatches and evaluation.dispatches.wrong
+    finding = dispatch.finding if dispatch else evaluation.compared.finding
+    assert finding
+    summary = f"The last snapshots go wrong ({finding.message}), but no pass can be named."
+    return Conclusion(
+        Outcome.INCONCLUSIVE, summary, findings=(finding,), explanation=tuple(facts.remarks)
+    )
 
 
 def _blocker(facts: Facts) -> str | None:

@@ -19,8 +19,12 @@ class Job:
     expected_outputs: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     """In these three, files are named by their paths relative to the job folder."""
+    slack: tuple[str, ...] = ()
+    """Where the expected outputs are the reference's: a file of tolerances for each."""
     run: bool = True
     pass_pipeline: str | None = None
     assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     report: Reporter = silent
+    twin: "Job | None" = None
+    """The same module with the control's flags or release."""

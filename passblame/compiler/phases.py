@@ -85,6 +85,8 @@ ALLOCATION = Phase.STREAM
 KERNEL_SOURCES = Phase.EXECUTABLE_SOURCES
 TRANSLATION = tuple(phase for phase in PHASES if phase.translates)
 EXECUTABLE_PHASES = (KERNEL_SOURCES, *TRANSLATION)
+SERIALISATION = Phase.HAL
+"""Kernels become machine code here."""
 LAST = Phase.VM
 
 

@@ -71,8 +71,6 @@ def prepare(
         f"No input, expected output or parameter names the file {name[:80]!r}."
         for name in taken.files.unused(values, request.parameters)
     ]
-    if request.expected_outputs and not request.run:
-        notes.append("The expected outputs were not compared, because no run was asked for.")
 
     folder = folder.absolute()
     try:

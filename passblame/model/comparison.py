@@ -6,6 +6,7 @@ result, takes a `.npy` file's integers for another type, and changes from releas
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from passblame.model.data import Datum
@@ -23,6 +24,7 @@ _ABSOLUTE = {
     "complex<f64>": 1e-4,
 }
 _RELATIVE = 1e-5
+WRONG_VALUES = "result {} has wrong values"
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def type_difference(index: int, expected: Datum, got: Datum) -> Difference | Non
     return Difference(message, f"result {index} has the wrong {what}", {"result": index})
 
 
-class Miss(NamedTuple):
+class FirstMiss(NamedTuple):
     """The first element that differs, and how many do."""
 
     position: int
@@ -55,8 +57,10 @@ class Miss(NamedTuple):
     differing: int
 
 
-def first_difference(expected: Datum, element: Element, got: Iterable[bytes]) -> Miss | None:
-    """`got` comes in the chunks that `expected` does."""
+def first_difference(
+    expected: Datum, element: Element, got: Iterable[bytes], slack: Path | None = None
+) -> FirstMiss | None:
+    """`got` comes in the chunks that `expected` does. `slack` has a tolerance for each element."""
     import numpy as np
 
     first: tuple[int, Any, Any] | None = None
@@ -64,19 +68,20 @@ def first_difference(expected: Datum, element: Element, got: Iterable[bytes]) ->
     for wanted_bytes, got_bytes in zip(expected.chunks(), got, strict=True):
         wanted = element.array(wanted_bytes, expected.count - done)
         actual = element.array(got_bytes, expected.count - done)
-        wrong = np.flatnonzero(~_agree(wanted, actual, element))
+        own = np.load(slack, "r")[done:][: wanted.size] if slack else tolerance(wanted, element)
+        wrong = np.flatnonzero(~within_slack(wanted, actual, own))
         if first is None and wrong.size:
             first = done + int(wrong[0]), wanted[wrong[0]], actual[wrong[0]]
         done, differing = done + wanted.size, differing + wrong.size
-    return Miss(*first, differing) if first else None
+    return FirstMiss(*first, differing) if first else None
 
 
 def contents_difference(
-    index: int, expected: Datum, element: Element, got: Iterable[bytes]
+    index: int, expected: Datum, element: Element, got: Iterable[bytes], slack: Path | None = None
 ) -> Difference | None:
     import numpy as np
 
-    if (miss := first_difference(expected, element, got)) is None:
+    if (miss := first_difference(expected, element, got, slack)) is None:
         return None
     flat, wanted, actual, differing = miss
     place = ", ".join(map(str, np.unravel_index(flat, expected.shape))) if expected.shape else ""
@@ -85,15 +90,27 @@ def contents_difference(
     if expected.count > 1:
         message += f" ({differing} of {expected.count} elements differ{'s' * (differing == 1)})"
     numbers = {"result": index, "index": flat, "differing": differing}
-    return Difference(message, f"result {index} has wrong values", numbers)
+    return Difference(message, WRONG_VALUES.format(index), numbers)
 
 
-def _agree(wanted: "NDArray[Any]", actual: "NDArray[Any]", element: Element) -> "NDArray[Any]":
+def within_slack(wanted: "NDArray[Any]", got: "NDArray[Any]", slack: Any) -> "NDArray[Any]":
+    """NaN agrees with NaN. Where the slack is infinite, anything agrees."""
+    import numpy as np
+
+    agree = (wanted == got) | np.isinf(slack)
+    if wanted.dtype.kind in "iub":
+        return np.asarray(agree)
+    wide = np.complex128 if wanted.dtype.kind == "c" else np.float64
+    with np.errstate(all="ignore"):
+        near = np.abs(got.astype(wide) - wanted.astype(wide)) <= slack
+    return np.asarray(agree | near | ((wanted != wanted) & (got != got)))
+
+
+def tolerance(wanted: "NDArray[Any]", element: Element) -> Any:
+    """For expected outputs."""
     import numpy as np
 
     if element.family not in (Family.FLOAT, Family.COMPLEX):
-        return np.asarray(wanted == actual)
-    wide = np.complex128 if element.family is Family.COMPLEX else np.float64
-    tolerance = _ABSOLUTE.get(element.name, 0.0)
-    with np.errstate(all="ignore"):
-        return np.isclose(actual.astype(wide), wanted.astype(wide), _RELATIVE, tolerance, True)
+        return 0.0
+    size = np.nan_to_num(np.abs(wanted).astype(np.float64), posinf=0)
+    return _ABSOLUTE.get(element.name, 0.0) + _RELATIVE * size

@@ -21,7 +21,8 @@ from passblame.model.literals import parse_code, parse_float, parse_integer
 SMALL = 64 * 1024
 """The most bytes that `Datum.data` holds."""
 _CHUNK = 3 << 20  # A whole number of elements of every width.
-_NULLS = ("(null)", "(ignored)")
+IGNORED = "(ignored)"
+_NULLS = ("(null)", IGNORED)
 _TYPE = re.compile(r"((?:[0-9]{1,19}x){0,128})x?(.*)", re.DOTALL)
 
 Source = bytes | Path

@@ -15,6 +15,9 @@ class Kind(StrEnum):
     WORKGROUP_COUNT = "workgroup_count"
     LIFETIME = "lifetime"
     RUNTIME_VALUE = "runtime_value"
+    WRONG_VALUE = "wrong_value"
+    RACE = "race"
+    PRECISION = "precision"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,21 @@ class Picture:
     unit: str
     spans: tuple[Span, ...]
     tile: int | None = None
+
+
+@dataclass(frozen=True)
+class ElementMap:
+    """Where a tensor's wrong elements are. Its last axis runs across, and the others down."""
+
+    tensor: str
+    shape: tuple[int, ...]
+    wrong: int
+    rows: tuple[str, ...]
+    """`x` for a cell that has a wrong element, and `.` for one that has none."""
+    cell: tuple[int, int]
+    """How many rows and columns of elements one cell stands for."""
+    across: int
+    """How many elements a row has. A long vector is folded into rows."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +81,7 @@ class Finding:
     """Which check found it. Findings of one rule are alike whatever their numbers."""
     dispatch: str | None = None
     """The kernel that it is about."""
+    elements: ElementMap | None = None
 
     def same_as(self, other: "Finding") -> bool:
         parts = ("kind", "rule", "where", "expected", "observed")

@@ -27,8 +27,6 @@ class Check(Question[Checked]):
     """A snapshot with dispatches, which says what each of them reads."""
     kernels_fixed: bool = True
     """Whether passes have stopped rewriting kernels by the time of the baseline."""
-    expected_outputs: tuple[str, ...] = ()
-    """Given only where the real run missed them: small results are then worked out."""
     kernels: Kernels | None = None
     """Given once the host passes workgroup counts, which the exports say what to expect of."""
 

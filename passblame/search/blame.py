@@ -50,6 +50,10 @@ class Doubt(Enum):
     """Unknown snapshots come before the first bad one."""
     UNCONFIRMED = auto()
     """A replay of the one suspect does not give the same finding."""
+    UNSEEN = auto()
+    """The last snapshots are unknown, and what comes of them is known to be bad."""
+    UNPROVEN = auto()
+    """The oracle may be mistaken about what the one suspect brings in."""
 
 
 @dataclass(frozen=True)

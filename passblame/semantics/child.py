@@ -10,13 +10,16 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from passblame.model import probes, questions
+from passblame.model import probes, questions, values
 from passblame.semantics import bugs
 from passblame.semantics.ir import Module, ParseError
+from passblame.semantics.machine import StopError
 from passblame.semantics.session import Session
 from passblame.semantics.trace import answering, twins
 from passblame.semantics.trace.probes import loads, lockstep, splicing
 from passblame.semantics.trace.tiles import answering as tiles
+from passblame.semantics.values import answering as valued
+from passblame.semantics.values import expected, made_up, saving
 
 
 def _print(session: Session, question: questions.Print) -> bool:
@@ -32,6 +35,16 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     questions.ListFunctions: answering.list_functions,
     questions.ListSteps: twins.list_steps,
     questions.Print: _print,
+    values.CompareDispatches: valued.compare_dispatches,
+    values.CompareExpected: expected.compare_expected,
+    values.CompareValues: valued.compare,
+    values.Execute: valued.execute,
+    values.Explain: valued.explain,
+    values.FindRace: valued.find_race,
+    values.JudgeValues: valued.judge,
+    values.MakeInputs: made_up.make_inputs,
+    values.SaveArrays: saving.save_arrays,
+    values.WriteHarness: valued.write_harness,
     probes.Compare: lockstep.compare,
     probes.ReadLoads: loads.read_loads,
     probes.Splice: splicing.splice,
@@ -50,6 +63,8 @@ def _reply(session: Session, line: str) -> dict[str, object]:
         return {"answer": _ANSWERS[type(question)](session, question)}
     except ParseError as error:
         return {"error": f"a snapshot does not parse or verify: {error}"}
+    except StopError as error:
+        return {"error": str(error)}
     except MemoryError:
         return {"error": "there is not enough memory to follow the snapshot"}
     except Exception as error:

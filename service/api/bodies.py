@@ -33,7 +33,7 @@ def _option(name: str) -> Any:
 _Options: Any = create_model("_Options", **{name: _option(name) for name in OPTIONS})
 
 
-class _Fields(_Options):  # type: ignore[misc]
+class _Fields(_Options):
     """Null means the default, so that what `read-report --json` prints can be sent as it is."""
 
     model_config = ConfigDict(

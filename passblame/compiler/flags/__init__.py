@@ -3,7 +3,7 @@
 from passblame.compiler.flags.policy import VettedFlags, check_pipeline, vet
 from passblame.compiler.flags.renames import for_release
 from passblame.compiler.flags.switches import offered_flags
-from passblame.compiler.flags.syntax import name_of, value_of, with_flags
+from passblame.compiler.flags.syntax import is_on, name_of, value_of, with_flags
 from passblame.compiler.flags.targets import (
     backends,
     check_target,
@@ -18,6 +18,7 @@ __all__ = [
     "check_pipeline",
     "check_target",
     "for_release",
+    "is_on",
     "name_of",
     "offered_flags",
     "other_cpu_backend",

@@ -49,6 +49,11 @@ def value_of(flags: Sequence[str], name: str) -> str | None:
     return next(reversed(values_of(flags, name)), None)
 
 
+def is_on(flags: Sequence[str], name: str, default: bool = False) -> bool:
+    value = value_of(flags, name)
+    return default if value is None else value.lower() not in ("false", "0")
+
+
 def with_flags(flags: Sequence[str], overrides: Sequence[str]) -> tuple[str, ...]:
     """Sets `overrides` on top of `flags`. Each replaces every flag of its name."""
     added = normalise(overrides)

@@ -2,12 +2,13 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from passblame.compiler.job import Job
-from passblame.model.data import Datum, parse_type
+from passblame.model.data import IGNORED, Datum, parse_type
 from passblame.model.elements import runtime_element
 from passblame.sandbox import Finished
 
@@ -28,14 +29,40 @@ class Runner:
     """A model's inputs can be longer than a command line."""
     log: Path | None = None
     """Receives all the standard error of the latest run."""
+    keep: bool = False
 
     def run(self, device: str, *options: str) -> Finished:
         workers = [f"--task_topology_group_count={_WORKERS}"] if device == TASK else []
-        flagfile = os.path.relpath(self.flagfile, self.job.tools.folder)
-        arguments = [f"--flagfile={flagfile}", f"--device={device}", *workers, *options]
+        arguments = [
+            f"--flagfile={self._local(self.flagfile)}",
+            f"--device={device}",
+            *workers,
+            *options,
+        ]
         return self.job.tools.run(
             "iree-run-module", arguments, stderr_to=self.log, may_deadlock=True
         )
+
+    def write_results(self, device: str, types: Sequence[str]) -> tuple[Finished, list[Path]]:
+        """Runs again, since the tool must be told how many results there are."""
+        folder = Path(tempfile.mkdtemp(prefix="results-", dir=self.flagfile.parent))
+        paths = [folder / f"{index}.bin" for index in range(len(types))]
+        options = [
+            f"--output={'@' + self._local(path) if as_value(type_).element else ''}"
+            for type_, path in zip(types, paths, strict=True)
+        ]
+        return self.run(device, *options), paths
+
+    def spelled(self, types: Sequence[str], paths: Sequence[Path]) -> tuple[str, ...]:
+        return tuple(
+            f"{type_}=@{self._local(path)}"
+            if path.is_file() and path.stat().st_size == as_value(type_).size
+            else IGNORED
+            for type_, path in zip(types, paths, strict=True)
+        )
+
+    def _local(self, path: Path) -> str:
+        return os.path.relpath(path, self.job.tools.folder)
 
     def result_types(self, device: str, stdout: str) -> tuple[str, ...]:
         """`6xf32` for a tensor, `i32` for a scalar, or a name such as `vm.list`."""

@@ -1,6 +1,5 @@
 """Runs a compiled module, and tells its failures from this machine's shortcomings."""
 
-import os
 import shutil
 import signal
 import tempfile
@@ -16,7 +15,12 @@ from passblame.compiler.runs import invocation as calls
 from passblame.compiler.runs.invocation import SYNC, TASK, Runner
 from passblame.compiler.runs.statuses import RuntimeStatus, read_status
 from passblame.errors import RequestError
-from passblame.model.comparison import Difference, contents_difference, type_difference
+from passblame.model.comparison import (
+    WRONG_VALUES,
+    Difference,
+    contents_difference,
+    type_difference,
+)
 from passblame.model.data import Datum, Extent, parse_values
 from passblame.model.elements import Family
 from passblame.sandbox import Ending, Finished, memory_limit
@@ -46,6 +50,8 @@ class Run:
     """The runtime refused the function, the arguments or the number of expected outputs."""
     status: RuntimeStatus | None = None
     """The runtime's error, whether it counts as a failure or skips the run."""
+    results: tuple[str, ...] | None = None
+    """Spelled like expected outputs, if the run ended and they were asked for."""
 
     @property
     def out_of_range(self) -> bool:
@@ -60,10 +66,12 @@ def run_module(
     *,
     device: str = TASK,
     log: Path | None = None,
+    keep: bool = False,
 ) -> Run:
     """Calls `function` on the CPU, and compares its results with the job's expected outputs.
 
     `log` receives standard error. The first failure then ends the attempts, so that it stays there.
+    With `keep`, the results stay in files.
     """
     # Flags without a backend leave the choice to the module, and then the runtime will tell.
     if (backends := flags.backends(job.flags)) and not flags.runs_on_cpu(job.flags):
@@ -76,10 +84,16 @@ def run_module(
         return _skipped(f"its {needed} bytes of tensors would not fit in memory")
     scratch = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
     try:
-        call = replace(calls.invocation(job, vmfb, function, arguments, scratch), log=log)
+        call = replace(
+            calls.invocation(job, vmfb, function, arguments, scratch), log=log, keep=keep
+        )
         return _repeated(lambda: _attempt(call, expected, device), until_failure=log is not None)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        for path in scratch.iterdir():
+            if path.is_file():
+                path.unlink()
+            elif not keep:
+                shutil.rmtree(path, ignore_errors=True)
 
 
 def _repeated(attempt: Callable[[], Run], *, until_failure: bool) -> Run:
@@ -123,10 +137,19 @@ def _on_device(call: Runner, device: str, expected: Sequence[Datum]) -> Run:
         if "printing results" not in finished.stderr or not any(map(calls.is_packed, outputs)):
             return _ended(finished, device)
     run = Run(device=device, outputs=outputs)
-    return _compared(call, run, expected) if expected else run
+    if not (expected or call.keep):
+        return run
+    finished, paths = call.write_results(device, outputs)
+    if finished.ending is not Ending.OK:
+        # Where nobody asked for a comparison, results that the tool cannot write are no failure.
+        unwritable = not expected and finished.ending in (Ending.ERROR, Ending.LIMIT)
+        return run if unwritable else _ended(finished, device)
+    if call.keep:
+        run = replace(run, results=call.spelled(outputs, paths))
+    return _compared(call, run, expected, paths) if expected else run
 
 
-def _compared(call: Runner, run: Run, expected: Sequence[Datum]) -> Run:
+def _compared(call: Runner, run: Run, expected: Sequence[Datum], paths: Sequence[Path]) -> Run:
     if len(expected) != len(run.outputs):
         message = (
             f"the function returns ({', '.join(run.outputs)}), so it takes {len(run.outputs)} "
@@ -143,15 +166,6 @@ def _compared(call: Runner, run: Run, expected: Sequence[Datum]) -> Run:
             return _differing(run, difference)
         if value.shape is not None:
             wanted[index] = value
-
-    folder = call.job.tools.folder
-    paths = {index: call.flagfile.with_name(f"result-{index}.bin") for index in wanted}
-    targets = {index: "@" + os.path.relpath(path, folder) for index, path in paths.items()}
-    finished = call.run(
-        run.device, *(f"--output={targets.get(i, '')}" for i in range(len(expected)))
-    )
-    if finished.ending is not Ending.OK:
-        return _ended(finished, run.device)
     for index, value in wanted.items():
         size = paths[index].stat().st_size if paths[index].is_file() else 0
         if size != value.size:
@@ -162,8 +176,9 @@ def _compared(call: Runner, run: Run, expected: Sequence[Datum]) -> Run:
         # numpy saves the types that it lacks, such as bf16, as opaque bytes.
         if got.element and element.family is Family.OPAQUE:
             element = got.element_type
+        slack = call.job.tools.folder / call.job.slack[index] if call.job.slack else None
         contents = Extent(paths[index], 0, size).chunks()
-        if difference := contents_difference(index, value, element, contents):
+        if difference := contents_difference(index, value, element, contents, slack):
             return _differing(run, difference)
     return replace(run, matched=bool(wanted))
 
@@ -210,6 +225,10 @@ def _crashed(number: int, device: str) -> Run:
     # Which signal follows from corrupted memory is a matter of chance.
     signature = "run: crash: SIGFPE" if number == signal.SIGFPE else MEMORY_CRASH
     return Run(_failure("crash", f"iree-run-module died with {name}", signature), device=device)
+
+
+def wrong_values(result: int, message: str) -> Failure:
+    return _failure("wrong_output", message, f"run: {WRONG_VALUES.format(result)}")
 
 
 def _differing(run: Run, difference: Difference) -> Run:

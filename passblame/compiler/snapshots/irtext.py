@@ -120,12 +120,12 @@ class ModuleText:
         """Replaces each alias by what it stands for."""
         return _ALIAS_USE.sub(self._expand_alias, text)
 
-    def isolate(self, executable: OpText) -> str:
-        """A module that holds one executable and the devices, and nothing of the host program."""
-        kept = [op.text for op in self.top.children if op is executable or _is_device_global(op)]
+    def isolate(self, *executables: OpText, host: str = "") -> str:
+        """A module that holds some executables and the devices, and no other host program."""
+        kept = [op.text for op in self.top.children if op in executables or _is_device_global(op)]
         # A name tells this module from the executable's inner one in the compiler's banners.
         head = f'"{MODULE}"() <{{sym_name = "{self.top.symbol or "module"}"}}> ({{\n'
-        body = head + "".join(kept) + self.top.last_line + "\n"
+        body = head + "".join(kept) + host + self.top.last_line + "\n"
         resources = self._after[self._after.find("\n{-#") :] if "dense_resource<" in body else ""
         return self._definitions_for(body) + body + (resources if "{-#" in resources else "")
 

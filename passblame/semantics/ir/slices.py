@@ -24,6 +24,13 @@ def linear(shape: Sequence[int], indices: Sequence[int]) -> int:
     return position
 
 
+def inner_basis(op: Op, dynamic: Sequence[Any], rank: int) -> tuple[Any, ...]:
+    """Of an index's (de)linearisation. The outermost extent is optional."""
+    static = op.integers("static_basis")
+    basis = mixed(static, dynamic) if op.text("static_basis") else tuple(dynamic)
+    return basis[len(basis) - rank + 1 :]
+
+
 def kept_axes(op: Op, type_: Type) -> list[int]:
     """The axes of the op's slice that `type_` has. It may drop those whose static size is 1."""
     static = op.integers("static_sizes")

@@ -27,12 +27,9 @@ def check(session: Session, question: Check) -> Checked:
     counts = all_kernels(session, question.kernels, scenario).counts if question.kernels else None
     sources, baselines = reference(question.source), reference(question.baseline)
     traces = session.traces(question.snapshot, scenario)
-    expected = parse_values(question.expected_outputs, Path.cwd())
     results = Results()
     for trace, source, baseline in zip(traces, sources, baselines, strict=True):
-        context = Context(
-            trace, results, source, baseline, question.kernels_fixed, expected, counts
-        )
+        context = Context(trace, results, source, baseline, question.kernels_fixed, counts)
         run_checks(context)
     assumed = (op.location or op.name for trace in traces for op in trace.assumed)
     opening = Results()

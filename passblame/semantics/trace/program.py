@@ -52,7 +52,7 @@ def evaluate(
             machine = Tracer(module, HANDLERS, any_structured, exports, in_place, observer)
         machine.begin(trace, Readbacks(invocation.answers, invocation.loads))
         try:
-            for initializer in _initializers(module) if fresh else ():
+            for initializer in initializers(module) if fresh else ():
                 machine.call(initializer, [])
             if invocation.function not in functions:
                 raise StopError(f"the snapshot has no function @{invocation.function}")
@@ -65,7 +65,7 @@ def evaluate(
     return traces
 
 
-def _initializers(module: Module) -> Iterator[Op]:
+def initializers(module: Module) -> Iterator[Op]:
     for op in module.body:
         if op.name in ("util.initializer", "vm.initializer") or op.symbol == "__init":
             yield op

@@ -15,7 +15,7 @@ Table = Sequence[View | None]
 _WHOLE_BUFFER = -1
 
 
-class Reference(NamedTuple):
+class BufferRange(NamedTuple):
     """A range of a buffer, or of the buffer in a slot of the binding table."""
 
     buffer: View | int | None
@@ -40,11 +40,13 @@ class Reference(NamedTuple):
         return machine.device.part(op, what, *self.resolve(machine, op, what, table))
 
 
-def run_fill(machine: Tracer, op: Op, target: Reference, pattern: Source, table: Table) -> None:
+def run_fill(machine: Tracer, op: Op, target: BufferRange, pattern: Source, table: Table) -> None:
     machine.device.fill(op, *target.resolve(machine, op, "the target of a fill", table), pattern)
 
 
-def run_copy(machine: Tracer, op: Op, source: Reference, target: Reference, table: Table) -> None:
+def run_copy(
+    machine: Tracer, op: Op, source: BufferRange, target: BufferRange, table: Table
+) -> None:
     view, start, _ = source.resolve(machine, op, "the source of a copy", table)
     machine.device.copy(
         op, view, start, *target.resolve(machine, op, "the target of a copy", table)
@@ -52,13 +54,13 @@ def run_copy(machine: Tracer, op: Op, source: Reference, target: Reference, tabl
 
 
 def record_fill(
-    machine: Tracer, op: Op, commands: CommandBuffer, target: Reference, pattern: Source
+    machine: Tracer, op: Op, commands: CommandBuffer, target: BufferRange, pattern: Source
 ) -> None:
     commands.waves[-1].append(lambda table: run_fill(machine, op, target, pattern, table))
 
 
 def record_copy(
-    machine: Tracer, op: Op, commands: CommandBuffer, source: Reference, target: Reference
+    machine: Tracer, op: Op, commands: CommandBuffer, source: BufferRange, target: BufferRange
 ) -> None:
     commands.waves[-1].append(lambda table: run_copy(machine, op, source, target, table))
 
@@ -69,7 +71,7 @@ def record_dispatch(
     target: Sequence[Value],
     count: Sequence[Value],
     constants: Sequence[Value],
-    references: Sequence[Reference],
+    references: Sequence[BufferRange],
 ) -> None:
     commands, executable, function = target
     for value in (*target, *(part for ref in references for part in ref)):
@@ -97,7 +99,7 @@ def execute(
     op: Op,
     fences: Sequence[Value],
     buffers: Sequence[CommandBuffer | None],
-    references: Sequence[Reference] = (),
+    references: Sequence[BufferRange] = (),
 ) -> None:
     """`fences` are the one to wait for and the one to signal."""
     table = [
@@ -119,19 +121,19 @@ def alloca(machine: Tracer, op: Op, fences: Sequence[Value], size: int) -> View:
 def dealloca(machine: Tracer, op: Op, fences: Sequence[Value], buffer: View | None) -> None:
     with machine.device.submission(fences[:1], fences[1]):
         machine.device.free(
-            op, Reference(buffer, 0, 0).resolve(machine, op, "a freed buffer", ())[0]
+            op, BufferRange(buffer, 0, 0).resolve(machine, op, "a freed buffer", ())[0]
         )
 
 
 def fill(machine: Tracer, op: Op, args: Sequence[Value], pattern: Source) -> None:
     """`args` are those of a queue operation: device, affinity, two fences, then the target."""
     with machine.device.submission(args[2:3], args[3]):
-        run_fill(machine, op, Reference(*args[4:7]), pattern, ())
+        run_fill(machine, op, BufferRange(*args[4:7]), pattern, ())
 
 
 def copy(machine: Tracer, op: Op, args: Sequence[Value]) -> None:
     source, start, target, offset, length = args[4:9]
     with machine.device.submission(args[2:3], args[3]):
         run_copy(
-            machine, op, Reference(source, start, length), Reference(target, offset, length), ()
+            machine, op, BufferRange(source, start, length), BufferRange(target, offset, length), ()
         )

@@ -8,7 +8,6 @@ from passblame.model.checked import Weight
 from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.ir import Op
 from passblame.semantics.trace.checks.context import Context
-from passblame.semantics.trace.checks.expected_values import check_expected
 from passblame.semantics.trace.checks.matching import (
     Difference,
     Matcher,
@@ -37,8 +36,6 @@ def check(context: Context) -> None:
         for pair in (*outputs, *_inputs(context, reference)):
             comparison = f"{trace.function}, {pair.name}, {'baseline' if computed else 'source'}"
             _report(context, pair, matcher.compare(pair.expected, pair.observed), comparison)
-    if not trace.blind:
-        check_expected(context)
 
 
 class _Pair(NamedTuple):

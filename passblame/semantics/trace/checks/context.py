@@ -1,12 +1,10 @@
 """What a check is given, and where it reports."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from passblame.model.checked import Checked, Weighed, Weight
-from passblame.model.data import Datum
 from passblame.model.findings import Finding, Kind
 from passblame.semantics.ir import Op
 from passblame.semantics.trace.checks.counts import Counts
@@ -62,8 +60,7 @@ class Context:
     source: Trace | None = None
     baseline: Trace | None = None
     kernels_fixed: bool = True
-    expected_outputs: Sequence[Datum] = ()
-    """These four are described at `Check`."""
+    """These three are described at `Check`."""
     counts: Counts | None = None
 
     def report(

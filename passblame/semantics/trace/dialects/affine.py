@@ -3,7 +3,7 @@
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.affine import parse_map
 from passblame.semantics.ir.numbers import wrap
-from passblame.semantics.ir.slices import linear, mixed
+from passblame.semantics.ir.slices import inner_basis, linear
 from passblame.semantics.machine import Dialect, Value
 from passblame.semantics.trace.machine import Tracer
 
@@ -16,17 +16,10 @@ def apply(machine: Tracer, op: Op, args: list[Value]) -> Value:
     return wrap(max(results) if op.name == "affine.max" else min(results), 64)
 
 
-def _inner_basis(op: Op, dynamic: list[Value], rank: int) -> tuple[int, ...]:
-    """The outermost extent is optional, and has no effect on the result."""
-    static = op.integers("static_basis")
-    basis = mixed(static, dynamic) if op.text("static_basis") else tuple(dynamic)
-    return basis[len(basis) - rank + 1 :]
-
-
 @dialect.op("affine.delinearize_index")
 def delinearize(machine: Tracer, op: Op, args: list[Value]) -> Value:
     rest, inner = args[0], []
-    for extent in reversed(_inner_basis(op, args[1:], len(op.results))):
+    for extent in reversed(inner_basis(op, args[1:], len(op.results))):
         rest, index = divmod(rest, extent)
         inner.append(index)
     return (rest, *reversed(inner))
@@ -35,4 +28,4 @@ def delinearize(machine: Tracer, op: Op, args: list[Value]) -> Value:
 @dialect.op("affine.linearize_index")
 def linearize(machine: Tracer, op: Op, args: list[Value]) -> Value:
     indices, dynamic = op.groups(args)
-    return linear((1, *_inner_basis(op, dynamic, len(indices))), indices)
+    return linear((1, *inner_basis(op, dynamic, len(indices))), indices)

@@ -10,7 +10,7 @@ from passblame.semantics.trace.dialects.stream_cmd import mapped, weights
 from passblame.semantics.trace.dispatch import entry_point
 from passblame.semantics.trace.exports import Exports
 from passblame.semantics.trace.machine import Tracer
-from passblame.semantics.trace.queue import Reference
+from passblame.semantics.trace.queue import BufferRange
 from passblame.semantics.trace.values import CommandBuffer, Executable, Fence, Handle
 
 dialect = Dialect[Tracer]()
@@ -68,7 +68,7 @@ def file_from_memory(machine: Tracer, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("hal.buffer.subspan")
 def subspan(machine: Tracer, op: Op, args: list[Value]) -> Value:
-    return Reference(*args).part(machine, op, op.name)
+    return BufferRange(*args).part(machine, op, op.name)
 
 
 @dialect.op("hal.buffer.load")
@@ -119,20 +119,20 @@ def barrier(machine: Tracer, op: Op, args: list[Value]) -> None:
 
 @dialect.op("hal.command_buffer.fill_buffer")
 def fill_buffer(machine: Tracer, op: Op, args: list[Value]) -> None:
-    queue.record_fill(machine, op, args[0], Reference(*args[1:4]), pattern(op, args, 4))
+    queue.record_fill(machine, op, args[0], BufferRange(*args[1:4]), pattern(op, args, 4))
 
 
 @dialect.op("hal.command_buffer.copy_buffer", "hal.command_buffer.update_buffer")
 def copy_buffer(machine: Tracer, op: Op, args: list[Value]) -> None:
     start, target, offset, length = args[-4:]
-    source = Reference(args[1], start, length)
-    queue.record_copy(machine, op, args[0], source, Reference(target, offset, length))
+    source = BufferRange(args[1], start, length)
+    queue.record_copy(machine, op, args[0], source, BufferRange(target, offset, length))
 
 
 @dialect.op("hal.command_buffer.dispatch", lenient=True)
 def dispatch(machine: Tracer, op: Op, args: list[Value]) -> None:
     constants, *bindings = op.groups(args)[-4:]
-    references = list(map(Reference, *bindings))
+    references = list(map(BufferRange, *bindings))
     queue.record_dispatch(machine, op, args[:3], args[3:6], constants, references)
 
 
@@ -164,7 +164,7 @@ def execute(machine: Tracer, op: Op, args: list[Value]) -> None:
 @dialect.op("hal.device.queue.execute.indirect")
 def execute_indirect(machine: Tracer, op: Op, args: list[Value]) -> None:
     table, slots = args[5:], len(args[5:]) // 3
-    references = list(map(Reference, table[:slots], table[slots:], table[2 * slots :]))
+    references = list(map(BufferRange, table[:slots], table[slots:], table[2 * slots :]))
     queue.execute(machine, op, args[2:4], args[4:5], references)
 
 

@@ -9,7 +9,7 @@ from passblame.semantics.trace.device import joined
 from passblame.semantics.trace.dialects import abi, hal, stream_cmd, util
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.outputs import record_call
-from passblame.semantics.trace.queue import Reference
+from passblame.semantics.trace.queue import BufferRange
 from passblame.semantics.trace.values import Executable, Export, Fence, View
 
 imports = Dialect[Tracer]()
@@ -35,8 +35,8 @@ def _references(args: list[Value]) -> list[Value]:
     return [value for value in args if not isinstance(value, int)]
 
 
-def _either(buffer: View | None, slot: int, offset: int, length: int) -> Reference:
-    return Reference(slot if buffer is None else buffer, offset, length)
+def _either(buffer: View | None, slot: int, offset: int, length: int) -> BufferRange:
+    return BufferRange(slot if buffer is None else buffer, offset, length)
 
 
 @imports.op("hal.device.query.i64")
@@ -61,7 +61,7 @@ def buffer_assert(machine: Tracer, op: Op, args: list[Value]) -> None:
 
 @imports.op("hal.buffer.load")
 def load(machine: Tracer, op: Op, args: list[Value]) -> Value:
-    view, offset, length = Reference(*args).resolve(machine, op, "the source of a load", ())
+    view, offset, length = BufferRange(*args).resolve(machine, op, "the source of a load", ())
     contents = machine.device.read(op, view, offset, length)
     value = machine.readbacks.read(machine.trace, op, contents, op.type)
     return wrap(unsigned(value, 8 * length), 32) if isinstance(value, int) else value
@@ -69,7 +69,7 @@ def load(machine: Tracer, op: Op, args: list[Value]) -> Value:
 
 @imports.op("hal.buffer.store")
 def store(machine: Tracer, op: Op, args: list[Value]) -> None:
-    queue.run_fill(machine, op, Reference(*args[1:]), Fill(args[0], 8 * args[3]), ())
+    queue.run_fill(machine, op, BufferRange(*args[1:]), Fill(args[0], 8 * args[3]), ())
 
 
 @imports.op("hal.buffer_view.assert")
@@ -103,7 +103,7 @@ def fill_buffer(machine: Tracer, op: Op, args: list[Value]) -> None:
 def update_buffer(machine: Tracer, op: Op, args: list[Value]) -> None:
     commands, source, start, buffer, offset, length, slot = args[:7]
     target = _either(buffer, slot, offset, length)
-    queue.record_copy(machine, op, commands, Reference(source, start, length), target)
+    queue.record_copy(machine, op, commands, BufferRange(source, start, length), target)
 
 
 @imports.op("hal.command_buffer.copy_buffer")
@@ -145,7 +145,7 @@ def execute(machine: Tracer, op: Op, args: list[Value]) -> None:
 @imports.op("hal.device.queue.execute.indirect")
 def execute_indirect(machine: Tracer, op: Op, args: list[Value]) -> None:
     first = len(args) - 3 * op.integers("segment_sizes")[-1]
-    references = [Reference(*args[i : i + 3]) for i in range(first, len(args), 3)]
+    references = [BufferRange(*args[i : i + 3]) for i in range(first, len(args), 3)]
     queue.execute(machine, op, args[2:4], args[4:5], references)
 
 

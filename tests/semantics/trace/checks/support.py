@@ -1,8 +1,5 @@
 """Runs the checks on snippets of IR."""
 
-from pathlib import Path
-
-from passblame.model.data import parse_values
 from passblame.semantics.trace.checks import run_checks
 from passblame.semantics.trace.checks.context import Context, Results
 from tests.semantics.trace.support import trace_of
@@ -10,11 +7,10 @@ from tests.semantics.trace.support import trace_of
 INPUT = "4xi32=1 2 3 4"
 
 
-def checked(text, *inputs, source=None, baseline=None, expected=(), **options):
+def checked(text, *inputs, source=None, baseline=None, **options):
     """The results of every check. `source` and `baseline` are earlier forms of the program."""
     trace, source, baseline = (t and trace_of(t, *inputs) for t in (text, source, baseline))
-    outputs = parse_values(expected, Path())
-    context = Context(trace, Results(), source, baseline, expected_outputs=outputs, **options)
+    context = Context(trace, Results(), source, baseline, **options)
     run_checks(context)
     return context.results
 

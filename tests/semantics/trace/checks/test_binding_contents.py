@@ -174,30 +174,3 @@ def test_constants_are_compared_by_their_bytes():
     source = on_tensors(f"%r = arith.constant dense<[1, 0, 2, 0]> : {TENSOR}")
     assert_clean(checked(constant([1, 2]), INPUT, source=source))
     assert only(checked(constant([1, 3]), INPUT, source=source))[0].kind is Kind.BINDING_CONTENTS
-
-
-def against_outputs(expression, expected="4xi32=2 4 6 8"):
-    source = computing("arith.muli %e, %c2_i32")
-    return checked(computing(expression), INPUT, source=source, expected=[expected])
-
-
-def test_a_rewrite_that_misses_the_expected_output():
-    finding, weight = only(against_outputs("arith.addi %e, %c1_i32"))
-    assert (finding.where, finding.expected, finding.observed) == ("result 0, element 1", "4", "3")
-    assert weight is Weight.SUSPECT
-
-
-def test_a_rewrite_that_keeps_the_values_is_right():
-    assert_clean(against_outputs("arith.addi %e, %e"))
-
-
-def test_no_pass_is_blamed_for_outputs_that_the_input_program_misses_too():
-    assert_clean(against_outputs("arith.addi %e, %c1_i32", "4xi32=9 9 9 9"))
-
-
-def test_a_rewrite_that_computes_on_an_empty_tensor():
-    source = computing("arith.addi %e, %e")
-    doubled = elementwise("%r", "%blank", TENSOR, "arith.addi %e, %e : i32")
-    blank = on_tensors(f"%blank = tensor.empty() : {TENSOR}\n{doubled}")
-    finding, weight = only(checked(blank, INPUT, source=source, expected=["4xi32=2 4 6 8"]))
-    assert (finding.observed, weight) == ("bytes that nothing wrote", Weight.SUSPECT)

@@ -1,0 +1,43 @@
+"""Whether a pass changes what the program computes, and which."""
+
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import FIRM
+from passblame.analysis.facts import Facts
+from passblame.analysis.values.dispatches import blame_a_dispatch
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.searching import Search
+from passblame.compiler.phases import KernelStage
+
+
+def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
+    """A wrong size or range says more than the wrong values that follow from it."""
+    if any(map(FIRM.findings, (facts.kernels, *list(facts.phases.values())[-1:]))):
+        return None
+    conclusion = _searched(facts)
+    return conclusion if conclusion and conclusion.culprit else None
+
+
+def does_some_pass_miscompute(facts: Facts) -> Conclusion | None:
+    return _searched(facts)
+
+
+def _searched(facts: Facts) -> Conclusion | None:
+    wrong = next((evaluation for evaluation in facts.evaluations if evaluation.is_wrong), None)
+    if wrong and wrong.call not in facts.searched:
+        facts.searched[wrong.call] = _search(facts, wrong)
+    return facts.searched[wrong.call] if wrong else None
+
+
+def _search(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
+    programs, reference, observed = facts.programs, evaluation.reference, evaluation.observed
+    assert observed is not None
+    search = Search(facts, evaluation, reference, observed)
+    if evaluation.compared.finding:
+        found = search.blame(programs.until(KernelStage.SOURCES, reference))
+        if found:
+            return search.conclusion(found)
+    conclusion, kernels_are_right = blame_a_dispatch(search)
+    if conclusion or kernels_are_right or evaluation.real is None:
+        return conclusion
+    found = search.blame(programs.until(KernelStage.TRANSLATING, reference))
+    return search.conclusion(found) if found else None

@@ -1,0 +1,108 @@
+"""What the program gets wrong as it is written, before any pass has touched it."""
+
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import aborted
+from passblame.analysis.facts import Facts
+from passblame.analysis.residue import what_is_left
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.precision import ONLY_ROUNDING
+from passblame.model.findings import Finding, Kind
+from passblame.model.values import Met, Trouble
+from passblame.verdict import Outcome
+
+_AS_WRITTEN = "the program, executed as written on these inputs"
+
+
+def is_a_result_undefined(facts: Facts) -> Conclusion | None:
+    for evaluation in () if aborted(facts.run) or facts.run.matched else facts.evaluations:
+        trouble = evaluation.executed.undefined
+        if trouble is None or (
+            trouble.from_data and evaluation.call.function in facts.plan.invented
+        ):
+            continue
+        finding = _finding(
+            evaluation, trouble, "a defined value", "undefined", "undefined-as-written"
+        )
+        if trouble.given is not None and not facts.programs.clamps_indices:
+            return _at_fault(finding, f"That index is in input {trouble.given}.")
+        if facts.programs.is_the_reporters(evaluation.reference):
+            return _at_fault(finding)
+        summary = f"A result is undefined as soon as the front end is lowered: {finding.message}."
+        doubt = "Either the inputs do not suit the program, or the front end's lowering is wrong."
+        return Conclusion(Outcome.INCONCLUSIVE, summary, findings=(finding,), explanation=(doubt,))
+    return None
+
+
+def does_the_run_only_do_as_written(facts: Facts) -> Conclusion | None:
+    """The run agrees with the reference, so no finding in a pass can explain what both miss."""
+    evaluation = facts.missed_by_the_run
+    if not (evaluation and evaluation.met):
+        return None
+    conclusion = _missed(facts, evaluation, evaluation.met)
+    return conclusion or (None if evaluation.compared.unknown else what_is_left(facts))
+
+
+def would_a_run_miss_its_outputs(facts: Facts) -> Conclusion | None:
+    unrun = (one for one in facts.evaluations if one.real is None and not facts.run.failure)
+    evaluation = next(unrun, None)
+    return _missed(facts, evaluation, evaluation.met) if evaluation and evaluation.met else None
+
+
+def _missed(facts: Facts, evaluation: Evaluation, met: Met) -> Conclusion | None:
+    if met.finding is None:
+        return None
+    trouble = evaluation.executed.non_finite if met.wants_finite else None
+    own = facts.programs.is_the_reporters(evaluation.reference)
+    if trouble and (own or trouble.alone):
+        expected, observed = met.finding.expected, met.finding.observed
+        return _at_fault(_finding(evaluation, trouble, expected, observed, "not-finite-as-written"))
+    if met.by_rounding:
+        facts.remarks.append(ONLY_ROUNDING)
+        return None
+    if own:
+        message = met.finding.message
+        summary = f"Even as it is written, the program misses the expected outputs: {message}."
+        agrees = ("The run gives just what the program says, so no pass is at fault.",)
+        return Conclusion(
+            Outcome.INPUT_AT_FAULT,
+            summary,
+            findings=(met.finding,),
+            explanation=agrees if evaluation.real else (),
+        )
+    doubt = (
+        "The program misses the expected outputs as soon as its front end is lowered: "
+        f"{met.finding.message}. So either they or that lowering are wrong."
+    )
+    facts.remarks.append(doubt)
+    return (
+        None
+        if evaluation.real
+        else Conclusion(Outcome.INCONCLUSIVE, doubt, findings=(met.finding,))
+    )
+
+
+def _finding(
+    evaluation: Evaluation,
+    trouble: Trouble,
+    expected: int | str | None,
+    observed: int | str | None,
+    rule: str,
+) -> Finding:
+    more = f" and {trouble.count - 1:,} more" if trouble.count > 1 else ""
+    return Finding(
+        Kind.WRONG_VALUE,
+        trouble.element,
+        expected,
+        observed,
+        _AS_WRITTEN,
+        f"{trouble.clause}, and that reaches {trouble.element}{more}",
+        op=trouble.op,
+        location=trouble.location,
+        function=evaluation.call.function,
+        rule=rule,
+    )
+
+
+def _at_fault(finding: Finding, *explanation: str) -> Conclusion:
+    summary = f"The module or its inputs are wrong before any pass runs: {finding.message}."
+    return Conclusion(Outcome.INPUT_AT_FAULT, summary, findings=(finding,), explanation=explanation)

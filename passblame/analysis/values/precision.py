@@ -1,0 +1,72 @@
+"""Which pass loses the precision that the reporter's expected outputs need."""
+
+from dataclasses import replace
+
+from passblame.analysis.accusing import conclusion_of, where_is
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.facts import Facts
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.oracles import ExecutingOracle, deadline_for
+from passblame.compiler.flags import backends, offered_flags, with_flags
+from passblame.compiler.flags.switches import switches_for
+from passblame.compiler.phases import KernelStage
+from passblame.compiler.runs import build, run_module
+from passblame.model.findings import Kind
+from passblame.model.values import CompareExpected, Program, Seen
+from passblame.search.blame import Blamed, blame
+from passblame.verdict import Failure
+
+_MOST_SWITCHES = 3
+ONLY_ROUNDING = (
+    "The run differs from the expected outputs only as far as rounding can move its results, "
+    "which the compiler may do."
+)
+
+
+def is_precision_lost(facts: Facts) -> Conclusion | None:
+    """The program as written gives the expected outputs, and the run only rounds otherwise."""
+    evaluation = facts.missed_by_the_run
+    if not (evaluation and evaluation.met and evaluation.met.finding is None):
+        return None
+    programs, reference = facts.programs, evaluation.reference
+
+    def look(program: Program) -> Seen:
+        met = facts.reader.ask(CompareExpected(reference, facts.job.expected_outputs, program))
+        if met.finding and not met.by_rounding:
+            return Seen(reason="it misses the expected outputs by more than rounding")
+        return Seen(
+            met.finding and replace(met.finding, kind=Kind.PRECISION, rule="precision-lost")
+        )
+
+    oracle = ExecutingOracle(look, programs.of, deadline_for(facts.job))
+    found = blame(programs.until(KernelStage.TRANSLATING, reference), oracle)
+    if not isinstance(found, Blamed):
+        facts.remarks.append(ONLY_ROUNDING)
+        return None
+    conclusion = conclusion_of(facts.reader, found)
+    assert conclusion.culprit
+    switch = _switch(facts, evaluation, conclusion.culprit.name)
+    summary = (
+        f"{where_is(conclusion.culprit)} loses precision, which it is allowed to do: "
+        f"{conclusion.findings[0].message}."
+    )
+    allowed = (
+        "The program as written gives the expected outputs. After this pass it rounds in another "
+        "way, so this is no miscompile."
+    )
+    return replace(conclusion, summary=f"{summary} {switch}", explanation=(allowed,))
+
+
+def _switch(facts: Facts, evaluation: Evaluation, name: str) -> str:
+    """A flag is named only with what a real run under it did."""
+    job = facts.job_for(evaluation.call)
+    offered = offered_flags(job.tools.run("iree-compile", ["--help-hidden"]).stdout)
+    for switch in switches_for(name, job.flags, offered, backends(job.flags))[:_MOST_SWITCHES]:
+        other = replace(job, flags=with_flags(job.flags, switch))
+        module = build(other)
+        if (
+            not isinstance(module, Failure)
+            and run_module(other, module, job.function, job.inputs).matched
+        ):
+            return f"With {' '.join(switch)}, the run gives the expected outputs."
+    return "passblame knows no flag that makes the run give the expected outputs."

@@ -1,0 +1,88 @@
+"""What every verdict says of the values, whatever it concludes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.compiler.job import Job
+from passblame.compiler.snapshots.compilation import fresh_folder
+from passblame.model.findings import Kind
+from passblame.model.values import SaveArrays
+from passblame.sandbox.reader import Reader, ReaderError
+from passblame.verdict import Tally
+
+
+def tallies(evaluations: Sequence[Evaluation]) -> dict[Kind, Tally]:
+    races = [one.race for one in evaluations if one.race]
+    unseen = sum(race.reason is not None for race in races)
+    compared = sum(one.compared.compared for one in evaluations)
+    # Where nothing could be executed, not even the number of elements is known.
+    unknown = sum(
+        one.compared.unknown
+        if one.compared.compared or one.compared.unknown
+        else one.executed.elements or bool(one.executed.blocked or one.compared.reasons)
+        for one in evaluations
+    )
+    found = {
+        Kind.RACE: Tally(checked=len(races) - unseen, unknown=unseen),
+        Kind.WRONG_VALUE: Tally(checked=compared, unknown=unknown),
+    }
+    return {kind: tally for kind, tally in found.items() if tally != Tally()}
+
+
+def reasons(evaluations: Sequence[Evaluation]) -> Iterator[str]:
+    for one in evaluations:
+        if one.executed.blocked:
+            yield f"@{one.call.function} could not be executed: {one.executed.blocked}"
+        yield from one.compared.reasons
+        if one.dispatches:
+            yield from one.dispatches.reasons
+            yield from (f"only {some} were executed" for some in one.dispatches.sampled)
+        if one.race and one.race.reason:
+            yield f"no race could be looked for: {one.race.reason}"
+
+
+def notes(evaluations: Sequence[Evaluation], made_clear: bool) -> Iterator[str]:
+    """`made_clear` if the conclusion is about the program as written."""
+    for one in evaluations:
+        yield from one.notes
+        if one.second_run:
+            yield (
+                f"passblame could not execute @{one.call.function} ({one.executed.blocked}), so a "
+                f"second real run, with {one.second_run}, is the reference. "
+                "Only a gross difference from it counts."
+            )
+        for trouble in () if made_clear else (one.executed.non_finite, one.executed.undefined):
+            if trouble:
+                reach = f"and that reaches {trouble.element}"
+                yield f"Before any optimisation, {trouble.clause}, {reach}."
+
+
+def sentence(evaluations: Sequence[Evaluation]) -> str:
+    """Whether the values were compared, for a verdict that finds nothing."""
+    tally = tallies(evaluations).get(Kind.WRONG_VALUE, Tally())
+    if not tally.checked:
+        why = next(reasons(evaluations), "it returns none")
+        return f"Its values were not compared: {why}."
+    total = tally.checked + tally.unknown
+    some = f"{tally.checked:,} of its {total:,}" if tally.unknown else f"All {total:,} of its"
+    elements = "Its one result element agrees" if total == 1 else f"{some} result elements agree"
+    second = next((one.second_run for one in evaluations if one.second_run), None)
+    against = f"a second real run, with {second}" if second else "the program as written"
+    unrun = [one.dispatches for one in evaluations if one.real is None and one.compared.compared]
+    if any(dispatches is None or dispatches.reasons for dispatches in unrun):
+        left = "until its kernels are translated, and not all of those could be executed"
+        return f"{elements} with {against} {left}."
+    return f"{elements} with {against}{', in its last snapshots' * bool(unrun)}."
+
+
+def arrays(job: Job, reader: Reader, evaluation: Evaluation) -> tuple[dict[str, Path], list[str]]:
+    """The `.npy` files for `--out`, and a note on those that are missing."""
+    folder = fresh_folder(job, "arrays")
+    try:
+        saved = reader.ask(SaveArrays(evaluation.reference, evaluation.real or (), folder))
+    except ReaderError as error:
+        return {}, [f"The inputs and results could not be saved as .npy files: {error}."]
+    large = ", ".join(name for name, fits in saved.items() if not fits)
+    files = {name: folder / name for name, fits in saved.items() if fits}
+    return files, [f"These files would be too large, and were not saved: {large}."] * bool(large)

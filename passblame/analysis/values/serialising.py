@@ -1,0 +1,65 @@
+"""A kernel whose last IR is right, and whose machine code is wrong."""
+
+from passblame.analysis import evidence
+from passblame.analysis.accusing import pass_statuses, where_is
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.values.searching import Search
+from passblame.compiler.phases import SERIALISATION
+from passblame.compiler.runs.harnessed import Harnessed, HarnessError
+from passblame.model.findings import Finding
+from passblame.model.values import CompareValues
+from passblame.sandbox.reader import ReaderError
+from passblame.verdict import Culprit, Evidence, Outcome
+
+_RUNS = 3
+_BINARY = b'"hal.executable.binary"('
+
+
+def blame_serialisation(search: Search, finding: Finding, alone: Harnessed | None) -> Conclusion:
+    """The kernel's own runs are the replay. Nothing is accused only because it is left over."""
+    facts = search.facts
+    index = None
+    if alone and _is_wrong_every_time(search, finding, alone):
+        passes = facts.dumps.phase(SERIALISATION)
+        steps = range(len(passes.steps))
+        index = next((i for i in steps if _BINARY in passes.snapshot(i).read_bytes()), None)
+    if alone is None or index is None:
+        summary = (
+            f"A dispatch goes wrong ({finding.message}), but no snapshot of its passes shows it."
+        )
+        return Conclusion(Outcome.INCONCLUSIVE, summary, findings=(finding,))
+    step = passes.steps[index]
+    culprit = Culprit(
+        name=step.pass_name,
+        phase=step.phase,
+        run=1,
+        confirmed=True,
+        scope=str(step.scope),
+        change="turned the kernel's last IR into machine code",
+    )
+    why = (
+        f"The kernel's last IR gives the right values. Its machine code, run alone on right "
+        f"inputs, gave the same wrong ones {_RUNS} times out of {_RUNS}. So the fault is in "
+        "LLVM, or in code that the pass links in."
+    )
+    return Conclusion(
+        Outcome.PASS_DIVERGED,
+        f"After {where_is(culprit)}, {finding.message}.",
+        culprit=culprit,
+        findings=(finding,),
+        explanation=(why,),
+        evidence=Evidence(excerpt="", command=alone.command),
+        files={**alone.files, "before.mlir": evidence.readable(facts.reader, alone.job.source)},
+        passes=pass_statuses(passes, {}, {index: "culprit"}),
+    )
+
+
+def _is_wrong_every_time(search: Search, finding: Finding, alone: Harnessed) -> bool:
+    try:
+        for _ in range(_RUNS):
+            again = search.facts.reader.ask(CompareValues(search.reference, alone.run())).finding
+            if again is None or not again.same_as(finding):
+                return False
+    except (HarnessError, ReaderError):
+        return False
+    return True

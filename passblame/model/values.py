@@ -1,0 +1,237 @@
+"""What the parent may ask the reader about values, and what comes back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from passblame.model.findings import Finding
+from passblame.model.questions import Question
+from passblame.model.scenario import Call, Snapshot
+
+
+@dataclass(frozen=True)
+class Program:
+    """A snapshot, with all that it takes to execute it."""
+
+    snapshot: Snapshot
+    donors: tuple[Path, ...] = ()
+    """Files of MLIR text with the constants that it leaves out."""
+    kernels: tuple[Path, ...] = ()
+    """Snapshots whose executables stand in for its own."""
+    tiled: Path | None = None
+    """A file of `Forms`, whose tiled kernels stand in for its own."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    parameters: tuple[str, ...] = ()
+    packed_booleans: bool = False
+    narrowest: tuple[tuple[str, str], ...] = ()
+    """The float types that the flags let the compiler replace, each with its replacement."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What gives the right values: one call of a program, or one of its dispatches."""
+
+    program: Program
+    call: Call
+    setting: Setting
+    dispatch: int | None = None
+    """Its place among those that were recorded."""
+    rewritten: Program | None = None
+    """The same computation after the passes that may make it round quite differently."""
+    tiled: Program | None = None
+    """For a dispatch: the same with tiled kernels, which tells who writes an element."""
+    given: tuple[str, ...] | None = None
+    """The results of a second real run, which stand in for those of the program."""
+
+
+Observed = tuple[str, ...] | Path | Program
+"""Values as `iree-run-module` spells them, the output of a `Harness`, or a program to execute."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """An op of the program itself, which makes an element of a result undefined or not finite."""
+
+    op: str
+    location: str | None
+    why: str
+    element: str
+    """Such as `result 0, element [1, 2]`."""
+    count: int
+    from_data: bool
+    """Other inputs might avoid it."""
+    given: int | None = None
+    """The input that holds the very index which is too large."""
+    alone: bool = False
+    """No other arithmetic comes from its place in the source, so it is what was written there."""
+
+    @property
+    def clause(self) -> str:
+        return f"{self.op}{f' at {self.location}' if self.location else ''} {self.why}"
+
+
+@dataclass(frozen=True)
+class Executed:
+    blocked: str | None = None
+    """Why it could not be executed."""
+    unsupported: bool = False
+    """That is for an op, which a later snapshot may not have."""
+    elements: int = 0
+    undefined: Trouble | None = None
+    non_finite: Trouble | None = None
+    repeats_indices: bool = False
+    steps: int = 0
+
+
+@dataclass(frozen=True)
+class Execute(Question[Executed]):
+    reference: Reference
+
+
+@dataclass(frozen=True)
+class Compared:
+    compared: int = 0
+    unknown: int = 0
+    reasons: tuple[str, ...] = ()
+    finding: Finding | None = None
+    result: int = 0
+    """Which one the finding is about."""
+    values: tuple[str, ...] = ()
+    slack: tuple[str, ...] = ()
+    """With a finding: the reference's results, and files of how far rounding may move them."""
+
+
+@dataclass(frozen=True)
+class CompareValues(Question[Compared]):
+    reference: Reference
+    observed: Observed
+    to: Path | None = None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What one snapshot gives. Without a finding or a reason, it is good."""
+
+    finding: Finding | None = None
+    reason: str | None = None
+    unproven: tuple[str, ...] = ()
+    """The kinds of op that it executed, and that no test holds against a real run."""
+    executable: str | None = None
+    """That has the race."""
+
+
+@dataclass(frozen=True)
+class JudgeValues(Question[Seen]):
+    """Whether a program gives the reference's values, or the observed wrong ones."""
+
+    reference: Reference
+    observed: Observed
+    program: Program
+
+
+@dataclass(frozen=True)
+class FindRace(Question[Seen]):
+    reference: Reference
+    program: Program
+
+
+@dataclass(frozen=True)
+class Met:
+    """How a program fares against the expected outputs. Without a finding, it gives them."""
+
+    finding: Finding | None = None
+    by_rounding: bool = False
+    """Another rounding could give them."""
+    wants_finite: bool = False
+    """It misses them only where its own results are not finite."""
+
+
+@dataclass(frozen=True)
+class CompareExpected(Question[Met]):
+    """The program rounds each op to its type, and adds term by term."""
+
+    reference: Reference
+    expected: tuple[str, ...]
+    program: Program
+
+
+@dataclass(frozen=True)
+class Why:
+    sentences: tuple[str, ...] = ()
+    location: str | None = None
+    """Of an op that the pass changed."""
+
+
+@dataclass(frozen=True)
+class Explain(Question[Why]):
+    """Why the first wrong element is wrong in `after`, and was right in `before`."""
+
+    reference: Reference
+    observed: Observed
+    before: Program
+    after: Program
+
+
+@dataclass(frozen=True)
+class Harness:
+    """A host function that makes recorded dispatches again, each on its right inputs."""
+
+    function: str
+    text: str
+    input: str
+    executables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WriteHarness(Question[Harness]):
+    """For all of the reference's dispatches, or for its one."""
+
+    reference: Reference
+    to: Path
+
+
+@dataclass(frozen=True)
+class WrongDispatch:
+    number: int
+    executables: tuple[str, ...]
+    """Its own last, after those that encode its operands."""
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class Dispatches:
+    wrong: WrongDispatch | None = None
+    """The first that turns right inputs into wrong outputs."""
+    compared: int = 0
+    reasons: tuple[str, ...] = ()
+    """Why others could not be compared."""
+    sampled: tuple[str, ...] = ()
+    """For the kernels of which only some workgroups were executed: how many."""
+
+
+@dataclass(frozen=True)
+class CompareDispatches(Question[Dispatches]):
+    reference: Reference
+    observed: Path | Program
+
+
+@dataclass(frozen=True)
+class MakeInputs(Question[tuple[str, ...]]):
+    """Replaces the ones in the call's inputs by varied numbers that keep its results defined."""
+
+    reference: Reference
+    to: Path
+
+
+@dataclass(frozen=True)
+class SaveArrays(Question[dict[str, bool]]):
+    """Writes the inputs, the reference's results and the real ones as `.npy` files.
+
+    The answer has each file's name, and whether it was small enough.
+    """
+
+    reference: Reference
+    real: tuple[str, ...]
+    to: Path

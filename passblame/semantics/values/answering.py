@@ -1,0 +1,138 @@
+"""Answers the questions about values."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from passblame.model import values as asked
+from passblame.semantics.machine import OutOfStepsError, StopError, UnsupportedError
+from passblame.semantics.session import Session
+from passblame.semantics.values import explaining, harness, judging, saving, troubles
+from passblame.semantics.values.computing import Way
+from passblame.semantics.values.data import Array
+from passblame.semantics.values.machine import UndefinedError
+from passblame.semantics.values.trials import Miss, Trial, recording, trial
+from passblame.semantics.values.witness import other_shape
+
+# With no real run, the kernels' last snapshots may take this many steps in all.
+_STAND_IN_STEPS = 2_000_000
+
+
+def execute(session: Session, question: asked.Execute) -> asked.Executed:
+    own = trial(session, question.reference)
+    try:
+        right = own.yardstick.right
+        undefined, non_finite = troubles.undefined(own), troubles.non_finite(own)
+    except UndefinedError as error:
+        return asked.Executed(str(error), undefined=troubles.of_the_way(own, error.cause))
+    except StopError as error:
+        return asked.Executed(str(error), isinstance(error, UnsupportedError))
+    return asked.Executed(
+        elements=sum(result.data.array.size for result in right.results if result),
+        undefined=undefined,
+        non_finite=non_finite,
+        repeats_indices=right.machine.repeats_indices,
+        steps=right.machine.steps,
+    )
+
+
+def compare(session: Session, question: asked.CompareValues) -> asked.Compared:
+    own = trial(session, question.reference)
+    try:
+        miss = own.miss(question.observed)
+    except StopError as error:
+        return asked.Compared(reasons=(str(error),))
+    counted = _counted(own, miss)
+    for number, (right, other) in enumerate(
+        zip(own.yardstick.right.results, miss.results, strict=False)
+    ):
+        if right and other and right.shape != other.shape:
+            finding = other_shape(number, right, other, question.reference.call.function)
+            return replace(counted, finding=finding, result=number)
+    if miss.first is None:
+        return counted
+    found = replace(counted, finding=own.finding(*miss.first), result=miss.first[0].number)
+    if question.to is None:
+        return found
+    values, slack = saving.as_expected_outputs(own.yardstick, miss.pairs, question.to)
+    return replace(found, values=values, slack=slack)
+
+
+def _counted(own: Trial, miss: Miss) -> asked.Compared:
+    right, reasons, compared = own.yardstick.right, [], 0
+    paired = {pair.number: pair for pair in miss.pairs}
+    for number, result in enumerate(right.results):
+        if result is None or number not in paired:
+            reasons.append(f"result {number} is not of a shape or a type that can be compared")
+            continue
+        unsteady, marks = own.yardstick.unsteady(paired[number]), result.data.marks
+        undefined: Array = np.False_ if marks is None else marks != 0
+        compared += result.data.array.size - int((unsteady | undefined).sum())
+        if unsteady.any():
+            reasons.append(
+                f"rounding could flip {int(unsteady.sum()):,} of the elements of result {number}"
+            )
+        if undefined.any():
+            trouble = troubles.named(right.machine.cause_of(marks.max()))
+            some = f"{int(undefined.sum()):,} of the elements of result {number}"
+            reasons.append(f"{some} have no one right value, since {trouble.clause}")
+    total = sum(result.data.array.size for result in right.results if result)
+    return asked.Compared(compared, total - compared, tuple(reasons))
+
+
+def judge(session: Session, question: asked.JudgeValues) -> asked.Seen:
+    try:
+        return judging.judge(
+            trial(session, question.reference), question.observed, question.program
+        )
+    except StopError as error:
+        return asked.Seen(reason=str(error))
+
+
+def find_race(session: Session, question: asked.FindRace) -> asked.Seen:
+    try:
+        computation = trial(session, question.reference).compute(question.program, Way(races=True))
+    except StopError as error:
+        return asked.Seen(reason=str(error))
+    return judging.race_in(computation, question.reference.call.function)
+
+
+def explain(session: Session, question: asked.Explain) -> asked.Why:
+    return explaining.explain(trial(session, question.reference), question)
+
+
+def write_harness(session: Session, question: asked.WriteHarness) -> asked.Harness:
+    own = trial(session, question.reference)
+    return harness.write_harness(own.group or own.recorded, question.to)
+
+
+def compare_dispatches(session: Session, question: asked.CompareDispatches) -> asked.Dispatches:
+    recorder, observed = recording(session, question.reference), question.observed
+    reasons = [f"dispatch {name}: {why}" for name, why in recorder.skipped.items()]
+    real = harness.read_harness(recorder.recorded, observed) if isinstance(observed, Path) else None
+    compared, steps, sampled = 0, 0, []
+    for number, one in enumerate(recorder.recorded):
+        own, name = Trial(session, replace(question.reference, dispatch=number)), one.call.place[1]
+        results = next(real) if real else []
+        if not one.outputs:
+            continue
+        try:
+            if steps > _STAND_IN_STEPS:
+                raise OutOfStepsError("the kernels before it used up passblame's budget")
+            miss = own.held(results) if real else own.miss(observed)
+        except StopError as error:
+            reasons.append(f"dispatch {name}: {error}")
+            continue
+        finally:
+            steps += 0 if real else own.steps
+        compared += 1
+        if miss.sampled:
+            sampled.append(f"{miss.sampled[0]} of the {miss.sampled[1]:,} workgroups of {name}")
+        if miss.first:
+            executables = tuple(dict.fromkeys(each.call.place[0] for each in own.group))
+            wrong = asked.WrongDispatch(number, executables, own.finding(*miss.first))
+            return asked.Dispatches(wrong, compared, tuple(reasons), tuple(sampled))
+    return asked.Dispatches(
+        None, compared, tuple(dict.fromkeys(reasons)), tuple(dict.fromkeys(sampled))
+    )

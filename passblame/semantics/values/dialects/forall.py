@@ -1,0 +1,143 @@
+"""`scf.forall`. Its iterations are lanes, unless they are a CPU's own and share its memory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from passblame.semantics.ir import Op
+from passblame.semantics.ir.slices import mixed
+from passblame.semantics.machine import Dialect, StopError, Value
+from passblame.semantics.trace.tiles.body import distributes
+from passblame.semantics.values.data import Array, Data, index, trailing
+from passblame.semantics.values.dialects.tensor import slice_indices
+from passblame.semantics.values.indexing import gather, scatter
+from passblame.semantics.values.launch import numbers_to_run
+from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.races import Race
+from passblame.semantics.values.workgroups import as_workgroups, side_by_side
+
+dialect = Dialect[Executor]()
+
+
+@dataclass(frozen=True)
+class Insertion:
+    """What one `tensor.parallel_insert_slice` puts into a result, for a group of iterations."""
+
+    op: Op
+    result: int
+    indices: Sequence[Data]
+    values: Data
+    mask: Array
+    numbers: Array
+
+
+def iterations(
+    machine: Executor, op: Op, args: list[Value]
+) -> tuple[list[tuple[Array, Array]], list[int]]:
+    """The start and step of each index, and how many values it takes."""
+    groups = op.groups(args)
+    starts, stops, steps = (
+        mixed(op.integers(f"static{name}"), map(machine.defined, dynamic))
+        for name, dynamic in zip(("LowerBound", "UpperBound", "Step"), groups, strict=False)
+    )
+    if any(machine.uniform(step) <= 0 for step in steps):
+        raise StopError("scf.forall has a step that is not positive")
+    axes = zip(starts, stops, steps, strict=True)
+    counts = [max(machine.uniform(-((start - stop) // step)), 0) for start, stop, step in axes]
+    return list(zip(starts, steps, strict=True)), counts
+
+
+@dialect.op("scf.forall")
+def forall(machine: Executor, op: Op, args: list[Value]) -> Value:
+    axes, counts = iterations(machine, op, args)
+    results, total = list(op.groups(args)[3]), math.prod(counts)
+    if not total:
+        return tuple(results)
+    workgroups = distributes(op) and machine.kernel is not None
+
+    def body(numbers: Array) -> list[Insertion]:
+        if workgroups:
+            as_workgroups(machine, numbers, total)
+        places = zip(axes, np.unravel_index(numbers, counts), strict=True)
+        indices = [index(start + step * at) for (start, step), at in places]
+        return run_body(machine, op, [*indices, *results], numbers)
+
+    if not (workgroups or results):
+        for number in range(total):
+            body(np.int64(number))
+            machine.loop_again()
+        return ()
+    numbers = numbers_to_run(machine, total) if workgroups else np.arange(total)
+    made = [one for group in side_by_side(machine, numbers, body) for one in group]
+    return tuple(inserted(machine, results, made, "workgroup" if workgroups else "iteration"))
+
+
+def run_body(
+    machine: Executor, op: Op, arguments: Sequence[Value], numbers: Array
+) -> list[Insertion]:
+    block = op.regions[0][0]
+    shared = block.arguments[len(block.arguments) - len(op.results) :]
+    machine.values.update(zip(block.arguments, arguments, strict=True))
+    machine.steps += len(block.ops)
+    for inner in block.ops[:-1]:
+        machine.step(inner)
+    made = []
+    for insert in block.ops[-1].children:
+        if insert.name != "tensor.parallel_insert_slice":
+            machine.evaluate(insert, [])
+        args = [machine.values[name] for name in insert.operands]
+        indices, sizes = slice_indices(machine, insert, args)
+        result, values = shared.index(insert.operands[1]), args[0].reshaped(sizes)
+        made.append(Insertion(insert, result, indices, values, machine.lanes.active, numbers))
+    return made
+
+
+def inserted(
+    machine: Executor, results: list[Data], made: Sequence[Insertion], who: str
+) -> list[Data]:
+    """Each iteration becomes an axis of its slice, so that one scatter writes them all."""
+    depth = len(machine.lanes.shape)
+
+    def own(data: Data) -> Data:
+        lanes = (1,) * (depth + 1 - len(data.lanes)) + data.lanes
+        return data.moved(
+            lambda a: np.moveaxis(np.reshape(a, lanes + data.shape), 0, depth), data.rank + 1
+        )
+
+    spread = []
+    for one in made:
+        shape = (one.numbers.size, *one.values.shape)
+        indices, values = [own(at) for at in one.indices], own(one.values).broadcast(shape)
+        mask = (
+            None
+            if one.mask is None
+            else own(Data(trailing(one.mask, one.values.rank), one.values.rank)).array
+        )
+        written = scatter(machine, one.op, results[one.result], indices, values, mask)
+        assert written
+        results[one.result] = written
+        spread.append((one, indices, values, mask))
+    for one, indices, values, mask in spread if machine.races is not None else ():
+        if not indices:
+            continue
+        kept = gather(machine, one.op, results[one.result], indices)
+        lost = (kept.array != values.array) & (values.array == values.array)
+        lost = lost if values.marks is None else lost & (values.marks == 0)
+        if (lost if mask is None else lost & mask).any():
+            _note_overlap(machine, one, indices, lost if mask is None else lost & mask, who)
+    return results
+
+
+def _note_overlap(
+    machine: Executor, one: Insertion, indices: Sequence[Data], lost: Array, who: str
+) -> None:
+    first = np.unravel_index(np.argmax(lost), lost.shape)
+    place = [int(np.broadcast_to(at.array, lost.shape)[first]) for at in indices]
+    number = one.numbers.ravel()[first[-len(indices) - 1]]
+    message = (
+        f"{who} {number} writes element {place} of a result, and another {who} writes another "
+        "value there"
+    )
+    machine.note(Race(one.op, message))

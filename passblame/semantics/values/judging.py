@@ -1,0 +1,121 @@
+"""Judges a program by both ends: the reference's values, and the wrong ones that were observed.
+
+Anything else is unknown, so that a mistake in our own execution accuses nobody.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from passblame.model.comparison import within_slack
+from passblame.model.findings import Finding, Kind
+from passblame.model.values import Observed, Program, Seen
+from passblame.semantics.machine import StopError
+from passblame.semantics.values.computing import Computation, Way
+from passblame.semantics.values.data import Array
+from passblame.semantics.values.proven import PROVEN
+from passblame.semantics.values.rounding import unit
+from passblame.semantics.values.trials import Trial
+from passblame.semantics.values.yardstick import Pair
+
+# A kernel with more workgroups than this is narrowed to one that writes a wrong element.
+_ALL_WORKGROUPS = 64
+
+
+def race_in(computation: Computation, function: str) -> Seen:
+    ops = tuple(sorted(computation.machine.executed - PROVEN))
+    if not computation.machine.races:
+        return Seen(unproven=ops)
+    race = computation.machine.races[0]
+    executable, kernel = race.place or (None, None)
+    where = f"dispatch {kernel}" if kernel else race.op.name
+    finding = Finding(
+        Kind.RACE,
+        where,
+        "one result, in any order",
+        "a result that depends on the order",
+        "workgroups, and threads between two barriers, may run in any order",
+        f"in {where}, {race.message}" if kernel else race.message,
+        op=race.op.name,
+        location=race.op.location,
+        function=function,
+        rule=race.rule,
+        dispatch=kernel,
+    )
+    return Seen(finding, unproven=ops, executable=executable)
+
+
+def way_for(trial: Trial, observed: Observed) -> Way:
+    miss = trial.miss(observed)
+    if miss.sampled:
+        return trial.only(None)
+    numbers = _witness_workgroup(trial, observed) if trial.group else None
+    return Way(races=True) if numbers is None else trial.only(numbers)
+
+
+def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
+    miss, way = trial.miss(observed), way_for(trial, observed)
+    computation = trial.compute(program, way)
+    seen = race_in(computation, trial.reference.call.function)
+    if seen.finding:
+        return seen
+    partly = way.only is not None
+    own = trial.yardstick.pairs(computation.results if partly else trial.unwritten(computation))
+    if [pair.number for pair in own] != [pair.number for pair in miss.pairs]:
+        return Seen(reason="its results have other shapes or types")
+    among = (
+        [~kept for kept in computation.untouched] if partly else [True] * len(computation.results)
+    )
+    found, witnesses = None, 0
+    for pair, real, wrong in zip(own, miss.pairs, miss.wrong, strict=True):
+        known = among[pair.number] & (pair.shaped.data.marks is None or pair.shaped.data.marks == 0)
+        differs = known & ~trial.yardstick.agrees(pair)
+        bad = differs & wrong & (pair.undefined | real.undefined | _as_observed(trial, pair, real))
+        if (differs & ~bad & ~pair.undefined).any():
+            return Seen(
+                reason="it gives neither the right values nor the wrong ones that were seen"
+            )
+        witnesses += int((known & wrong).sum())
+        found = found or (trial.finding(pair, bad) if bad.any() else None)
+    if found is None and not witnesses:
+        return Seen(reason="the workgroups that were executed write none of the wrong elements")
+    if found is None and computation.machine.strays:
+        return Seen(reason=f"{computation.machine.strays[0].name} writes outside its buffer")
+    return replace(seen, finding=found)
+
+
+def _as_observed(trial: Trial, pair: Pair, real: Pair) -> Array:
+    """A wrong value has roundings of its own, which the right one says little about."""
+    if pair.got.dtype.kind == "i":
+        return pair.got == real.got
+    with np.errstate(all="ignore"):
+        apart = np.nan_to_num(np.abs(real.got - pair.wanted), posinf=0) / 100
+        own = np.nan_to_num(np.abs(real.got), posinf=0) * 8 * unit(pair.shaped.element)
+    return within_slack(real.got, pair.got, trial.yardstick.slack[pair.number] + apart + own)
+
+
+@lru_cache(2)
+def _witness_workgroup(trial: Trial, observed: Observed) -> Array | None:
+    """Halves the workgroups of the tiled kernel until one is left that writes a wrong element."""
+    tiled, first = trial.reference.tiled, trial.miss(observed).first
+    if tiled is None or first is None:
+        return None
+    number, position, totals = first[0].number, int(np.argmax(first[1])), list[int]()
+
+    def writes(numbers: Array) -> bool:
+        computation = trial.compute(tiled, replace(trial.only(numbers, totals), races=False))
+        result = computation.results[number]
+        defined = result and (result.data.marks is None or not result.data.marks.flat[position])
+        return bool(defined and not computation.untouched[number].flat[position])
+
+    try:
+        if writes(np.arange(0)) or len(totals) != 1 or totals[0] <= _ALL_WORKGROUPS:
+            return None
+        numbers = np.arange(totals[0])
+        while len(numbers) > 1:
+            half = len(numbers) // 2
+            numbers = numbers[:half] if writes(numbers[:half]) else numbers[half:]
+        return numbers if writes(numbers) else None
+    except StopError:
+        return None

@@ -1,0 +1,318 @@
+"""The stepper's domain of real data: lanes, masks, marks and a budget."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from passblame.semantics.ir import Block, Module, Op, ValueId
+from passblame.semantics.ir.types import Shape, Type
+from passblame.semantics.machine import (
+    Exit,
+    Handler,
+    Jump,
+    OutOfStepsError,
+    Stepper,
+    StopError,
+    UnsupportedError,
+    Value,
+)
+from passblame.semantics.values.data import Array, Data, choose, holder, trailing
+from passblame.semantics.values.rounding import Rounding
+
+if TYPE_CHECKING:
+    from passblame.semantics.values.constants import Constants
+    from passblame.semantics.values.launch import Kernels, Running
+    from passblame.semantics.values.memory import Buffer
+    from passblame.semantics.values.races import Race
+
+STEP_BUDGET = 3_000_000
+"""A step is one op on small values, which takes some microseconds."""
+_ELEMENTS_IN_A_STEP = 1000
+_MOST_ELEMENTS = 1 << 29
+
+
+class Cause(NamedTuple):
+    """What a mark stands for."""
+
+    op: Op | None
+    why: str
+    """A clause about the op, such as "divides by zero"."""
+    from_data: bool = True
+    """Other inputs might avoid it."""
+    allowed: bool = False
+    """The op leaves the value open, and that is nobody's fault."""
+    stray: int | None = None
+    """The first index that is out of range."""
+
+
+class UndefinedError(StopError):
+    """The way through the program depends on an undefined value."""
+
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(f"a branch or a size depends on an undefined value ({cause.why})")
+        self.cause = cause
+
+
+class DivergenceError(UnsupportedError):
+    """The lanes disagree on a number that has to be the same for all, such as a size."""
+
+    def __init__(self, keys: Array) -> None:
+        super().__init__("a size differs from one lane to the next")
+        self.keys = keys
+
+
+class Fork(Jump):
+    """A branch that the lanes take differently. Each argument is a mask with its own `Jump`."""
+
+
+@dataclass(frozen=True)
+class Lanes:
+    shape: Shape = ()
+    active: Array = None
+    """Which of them run the current op. None for all."""
+    workgroup: Array = 0
+    """The number of each lane's workgroup."""
+    thread: Array = 0
+    """The number of each lane's thread in its workgroup."""
+    slots: Mapping[str, tuple[Array, int]] = field(default_factory=dict)
+    """For memory that has a copy for each `workgroup` or `thread`: each lane's copy, of so many."""
+
+
+class Executor(Stepper):
+    def __init__(
+        self,
+        module: Module,
+        handlers: Mapping[str, Handler["Executor"]],
+        constants: "Constants",
+        kernels: "Kernels",
+        rounding: Rounding,
+        in_place: bool = False,
+        budget: int = STEP_BUDGET,
+    ) -> None:
+        super().__init__(budget)
+        self.module, self.handlers, self.constants = module, handlers, constants
+        self.kernels, self.rounding, self.in_place = kernels, rounding, in_place
+        self.lanes = Lanes()
+        self.globals: dict[str, Value] = {}
+        self.kernel: Running | None = None
+        self.point: Sequence[Data] = ()
+        """The indices, inside the body of a structured op."""
+        self.causes: list[Cause] = []
+        self.follows: str = "undefined"
+        """What marks follow: what is `undefined`, `non-finite` values too, or only `inputs`."""
+        self.races: list[Race] | None = None
+        """Looked for only where this is a list."""
+        self.epoch = 0
+        """How many barriers the threads have passed."""
+        self.strays: list[Op] = []
+        """The ops that wrote outside their buffers."""
+        self.journal: dict[Buffer, tuple[Array, Array]] | None = None
+        """What the buffers held before the current attempt at some workgroups."""
+        self.repeats_indices = False
+        """Whether a scatter updated one element twice."""
+        self.executed: set[str] = set()
+        self._marks: dict[Cause, int] = {}
+        self._escaping: dict[Block, list[ValueId]] = {}
+
+    def evaluate(self, op: Op, arguments: list[Value]) -> Value:
+        handler = self.handlers.get(op.name)
+        if handler is None:
+            raise UnsupportedError(f"passblame cannot execute {op.name}")
+        self.executed.add(op.name)
+        try:
+            return handler.function(self, op, arguments)
+        except DivergenceError as divergence:
+            if op.results or op.name.startswith("scf.") or self.kernel is None:
+                raise
+            # An op on memory alone can take the lanes that agree in turn.
+            for key in np.unique(self.of_active(divergence.keys)):
+                with self.masked(divergence.keys == key):
+                    self.evaluate(op, arguments)
+            return None
+        except ArithmeticError as error:
+            raise UnsupportedError(f"passblame cannot execute {op.name}: {error}") from None
+
+    def spend(self, elements: int) -> None:
+        """Called before work on that many elements."""
+        self.steps += elements // _ELEMENTS_IN_A_STEP
+        if self.steps > self.budget:
+            raise OutOfStepsError("executing it takes more work than passblame's budget")
+
+    def loop_again(self) -> None:
+        self.spend(0)
+
+    def room_for(self, shape: Sequence[int]) -> None:
+        if min(shape, default=0) < 0:
+            raise StopError(f"a tensor has the negative size {min(shape)}")
+        if math.prod(shape) > _MOST_ELEMENTS:
+            raise OutOfStepsError(f"a tensor of {math.prod(shape):,} elements is too large")
+
+    def mark(
+        self,
+        op: Op | None,
+        why: str,
+        where: Array = True,
+        from_data: bool = True,
+        allowed: bool = False,
+        stray: int | None = None,
+    ) -> Array:
+        """The marks of elements that are undefined `where` that holds. None if it holds nowhere."""
+        if self.follows == "inputs" or not (where is True or np.any(where)):
+            return None
+        cause = Cause(op, why, from_data, allowed, stray)
+        if cause not in self._marks:
+            self.causes.append(cause)
+            self._marks[cause] = len(self.causes)
+        # The largest mark wins where several meet, and that should be the earliest cause.
+        return np.where(where, np.int32(2**30 - self._marks[cause]), np.int32(0))
+
+    def note(self, race: "Race | None") -> None:
+        if race and self.races is not None:
+            self.races.append(
+                replace(race, place=self.kernel.dispatch.place if self.kernel else None)
+            )
+
+    def leave_open(self, op: Op, why: str, where: Array) -> Array:
+        return self.mark(op, why, where, allowed=True)
+
+    def cause_of(self, mark: int) -> Cause:
+        return self.causes[2**30 - int(mark) - 1]
+
+    def undefined(self, op: Op, type_: Type, shape: Shape, why: str) -> Data:
+        self.room_for(shape)
+        nothing = Data(np.broadcast_to(np.zeros((), holder(type_.scalar)), shape), len(shape))
+        return nothing.marked(self.mark(op, why, from_data=False))
+
+    def of_active(self, array: Array) -> Array:
+        """The numbers of the lanes that run, out of one for each lane."""
+        if self.lanes.active is None:
+            return np.ravel(array)
+        array, active = np.broadcast_arrays(array, self.lanes.active)
+        return array[active]
+
+    def defined(self, scalar: Data) -> Array:
+        """For a value that decides the way through the program."""
+        watched = scalar.marks is not None and self.follows == "undefined"
+        if watched and (mark := self.of_active(scalar.marks).max(initial=0)):
+            raise UndefinedError(self.cause_of(mark))
+        return scalar.array
+
+    def number(self, scalar: Data) -> int:
+        return self.uniform(self.defined(scalar))
+
+    def numbers(self, scalars: Sequence[Data]) -> list[int]:
+        return [self.number(scalar) for scalar in scalars]
+
+    def uniform(self, array: Array) -> int:
+        if np.ndim(array) == 0:
+            return int(array)
+        running = self.of_active(array)
+        if (running != running[0]).any():
+            raise DivergenceError(array)
+        return int(running[0])
+
+    @contextmanager
+    def within(self, lanes: Lanes) -> Iterator[None]:
+        outer, self.lanes = self.lanes, lanes
+        try:
+            yield
+        finally:
+            self.lanes = outer
+
+    def inside(self, shape: Sequence[int]) -> "Lanes":
+        """The lanes of a new scope of that shape."""
+        return replace(self.lanes, shape=(*shape, *self.lanes.shape))
+
+    def narrowed(self, mask: Array) -> Array:
+        return mask if self.lanes.active is None else mask & self.lanes.active
+
+    @contextmanager
+    def masked(self, mask: Array) -> Iterator[None]:
+        with self.within(replace(self.lanes, active=self.narrowed(mask))):
+            yield
+
+    def agreed(self, condition: Array) -> bool | None:
+        """The condition's value, if it is the same in all lanes that run."""
+        if np.ndim(condition) == 0:
+            return bool(condition)
+        running = self.of_active(condition)
+        return True if running.all() else None if running.any() else False
+
+    def merged(self, mask: Array, chosen: Value, other: Value) -> Value:
+        """The one value in the lanes of the mask, and the other in the rest."""
+        if chosen is other or other is None:
+            return chosen
+        if not isinstance(chosen, Data):
+            return chosen.merged(self, mask, other)
+        if chosen.shape != other.shape:
+            raise DivergenceError(mask)
+        return choose(trailing(mask, chosen.rank), chosen, other)
+
+    def run(self, region: Sequence[Block], arguments: Sequence[Value] = ()) -> Exit:
+        position = 0
+        while True:
+            ending = self.run_block(region[position], arguments)
+            if isinstance(ending, Exit):
+                return ending
+            if isinstance(ending, Fork):
+                return self._run_apart(region, ending)
+            if ending.block <= position:
+                self.loop_again()
+            position, arguments = ending
+
+    def _run_apart(self, region: Sequence[Block], fork: Fork) -> Exit:
+        """The earliest block that any lane waits at runs first, so that lanes meet again."""
+        waiting: dict[int, tuple[Array, list[Value]]] = {}
+        left: Exit | None = None
+        arrivals = [(self.narrowed(mask), jump) for mask, jump in fork.arguments]
+        while True:
+            for mask, (position, values) in arrivals:
+                if position in waiting:
+                    before, others = waiting[position]
+                    values = [self.merged(mask, *pair) for pair in zip(values, others, strict=True)]
+                    mask = mask | before
+                if mask.any():
+                    waiting[position] = mask, values
+            if not waiting:
+                assert left, "every lane leaves in the end"
+                return left
+            self.loop_again()
+            block = region[min(waiting)]
+            mask, values = waiting.pop(min(waiting))
+            kept = {name: self.values.get(name) for name in self._escapes(region, block)}
+            with self.masked(mask):
+                ending = self.run_block(block, values)
+            for name, old in kept.items() if waiting or left else ():
+                self.values[name] = self.merged(mask, self.values[name], old)
+            if isinstance(ending, Exit):
+                pairs = zip(ending.values, (left or ending).values, strict=True)
+                left, arrivals = Exit(ending.op, [self.merged(mask, *pair) for pair in pairs]), []
+            else:
+                ways = ending.arguments if isinstance(ending, Fork) else [(mask, ending)]
+                arrivals = [(mask & way, jump) for way, jump in ways]
+
+    def _escapes(self, region: Sequence[Block], block: Block) -> list[ValueId]:
+        """The block's values that other blocks use. Lanes that skip it must keep theirs."""
+        if block not in self._escaping:
+            users: dict[ValueId, set[Block]] = {}
+            for other in region:
+                for op in (op for top in other.ops for op in (top, *top.walk())):
+                    for name in op.operands:
+                        users.setdefault(name, set()).add(other)
+            for one in region:
+                own = (*one.arguments, *(name for op in one.ops for name in op.results))
+                self._escaping[one] = [name for name in own if users.get(name, {one}) != {one}]
+        return self._escaping[block]
+
+    def scalars(self, op: Op, arguments: Sequence[Data], region: int = 0) -> list[Data]:
+        """Runs a region of the op on tensors of one shape, as a function of their elements."""
+        depth = len(self.lanes.shape)
+        shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
+        with self.within(self.inside(shape)):
+            spread = [argument.as_lanes(depth) for argument in arguments]
+            results = self.run(op.regions[region], spread).values
+        return [result.from_lanes(shape, depth) for result in results]

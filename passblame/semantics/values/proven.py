@@ -1,0 +1,3 @@
+"""The ops whose handlers a test holds against IREE's real runs."""
+
+PROVEN: frozenset[str] = frozenset()

@@ -1,0 +1,100 @@
+"""Finds accesses whose order nothing fixes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from passblame.semantics.ir import Op
+from passblame.semantics.values.data import Array
+
+_THREADS = 1 << 12
+"""More than any workgroup has."""
+
+
+@dataclass(frozen=True)
+class Race:
+    op: Op
+    message: str
+    """What happens, as a clause."""
+    rule: str = "unordered-accesses"
+    place: tuple[str, str] | None = None
+    """The executable and the export."""
+
+
+def agents(workgroup: Array, thread: Array) -> Array:
+    """One positive number for each thread of each workgroup."""
+    return np.asarray(workgroup, np.int64) * _THREADS + thread + 1
+
+
+def _both(one: int, other: int) -> tuple[str, str]:
+    (group, thread), (rival, its) = (divmod(agent - 1, _THREADS) for agent in (one, other))
+    if group != rival:
+        return f"workgroup {group}", f"workgroup {rival}"
+    return f"thread {thread} of workgroup {group}", f"thread {its}"
+
+
+class Accesses:
+    """Who last touched each element of a buffer in one way. Two are kept, to tell one from many."""
+
+    def __init__(self, size: int) -> None:
+        self.who = np.zeros((2, size), np.int64)
+        self.epoch = np.zeros((2, size), np.int32)
+        self.op = np.zeros((2, size), np.int32)
+
+    def note(self, places: Array, who: Array, epoch: int, op: int) -> None:
+        before = self.who[0, places]
+        older = places[(before != who) & (before != 0)]
+        for table in (self.who, self.epoch, self.op):
+            table[1, older] = table[0, older]
+        self.who[0, places], self.epoch[0, places], self.op[0, places] = who, epoch, op
+        lost = self.who[0, places] != who
+        twice = places[lost]
+        self.who[1, twice], self.epoch[1, twice], self.op[1, twice] = who[lost], epoch, op
+
+    def rival(self, places: Array, who: Array, epoch: int) -> tuple[int, int, int] | None:
+        """The position of an access that nothing orders with a noted one, its agent and its op."""
+        for row in range(2):
+            other = self.who[row, places]
+            apart = (other - 1) // _THREADS != (who - 1) // _THREADS
+            clash = (other != 0) & (other != who) & (apart | (self.epoch[row, places] == epoch))
+            if clash.any():
+                at = int(np.argmax(clash))
+                return at, int(other[at]), int(self.op[row, places[at]])
+        return None
+
+
+class Watch:
+    """Over one buffer, for one dispatch. A write that changes nothing does no harm."""
+
+    def __init__(self, size: int, name: str) -> None:
+        self._name, self._size = name, size
+        self._reads, self._writes = Accesses(size), Accesses(size)
+        self._ops: dict[Op, int] = {}
+
+    def read(self, op: Op, places: Array, who: Array, epoch: int, step: int) -> Race | None:
+        rival = self._writes.rival(places, who, epoch)
+        self._reads.note(places, who, epoch, self._ops.setdefault(op, len(self._ops)))
+        return rival and self._race(op, "reads", "writes", places // step, who, *rival)
+
+    def write(self, op: Op, places: Array, who: Array, epoch: int, step: int) -> Race | None:
+        """For the writes that change an element, as it was before the op or as it is after it."""
+        self._writes.note(places, who, epoch, self._ops.setdefault(op, len(self._ops)))
+        if rival := self._reads.rival(places, who, epoch):
+            return self._race(op, "writes", "reads", places // step, who, *rival)
+        return None
+
+    def overwrite(self, op: Op, places: Array, who: Array, epoch: int, step: int) -> Race | None:
+        """For the writes of a value that another write replaces, or that replace another's."""
+        rival = self._writes.rival(places, who, epoch)
+        return rival and self._race(op, "writes", "writes", places // step, who, *rival)
+
+    def _race(
+        self, op: Op, does: str, did: str, places: Array, who: Array, at: int, other: int, its: int
+    ) -> Race:
+        one, two = _both(int(who[at]), other)
+        rival = list(self._ops)[its]
+        return Race(
+            op,
+            f"{one} {does} element {int(places[at])} of {self._name} ({op.name}), and {two} {did} "
+            f"it ({rival.name}), with nothing to order the two",
+        )

@@ -1,0 +1,169 @@
+"""One reference, and the programs and the real results that are held against it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from passblame.model.findings import Finding
+from passblame.model.values import Observed, Program, Reference
+from passblame.semantics.session import Session
+from passblame.semantics.values.computing import Computation, Way, compute, executor
+from passblame.semantics.values.data import Array
+from passblame.semantics.values.harness import read_harness
+from passblame.semantics.values.launch import Place
+from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.program import Shaped, shaped
+from passblame.semantics.values.recording import Recorded, Recorder, again
+from passblame.semantics.values.witness import finding_for
+from passblame.semantics.values.yardstick import Pair, Yardstick
+
+SAMPLE = 16
+"""With no real run, this many workgroups of a large kernel are executed."""
+_DISPATCH_STEPS = 400_000
+
+
+@dataclass(frozen=True)
+class Miss:
+    """Observed values, and which of them are wrong."""
+
+    pairs: Sequence[Pair]
+    wrong: Sequence[Array]
+    sampled: tuple[int, int] | None = None
+    """How many workgroups gave them, and of how many, if not all."""
+    results: Sequence[Shaped | None] = ()
+
+    @property
+    def first(self) -> tuple[Pair, Array] | None:
+        return next(((p, w) for p, w in zip(self.pairs, self.wrong, strict=True) if w.any()), None)
+
+
+@lru_cache(2)
+def recording(session: Session, reference: Reference) -> Recorder:
+    machine = executor(session, reference.program, reference.setting, Way())
+    recorder = machine.kernels.around = Recorder()
+    compute(machine, reference, Way())
+    return recorder
+
+
+@lru_cache(4)
+def trial(session: Session, reference: Reference) -> "Trial":
+    return Trial(session, reference)
+
+
+class Trial:
+    def __init__(self, session: Session, reference: Reference) -> None:
+        self.session, self.reference = session, reference
+        self._machines: list[Executor] = []
+        self._misses: dict[Observed, Miss] = {}
+
+    @cached_property
+    def recorded(self) -> Sequence[Recorded]:
+        return recording(self.session, replace(self.reference, dispatch=None, tiled=None)).recorded
+
+    @cached_property
+    def group(self) -> list[Recorded]:
+        """The reference's dispatch, after those that feed it."""
+        number = self.reference.dispatch
+        return (
+            []
+            if number is None
+            else [self.recorded[n] for n in (*self.recorded[number].feeds, number)]
+        )
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        reference = self.reference
+        if reference.given is not None:
+            idle = executor(self.session, reference.program, reference.setting, Way())
+            return Yardstick.of_run(Computation(shaped(reference.given), idle))
+        rewritten = partial(self.compute, reference.rewritten) if reference.rewritten else None
+        own = partial(self.compute, reference.program, marked=True)
+        return Yardstick(own, rewritten, dict(reference.setting.narrowest))
+
+    @property
+    def steps(self) -> int:
+        """What the latest execution of translated kernels took, whether or not it ended."""
+        return sum(machine.steps for machine in self._machines)
+
+    def compute(self, program: Program, way: Way, *, marked: bool = False) -> Computation:
+        reference = self.reference
+        machine = executor(self.session, program, reference.setting, way)
+        self._machines[:] = [machine] if program.kernels else self._machines
+        if reference.dispatch is None:
+            return compute(machine, reference, way)
+        return again(machine, self.recorded, reference.dispatch, way, marked=marked)
+
+    def miss(self, observed: Observed) -> Miss:
+        if observed not in self._misses:
+            if isinstance(observed, Program):
+                self._misses[observed] = self._standing_in(observed)
+            else:
+                self._misses[observed] = self.held(self._read(observed))
+        return self._misses[observed]
+
+    def held(
+        self, results: Sequence[Shaped | None], among: Mapping[int, Array] | None = None
+    ) -> Miss:
+        pairs = self.yardstick.pairs(results)
+        return Miss(pairs, self.yardstick.wrong(pairs, among), results=results)
+
+    def finding(self, pair: Pair, wrong: Array) -> Finding:
+        function = self.reference.call.function
+        if self.reference.given is not None:
+            found = finding_for(pair, wrong, f"result {pair.number}", function)
+            return replace(found, derivation="a second real run gives that, on the same inputs")
+        if not self.group:
+            return finding_for(pair, wrong, f"result {pair.number}", function)
+        call, alone = self.group[-1].call, len(self.group[-1].outputs) == 1
+        name = f"{'the result' if alone else f'result {pair.number}'} of dispatch {call.place[1]}"
+        found = finding_for(pair, wrong, name, function)
+        return replace(found, dispatch=call.place[1], location=call.op.location)
+
+    def only(self, numbers: Array | None, totals: list[int] | None = None) -> Way:
+        """Runs those workgroups of the reference's dispatch, or else a sample of them."""
+
+        def chosen(place: Place, total: int) -> Array:
+            if place != self.group[-1].call.place:
+                return np.arange(total)
+            if totals is not None:
+                totals.append(total)
+            if numbers is not None:
+                return numbers[numbers < total]
+            between = np.random.default_rng(0).integers(0, total, SAMPLE - 2)
+            return np.arange(total) if total <= SAMPLE else np.unique([0, *between, total - 1])
+
+        return Way(only=chosen if self.group else None, races=True)
+
+    def _standing_in(self, program: Program) -> Miss:
+        totals: list[int] = []
+        way = replace(self.only(None, totals), budget=_DISPATCH_STEPS if program.kernels else None)
+        last = self.compute(program, replace(way, races=False))
+        if max(totals, default=0) <= SAMPLE:
+            return self.held(self.unwritten(last))
+        assert way.only
+        sampled = len(way.only(self.group[-1].call.place, totals[0])), totals[0]
+        return replace(
+            self.held(last.results, {n: ~kept for n, kept in enumerate(last.untouched)}),
+            sampled=sampled,
+        )
+
+    def unwritten(self, computation: Computation) -> list[Shaped | None]:
+        """Its results, in which what a dispatch should have written, and did not, is undefined."""
+        results = list(computation.results)
+        outputs = self.group[-1].outputs if self.group else []
+        for number, (window, kept) in enumerate(zip(outputs, computation.untouched, strict=True)):
+            result, right = results[number], self.yardstick.right.results[number]
+            if result and right and window.before.marks is not None and window.before.marks.all():
+                lost = kept & (result.data.array != right.data.array)
+                marks = computation.machine.mark(None, "nothing writes it", lost)
+                results[number] = replace(result, data=result.data.marked(marks))
+        return results
+
+    def _read(self, observed: tuple[str, ...] | Path) -> Sequence[Shaped | None]:
+        if isinstance(observed, Path):
+            *_, last = read_harness(self.group, observed)
+            return last
+        return shaped(observed, self.yardstick.right.results)

@@ -1,0 +1,149 @@
+"""The right values, and how far rounding could move each of them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from passblame.model.comparison import within_slack
+from passblame.model.elements import Element, Family
+from passblame.semantics.machine import StopError
+from passblame.semantics.values.computing import Computation, Way
+from passblame.semantics.values.data import Array, wrapped
+from passblame.semantics.values.program import Shaped
+from passblame.semantics.values.rounding import Rounding, Shaken, limits, unit
+
+Compute = Callable[[Way], Computation]
+
+# A difference counts only beyond this many times the farthest that any other rounding went.
+_MARGIN = 4
+_FEWEST_TRIALS, _MOST_TRIALS, _TRIAL_STEPS = 6, 24, 400_000
+# In wide types, what is this small beside a result's typical element needs no trial.
+_NEGLIGIBLE = 2.0**-17
+_GROSS = 0.01
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One result as it should be and as it is, in types that can be compared."""
+
+    number: int
+    shaped: Shaped
+    wanted: Array
+    got: Array
+    undefined: Array
+    """Where the observed one is."""
+    element: Element
+    """Of the observed one."""
+
+
+def paired(rights: Sequence[Shaped | None], others: Sequence[Shaped | None]) -> list[Pair]:
+    """The results that can be held against each other."""
+    pairs = []
+    for number, (right, other) in enumerate(zip(rights, others, strict=False)):
+        if right and other and right.shape == other.shape and _alike(right, other):
+            narrow = min(right.element, other.element, key=lambda element: element.width)
+            both = [one.data.array for one in (right, other)]
+            whole = both[0].dtype.kind == "i"
+            wanted, got = (np.asarray(wrapped(one, narrow) if whole else one) for one in both)
+            pairs.append(Pair(number, right, wanted, got, _undefined(other), other.element))
+    return pairs
+
+
+class Yardstick:
+    def __init__(
+        self, compute: Compute, rewritten: Compute | None, narrowest: Mapping[str, str]
+    ) -> None:
+        self.right = compute(Way())
+        self.slack: list[Array] = [r and self._least(r) for r in self.right.results]
+        self._narrowest = narrowest
+        steps = max(self.right.machine.steps, 1)
+        count = min(max(_TRIAL_STEPS // steps, _FEWEST_TRIALS), _MOST_TRIALS)
+        self._trials: list[Callable[[], None]] = []
+        if self.right.machine.rounding.used or self.right.machine.rounding.types & set(narrowest):
+            self._plan(compute, lambda: self.right, count)
+        if rewritten and self.right.machine.rounding.used:
+            self._plan(rewritten, cache(lambda: rewritten(Way())), count // 3)
+
+    @classmethod
+    def of_run(cls, run: Computation) -> "Yardstick":
+        """Nothing tells how a real run rounds, so only a gross difference from it counts."""
+        yardstick = cls(lambda way: run, None, {})
+        for number, result in enumerate(run.results):
+            if result and result.data.array.size and result.data.array.dtype.kind != "i":
+                size = np.nan_to_num(np.abs(result.data.array), posinf=0)
+                share = max(_GROSS, 64 * unit(result.element))
+                yardstick.slack[number] = share * (size + np.median(size)) + _GROSS**2
+        return yardstick
+
+    def pairs(self, observed: Sequence[Shaped | None]) -> list[Pair]:
+        return paired(self.right.results, observed)
+
+    def agrees(self, pair: Pair) -> Array:
+        return within_slack(pair.wanted, pair.got, self.slack[pair.number]) & ~pair.undefined
+
+    def wrong(self, pairs: Sequence[Pair], among: Mapping[int, Array] | None = None) -> list[Array]:
+        """Other roundings are tried for as long as some element is wrong."""
+        while True:
+            wrong = [
+                ~self.agrees(pair)
+                & ~_undefined(pair.shaped)
+                & (among[pair.number] if among else True)
+                for pair in pairs
+            ]
+            floating = (w & ~pair.undefined for w, pair in zip(wrong, pairs, strict=True))
+            if not self._trials or not any(one.any() for one in floating):
+                return wrong
+            try:
+                self._trials.pop(0)()
+            except StopError:
+                continue  # Another rounding may take another way through the program.
+
+    def unsteady(self, pair: Pair) -> Array:
+        """The elements that rounding could turn into quite another value."""
+        return np.isinf(self.slack[pair.number]) & ~_undefined(pair.shaped)
+
+    def _plan(self, compute: Compute, centre: Callable[[], Computation], count: int) -> None:
+        def trial(rounding: Rounding) -> Callable[[], None]:
+            return lambda: self._widen(centre(), compute(Way(rounding)))
+
+        shaken = [trial(Shaken(seed, self._narrowest)) for seed in range(count)]
+        self._trials += [*shaken[:2], trial(Rounding(ordered=True)), *shaken[2:]]
+
+    def _widen(self, centre: Computation, other: Computation) -> None:
+        for number, (one, two) in enumerate(zip(centre.results, other.results, strict=False)):
+            right = self.right.results[number]
+            if not (one and two and right and one.shape == two.shape == right.shape):
+                continue
+            a, b = one.data.array, two.data.array
+            with np.errstate(all="ignore"):
+                differs = ~((a == b) | ((a != a) & (b != b))) | (_undefined(two) & ~_undefined(one))
+                apart = np.abs(a.astype(np.complex128) - b) if a.dtype.kind != "i" else np.inf
+                moved = np.where(np.isfinite(apart) & ~_undefined(two), _MARGIN * apart, np.inf)
+            # What the rewritten program leaves undefined or not finite may be the fault itself.
+            usable = centre is self.right or (np.isfinite(moved) & ~_undefined(one))
+            self.slack[number] = np.maximum(
+                self.slack[number], np.where(differs & usable, moved, 0)
+            )
+
+    def _least(self, result: Shaped) -> Array:
+        if result.element.family not in (Family.FLOAT, Family.COMPLEX):
+            return np.zeros((), np.float32)
+        size, info = np.abs(result.data.array), limits(result.element)
+        size = np.where(np.isfinite(size), size, 0)
+        flushed = max(float(np.finfo(np.float32).smallest_normal), float(info.smallest_subnormal))
+        if not self.right.machine.rounding.used:
+            return np.float64(np.finfo(np.float32).smallest_normal)
+        wide = result.element.width >= 32 and size.size
+        typical = float(np.median(size.flat[:: max(size.size // 4096, 1)])) if wide else 0.0
+        return 2 * unit(result.element) * size + flushed + _NEGLIGIBLE * typical
+
+
+def _alike(one: Shaped, other: Shaped) -> bool:
+    return bool(one.data.array.dtype.kind == other.data.array.dtype.kind)
+
+
+def _undefined(result: Shaped) -> Array:
+    marks = result.data.marks
+    return np.zeros(result.shape, bool) if marks is None else np.asarray(marks != 0)
