@@ -1,4 +1,4 @@
-"""Runs the static checks over other people's programs, and counts alarms and unknowns.
+"""Analyses other people's programs on made-up inputs, and counts alarms and unknowns.
 
     python benchmarks/corpus.py FOLDER... [--iree 3.11.0] [--target rocm] [-- COMPILE FLAGS]
 
@@ -17,6 +17,7 @@ from pathlib import Path
 
 from passblame import Outcome, Request, RequestError, Verdict, bisect
 from passblame.compiler.flags import retarget
+from passblame.model.findings import Kind
 from passblame.request import DEFAULT_RELEASE
 
 # How the reader words a fault of its own, among the reasons for an unknown.
@@ -38,7 +39,7 @@ def grade(verdict: Verdict) -> tuple[str, str]:
         return "crash of ours", ours[0]
     if any(not finding.latent for finding in verdict.findings):
         return "alarm", verdict.summary
-    if verdict.failure or not verdict.functions:
+    if (verdict.failure and verdict.failure.stage == "compile") or not verdict.functions:
         return "not compiled, or no function", verdict.summary
     if verdict.outcome is not Outcome.NO_DIVERGENCE:
         return (
@@ -50,8 +51,9 @@ def grade(verdict: Verdict) -> tuple[str, str]:
 
 def examine(module: Path, arguments: argparse.Namespace, flags: tuple[str, ...]) -> Result:
     start = time.monotonic()
+    run = not arguments.no_run
     request = Request(
-        module=module, iree=arguments.iree, flags=flags, run=False, timeout=arguments.timeout
+        module=module, iree=arguments.iree, flags=flags, run=run, timeout=arguments.timeout
     )
     try:
         verdict = bisect(request)
@@ -78,6 +80,10 @@ def summarise(results: list[Result]) -> None:
     for kind in checked:
         total = checked[kind] + unknown[kind]
         print(f"{kind:18} {checked[kind]:9,} of {total:9,} checked  {checked[kind] / total:.2%}")
+    values = [r.verdict.coverage.by_kind.get(Kind.WRONG_VALUE) for r in results if r.verdict]
+    whole = sum(1 for tally in values if tally and not tally.unknown)
+    some = sum(1 for tally in values if tally and tally.checked)
+    print(f"results were compared in {some} modules, and all of their elements in {whole}")
 
 
 def main() -> int:
@@ -89,6 +95,7 @@ def main() -> int:
     parser.add_argument("--iree", default=DEFAULT_RELEASE)
     parser.add_argument("--target", default="llvm-cpu")
     parser.add_argument("--timeout", type=float, default=300)
+    parser.add_argument("--no-run", action="store_true", help="execute the last snapshots instead")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--save", type=Path, help="a folder for the verdicts")
     arguments = parser.parse_args(own)

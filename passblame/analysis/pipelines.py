@@ -14,6 +14,9 @@ from passblame.analysis.kernels import Translation
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.plans import Plan
 from passblame.analysis.timelines import Passes
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.gathering import with_varied_inputs
+from passblame.analysis.values.piped import Piped
 from passblame.compiler.job import Job
 from passblame.compiler.phases import Phase
 from passblame.compiler.runs import Run
@@ -37,12 +40,33 @@ def analyse_pipeline(job: Job, reader: Reader) -> tuple[Observed, Conclusion]:
     translated = b'"hal.executable"(' in start.read_bytes()
     timeline = Passes(run.passes, kernels=start if translated else None)
     plan, checker = settle_plan(job, reader, {Phase.PIPELINE: start}, {})
+    piped = Piped(job, reader, timeline, checker.scenario.packed_booleans)
+    evaluations: tuple[Evaluation, ...] = ()
+    if not run.failing:
+        plan = with_varied_inputs(plan, piped)
+        checker = replace(checker, scenario=replace(checker.scenario, calls=plan.calls))
+        evaluations = tuple(piped.evaluate(call, plan) for call in plan.calls)
     oracle = _oracle(checker, timeline)
     conclusion = _conclude(reader, run, plan, timeline, oracle)
+    if evaluations and not conclusion.findings:
+        conclusion = _with_values(conclusion, piped, evaluations)
     note = "A pass pipeline gives no module to run, so only the IR was checked."
     last = oracle.check(timeline.snapshot(len(timeline.steps) - 1))
-    observed = Observed(job=job, plan=plan, phases={Phase.PIPELINE: last})
+    observed = Observed(job=job, plan=plan, phases={Phase.PIPELINE: last}, evaluations=evaluations)
     return observed, replace(conclusion, notes=(*conclusion.notes, note))
+
+
+def _with_values(
+    of_shapes: Conclusion, piped: Piped, evaluations: tuple[Evaluation, ...]
+) -> Conclusion:
+    if found := next(filter(None, map(piped.conclude, evaluations)), None):
+        return found
+    sentence = piped.sentence(evaluations)
+    met = any(one.met and not one.met.finding and one.compared.compared for one in evaluations)
+    if piped.job.expected_outputs and not met:
+        summary = "No pass of the pipeline fails, but nothing bears out the expected outputs."
+        return replace(of_shapes, outcome=Outcome.INCONCLUSIVE, summary=f"{summary} {sentence}")
+    return replace(of_shapes, summary=f"{of_shapes.summary} {sentence}")
 
 
 def _oracle(checker: Checker, timeline: Passes) -> ChecksOracle:

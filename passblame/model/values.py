@@ -116,8 +116,8 @@ class Seen:
 
     finding: Finding | None = None
     reason: str | None = None
-    unproven: tuple[str, ...] = ()
-    """The kinds of op that it executed, and that no test holds against a real run."""
+    executed: tuple[str, ...] = ()
+    """The kinds of op that it took."""
     executable: str | None = None
     """That has the race."""
 

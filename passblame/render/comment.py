@@ -10,6 +10,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from passblame.model.findings import Finding
+from passblame.render.elements import map_lines, values_compared
 from passblame.render.wording import no_fix, no_workaround
 from passblame.verdict import Releases, Verdict
 
@@ -143,6 +144,8 @@ def _numbers(finding: Finding) -> Iterator[tuple[str, str]]:
 
     place = f" at {code(finding.location)}" if finding.location else ""
     yield "Where", prose(finding.where) + place
+    if finding.dispatch and finding.dispatch not in finding.where:
+        yield "Dispatch", code(finding.dispatch)
     if finding.expected is not None:
         why = f" ({prose(finding.derivation)})" if finding.derivation else ""
         yield "Expected", amount(finding.expected) + why
@@ -187,6 +190,8 @@ def _background(verdict: Verdict) -> str:
     parts = []
     if verdict.explanation:
         parts += ["How it fails:", bullets(verdict.explanation)]
+    if lines := map_lines(next(iter(verdict.findings), None)):
+        parts += ["The wrong elements:", fenced("\n".join(lines))]
     if verdict.failure:
         parts += [f"What IREE said at {verdict.failure.stage} time:"]
         parts += [fenced(verdict.failure.message)]
@@ -199,7 +204,7 @@ def _background(verdict: Verdict) -> str:
     coverage = verdict.coverage
     if coverage.checked or coverage.unknown:
         parts.append(f"Checks made: {coverage.checked}. Not possible: {coverage.unknown}.")
-        parts.append(bullets(coverage.reasons[:3]))
+        parts += [values_compared(coverage), bullets(coverage.reasons[:3])]
     return folded("What was checked and assumed", parts)
 
 

@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from passblame.model.findings import Finding
+from passblame.model.findings import Finding, Kind
+from passblame.render.elements import map_lines, values_compared
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
 from passblame.render.wording import no_workaround
@@ -45,6 +46,7 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
         yield "suspects", ", ".join(_limited(verdict.suspects))
     if finding := _deciding(verdict):
         yield "where", _place(finding)
+        yield "dispatch", None if (finding.dispatch or "") in finding.where else finding.dispatch
         yield "expected", _quantity(finding.expected, finding.unit)
         yield "observed", _quantity(finding.observed, finding.unit)
         yield "because", finding.derivation
@@ -55,7 +57,8 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
         yield "change", culprit.change
         yield "pass ran on", culprit.scope
     if verdict.failure:
-        yield "symptom", _symptom(verdict.failure)
+        if not (finding and finding.elements and finding.message in verdict.failure.message):
+            yield "symptom", _symptom(verdict.failure)
     elif verdict.reproduced is False and verdict.outcome is not Outcome.NO_DIVERGENCE:
         yield "symptom", "none: the run ended without an error"
     functions = ", ".join("@" + name for name in _limited(verdict.functions))
@@ -94,6 +97,7 @@ def _sections(verdict: Verdict) -> Iterator[tuple[str, list[str]]]:
     deciding = _deciding(verdict)
     others = [_finding_line(finding) for finding in verdict.findings if finding is not deciding]
     yield "Explanation", _bullets(verdict.explanation)
+    yield "Wrong elements", map_lines(deciding)
     yield "Ruled out", _bullets(verdict.ruled_out)
     yield "Other findings" if deciding else "Findings", _bullets(_limited(others))
     yield "Releases", release_lines(verdict.releases)
@@ -166,10 +170,11 @@ def _coverage_lines(verdict: Verdict) -> list[str]:
     kinds = ", ".join(
         f"{kind} {tally.checked}" + (f" and {tally.unknown} unknown" if tally.unknown else "")
         for kind, tally in coverage.by_kind.items()
-        if tally.checked or tally.unknown
+        if (tally.checked or tally.unknown) and kind is not Kind.WRONG_VALUE
     )
     total = f"{coverage.checked} checked, {coverage.unknown} unknown"
-    return [f"{total} ({kinds})" if kinds else total, *_bullets(_limited(coverage.reasons))]
+    first = f"{total} ({kinds})" if kinds else total
+    return [first, values_compared(coverage), *_bullets(_limited(coverage.reasons))]
 
 
 def _bullets(sentences: Sequence[str]) -> list[str]:

@@ -9,10 +9,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from passblame.render.elements import how_to_read, values_compared
 from passblame.render.style import neutral
 from passblame.render.wording import no_fix, no_workaround
 from service.errors import RefusedError
-from service.web import dispatches, highlight, picture, pipeline, source, wording
+from service.web import dispatches, elements, highlight, picture, pipeline, source, wording
 
 FOLDER = Path(__file__).parent
 POLICY = (
@@ -38,6 +39,9 @@ _templates = Environment(
 _templates.globals |= {
     "dispatches": dispatches,
     "draw": picture.draw,
+    "lay_out": elements.lay_out,
+    "how_to_read": how_to_read,
+    "values_compared": values_compared,
     "line_at": source.line_at,
     "no_fix": no_fix,
     "no_workaround": no_workaround,

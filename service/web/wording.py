@@ -43,8 +43,7 @@ OUTCOMES = {
     Outcome.NO_DIVERGENCE: Reading(
         "No divergence",
         "good",
-        "If it fails for you, give the same release, flags and inputs. "
-        "A wrong value shows only against expected outputs.",
+        "If it fails for you, give the same release, flags and inputs.",
     ),
     Outcome.INCONCLUSIVE: Reading(
         "Inconclusive", "unknown", "This neither blames a pass nor clears one."
@@ -63,6 +62,9 @@ KINDS = {
     Kind.WORKGROUP_COUNT: "Workgroup count",
     Kind.LIFETIME: "Lifetime",
     Kind.RUNTIME_VALUE: "Runtime value",
+    Kind.WRONG_VALUE: "Wrong value",
+    Kind.RACE: "Race",
+    Kind.PRECISION: "Lost precision",
 }
 STAGES = {
     Stage.INSTALL: "Install",

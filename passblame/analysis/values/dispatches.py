@@ -77,7 +77,7 @@ def _blame(
     facts.job.report(Progress(Stage.SEARCH, f"bisecting the passes of @{name}"))
     tiled = replace(reference.program, tiled=facts.checker.forms)
     own = replace(reference, dispatch=wrong.number, tiled=tiled)
-    search = Search(facts, whole.evaluation, own, observed)
+    search = replace(whole, reference=own, observed=observed)
     group = Group(search, wrong)
     found, program_of = group.blame()
     if found is None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from passblame.analysis.plans import Plan
 from passblame.analysis.reproduction import Reproduction, job_for
 from passblame.analysis.values.evaluation import Evaluation
-from passblame.analysis.values.programs import Programs
+from passblame.analysis.values.programs import Programs, Referenced
 from passblame.analysis.values.second_runs import second_run
 from passblame.compiler.phases import TRANSLATION, KernelStage
 from passblame.compiler.runs import Run
@@ -31,13 +31,13 @@ from passblame.model.values import (
     Seen,
 )
 from passblame.progress import Progress, Stage
-from passblame.sandbox.reader import ReaderError
+from passblame.sandbox.reader import Reader, ReaderError
 
 # Tiled kernels cost more than whole ones, so a model's are left to the checks of their tiles.
 _RACE_STEPS = 100_000
 
 
-def with_varied_inputs(plan: Plan, programs: Programs) -> Plan:
+def with_varied_inputs(plan: Plan, programs: Referenced) -> Plan:
     """All ones would hide every fault in indexing."""
 
     def varied(call: Call) -> Call:
@@ -50,7 +50,7 @@ def with_varied_inputs(plan: Plan, programs: Programs) -> Plan:
     return replace(plan, calls=tuple(calls))
 
 
-def execute(programs: Programs, call: Call) -> Evaluation:
+def execute(programs: Referenced, call: Call) -> Evaluation:
     programs.job.report(Progress(Stage.EVALUATE, f"executing @{call.function} as it was written"))
     for reference in programs.references(call):
         try:
@@ -82,7 +82,7 @@ def evaluate(
         if not evaluation.executed.blocked:
             evaluation = replace(evaluation, race=_race(programs, evaluation))
             if expected and not run.matched:
-                evaluation = _against_the_expected(programs, evaluation, expected)
+                evaluation = against_the_expected(programs.reader, evaluation, expected)
         compared = evaluation.compared
         if real is not None and compared.finding and not reproduction.run.failure:
             failure = wrong_values(compared.result, compared.finding.message)
@@ -177,12 +177,12 @@ def _race(programs: Programs, evaluation: Evaluation) -> Seen | None:
         return Seen(reason=str(error))
 
 
-def _against_the_expected(
-    programs: Programs, evaluation: Evaluation, expected: tuple[str, ...]
+def against_the_expected(
+    reader: Reader, evaluation: Evaluation, expected: tuple[str, ...]
 ) -> Evaluation:
     reference = evaluation.reference
     try:
-        met = programs.reader.ask(CompareExpected(reference, expected, reference.program))
+        met = reader.ask(CompareExpected(reference, expected, reference.program))
     except ReaderError as error:
         note = f"The expected outputs were not held against the program as written: {error}."
         return replace(evaluation, notes=(*evaluation.notes, note))

@@ -31,7 +31,7 @@ def _searched(facts: Facts) -> Conclusion | None:
 def _search(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
     programs, reference, observed = facts.programs, evaluation.reference, evaluation.observed
     assert observed is not None
-    search = Search(facts, evaluation, reference, observed)
+    search = Search.of(facts, evaluation, observed)
     if evaluation.compared.finding:
         found = search.blame(programs.until(KernelStage.SOURCES, reference))
         if found:

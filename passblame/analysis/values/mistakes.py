@@ -7,7 +7,7 @@ from passblame.analysis.residue import what_is_left
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.precision import ONLY_ROUNDING
 from passblame.model.findings import Finding, Kind
-from passblame.model.values import Met, Trouble
+from passblame.model.values import Trouble
 from passblame.verdict import Outcome
 
 _AS_WRITTEN = "the program, executed as written on these inputs"
@@ -38,26 +38,31 @@ def does_the_run_only_do_as_written(facts: Facts) -> Conclusion | None:
     evaluation = facts.missed_by_the_run
     if not (evaluation and evaluation.met):
         return None
-    conclusion = _missed(facts, evaluation, evaluation.met)
+    conclusion = _missed(facts, evaluation)
     return conclusion or (None if evaluation.compared.unknown else what_is_left(facts))
 
 
 def would_a_run_miss_its_outputs(facts: Facts) -> Conclusion | None:
     unrun = (one for one in facts.evaluations if one.real is None and not facts.run.failure)
     evaluation = next(unrun, None)
-    return _missed(facts, evaluation, evaluation.met) if evaluation and evaluation.met else None
+    return _missed(facts, evaluation) if evaluation else None
 
 
-def _missed(facts: Facts, evaluation: Evaluation, met: Met) -> Conclusion | None:
-    if met.finding is None:
+def _missed(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
+    return missed(evaluation, facts.programs.is_the_reporters(evaluation.reference), facts.remarks)
+
+
+def missed(evaluation: Evaluation, own: bool, remarks: list[str]) -> Conclusion | None:
+    """Where the reference misses the expected outputs. `own` if the reporter wrote its ops."""
+    met = evaluation.met
+    if met is None or met.finding is None:
         return None
     trouble = evaluation.executed.non_finite if met.wants_finite else None
-    own = facts.programs.is_the_reporters(evaluation.reference)
     if trouble and (own or trouble.alone):
         expected, observed = met.finding.expected, met.finding.observed
         return _at_fault(_finding(evaluation, trouble, expected, observed, "not-finite-as-written"))
     if met.by_rounding:
-        facts.remarks.append(ONLY_ROUNDING)
+        remarks.append(ONLY_ROUNDING)
         return None
     if own:
         message = met.finding.message
@@ -73,7 +78,7 @@ def _missed(facts: Facts, evaluation: Evaluation, met: Met) -> Conclusion | None
         "The program misses the expected outputs as soon as its front end is lowered: "
         f"{met.finding.message}. So either they or that lowering are wrong."
     )
-    facts.remarks.append(doubt)
+    remarks.append(doubt)
     return (
         None
         if evaluation.real

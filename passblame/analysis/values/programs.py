@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Protocol
 
 from passblame.analysis.checker import Checker
 from passblame.analysis.timelines import Passes, Phases
@@ -39,6 +40,18 @@ def setting_of(job: Job, packed_booleans: bool) -> Setting:
     }
     chained = ((wide, narrowest.get(narrow, narrow)) for wide, narrow in narrowest.items())
     return Setting(job.parameters, packed_booleans, tuple(chained))
+
+
+class Referenced(Protocol):
+    """A compile, or a pass pipeline."""
+
+    @property
+    def job(self) -> Job: ...
+
+    @property
+    def reader(self) -> Reader: ...
+
+    def references(self, call: Call) -> Iterator[Reference]: ...
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,11 @@ def notes(evaluations: Sequence[Evaluation], made_clear: bool) -> Iterator[str]:
                 yield f"Before any optimisation, {trouble.clause}, {reach}."
 
 
-def sentence(evaluations: Sequence[Evaluation]) -> str:
-    """Whether the values were compared, for a verdict that finds nothing."""
+def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str:
+    """Whether the values were compared, for a verdict that finds nothing.
+
+    `reach` says how far, where the snapshots are not those of a compile.
+    """
     tally = tallies(evaluations).get(Kind.WRONG_VALUE, Tally())
     if not tally.checked:
         why = next(reasons(evaluations), "it returns none")
@@ -69,6 +72,8 @@ def sentence(evaluations: Sequence[Evaluation]) -> str:
     elements = "Its one result element agrees" if total == 1 else f"{some} result elements agree"
     second = next((one.second_run for one in evaluations if one.second_run), None)
     against = f"a second real run, with {second}" if second else "the program as written"
+    if reach is not None:
+        return f"{elements} with {against}{reach}."
     unrun = [one.dispatches for one in evaluations if one.real is None and one.compared.compared]
     if any(dispatches is None or dispatches.reasons for dispatches in unrun):
         left = "until its kernels are translated, and not all of those could be executed"

@@ -10,42 +10,44 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.oracles import ExecutingOracle, deadline_for
+from passblame.analysis.values.proven import PROVEN
 from passblame.model.findings import Kind
 from passblame.model.scenario import Snapshot
 from passblame.model.values import Explain, JudgeValues, Observed, Program, Reference, Seen, Why
-from passblame.sandbox.reader import ReaderError
+from passblame.sandbox.reader import Reader, ReaderError
 from passblame.search.blame import Blamed, Doubt, Suspects, Timeline, blame
 
 ProgramOf = Callable[[Snapshot], Program]
 
 
 @dataclass(frozen=True)
-class Search:
-    facts: Facts
-    evaluation: Evaluation
+class Bisection:
+    reader: Reader
+    program_of: ProgramOf
     reference: Reference
-    """The evaluation's, or that of one dispatch."""
+    """That of a call, or of one of its dispatches."""
     observed: Observed
+    deadline: float
 
     @cached_property
     def oracle(self) -> ExecutingOracle:
         def look(program: Program) -> Seen:
-            return self.facts.reader.ask(JudgeValues(self.reference, self.observed, program))
+            return self.reader.ask(JudgeValues(self.reference, self.observed, program))
 
-        return ExecutingOracle(look, self.facts.programs.of, deadline_for(self.facts.job))
+        return ExecutingOracle(look, self.program_of, self.deadline)
 
     def blame(
         self, timeline: Timeline, program_of: ProgramOf | None = None
     ) -> Blamed | Suspects | None:
-        oracle = self.oracle.on(program_of or self.oracle.program_of)
+        oracle = self.oracle.on(program_of or self.program_of)
         found = blame(timeline, oracle)
         return self.safeguarded(found, oracle) if isinstance(found, Blamed) else found
 
     def safeguarded(self, found: Blamed, oracle: ExecutingOracle) -> Blamed | Suspects:
         """With no real run to agree with, a mistake of ours in a new op would look like a fault."""
         timeline, index = found.timeline, found.index
-        before, after = (oracle.seen(timeline.snapshot(i)).unproven for i in (index - 1, index))
-        new = [name for name in after if name not in before]
+        before, after = (oracle.seen(timeline.snapshot(i)).executed for i in (index - 1, index))
+        new = [name for name in after if name not in before and name not in PROVEN]
         if not new or not isinstance(self.observed, Program):
             return found
         only = range(index, index + 1)
@@ -54,16 +56,16 @@ class Search:
     def conclusion(
         self, found: Blamed | Suspects, program_of: ProgramOf | None = None
     ) -> Conclusion:
-        conclusion = conclusion_of(self.facts.reader, found)
+        conclusion = conclusion_of(self.reader, found)
         if isinstance(found, Suspects):
             return conclusion
         before, after = (
-            (program_of or self.oracle.program_of)(found.timeline.snapshot(index))
+            (program_of or self.program_of)(found.timeline.snapshot(index))
             for index in (found.index - 1, found.index)
         )
         why = Why()
         with suppress(ReaderError):
-            why = self.facts.reader.ask(Explain(self.reference, self.observed, before, after))
+            why = self.reader.ask(Explain(self.reference, self.observed, before, after))
         first, *rest = conclusion.findings
         location = why.location if first.kind is Kind.WRONG_VALUE else None
         placed = replace(first, location=location or first.location)
@@ -72,3 +74,16 @@ class Search:
             findings=(placed, *rest),
             explanation=(*why.sentences, *conclusion.explanation),
         )
+
+
+@dataclass(frozen=True)
+class Search(Bisection):
+    """Over the snapshots of a whole compile."""
+
+    facts: Facts
+    evaluation: Evaluation
+
+    @classmethod
+    def of(cls, facts: Facts, evaluation: Evaluation, observed: Observed) -> "Search":
+        own = facts.reader, facts.programs.of, evaluation.reference, observed
+        return cls(*own, deadline_for(facts.job), facts, evaluation)

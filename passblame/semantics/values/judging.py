@@ -14,7 +14,6 @@ from passblame.model.values import Observed, Program, Seen
 from passblame.semantics.machine import StopError
 from passblame.semantics.values.computing import Computation, Way
 from passblame.semantics.values.data import Array
-from passblame.semantics.values.proven import PROVEN
 from passblame.semantics.values.rounding import unit
 from passblame.semantics.values.trials import Trial
 from passblame.semantics.values.yardstick import Pair
@@ -24,9 +23,9 @@ _ALL_WORKGROUPS = 64
 
 
 def race_in(computation: Computation, function: str) -> Seen:
-    ops = tuple(sorted(computation.machine.executed - PROVEN))
+    ops = tuple(sorted(computation.machine.executed))
     if not computation.machine.races:
-        return Seen(unproven=ops)
+        return Seen(executed=ops)
     race = computation.machine.races[0]
     executable, kernel = race.place or (None, None)
     where = f"dispatch {kernel}" if kernel else race.op.name
@@ -43,7 +42,7 @@ def race_in(computation: Computation, function: str) -> Seen:
         rule=race.rule,
         dispatch=kernel,
     )
-    return Seen(finding, unproven=ops, executable=executable)
+    return Seen(finding, executed=ops, executable=executable)
 
 
 def way_for(trial: Trial, observed: Observed) -> Way:

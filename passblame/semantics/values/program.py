@@ -110,6 +110,8 @@ def call_entry(
 def _argument(
     machine: Executor, function: Op, number: int, datum: Datum, type_: Type, altered: Altered
 ) -> Value:
+    if type_.kind == "memref":
+        raise UnsupportedError(f"passblame cannot pass input {number} as a memref")
     if datum.shape is None:
         if datum.scalar is None:
             return None

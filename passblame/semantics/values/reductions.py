@@ -13,6 +13,7 @@ from passblame.semantics.values.rounding import Terms
 
 # A sum of products is made term by term only up to this size.
 _MOST_ORDERED_POINTS = 1 << 26
+_SAMPLED_POINTS = 1 << 22
 _PRODUCTS_IN_AN_ELEMENT = 50
 
 
@@ -112,7 +113,30 @@ def contract(
     length = math.prod(a.shape[axis] for axis in axes) + 1
     terms = Terms((a, b), length, lambda: _product(np.abs(a) ** 2, np.abs(b) ** 2, axes))
     total = machine.rounding.operand(_product(a, b, axes)) + start.array
+    if machine.rounding.estimates:
+        total = total + _drift(element, a, b, axes) * _scale(total, terms.squares())
     return Data(machine.rounding.total(total, element, terms), start.rank, marks)
+
+
+def _drift(element: Element, a: Array, b: Array, axes: tuple[int, ...]) -> float:
+    """How far a sample of the sums strays when they are made in order, as a share of their scale.
+
+    Alike terms all round the same way, which goes much farther than random errors do.
+    """
+    while math.prod(shape := np.broadcast_shapes(a.shape, b.shape)) > _SAMPLED_POINTS:
+        longest = int(np.argmax([1 if axis in axes else size for axis, size in enumerate(shape)]))
+        if longest in axes or shape[longest] == 1:
+            break
+        a, b = (one[(*(slice(None),) * longest, slice(None, None, 2))] for one in (a, b))
+    products = a * b
+    quick = products.sum(axes, keepdims=True)
+    scale = _scale(quick, np.square(np.abs(products)).sum(axes, keepdims=True))
+    shares = np.abs(_in_order(np.add, element, products, axes, None) - quick) / scale
+    return float(shares.max(initial=0, where=np.isfinite(shares)))
+
+
+def _scale(total: Array, squares: Array) -> Array:
+    return np.abs(total) + np.sqrt(squares)
 
 
 def _product(a: Array, b: Array, axes: tuple[int, ...]) -> Array:

@@ -36,8 +36,10 @@ def unit(element: Element) -> float:
 class Rounding:
     """Each op rounds to its type. Sums are made in whatever order is quickest, unless `ordered`."""
 
-    def __init__(self, ordered: bool = False) -> None:
+    def __init__(self, ordered: bool = False, estimates: bool = False) -> None:
         self.ordered = ordered
+        self.estimates = estimates
+        """Where there are too many sums to make in order, each strays as far as some of them do."""
         self.used = False
         """Whether any op rounded, so that another way could give other results."""
         self.types: set[str] = set()

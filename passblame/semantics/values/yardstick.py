@@ -109,7 +109,7 @@ class Yardstick:
             return lambda: self._widen(centre(), compute(Way(rounding)))
 
         shaken = [trial(Shaken(seed, self._narrowest)) for seed in range(count)]
-        self._trials += [*shaken[:2], trial(Rounding(ordered=True)), *shaken[2:]]
+        self._trials += [*shaken[:2], trial(Rounding(ordered=True, estimates=True)), *shaken[2:]]
 
     def _widen(self, centre: Computation, other: Computation) -> None:
         for number, (one, two) in enumerate(zip(centre.results, other.results, strict=False)):
