@@ -34,7 +34,7 @@ def race_in(computation: Computation, function: str) -> Seen:
         where,
         "one result, in any order",
         "a result that depends on the order",
-        "workgroups, and threads between two barriers, may run in any order",
+        race.because,
         f"in {where}, {race.message}" if kernel else race.message,
         op=race.op.name,
         location=race.op.location,

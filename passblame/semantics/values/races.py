@@ -17,6 +17,7 @@ class Race:
     message: str
     """What happens, as a clause."""
     rule: str = "unordered-accesses"
+    because: str = "workgroups, and threads between two barriers, may run in any order"
     place: tuple[str, str] | None = None
     """The executable and the export."""
 

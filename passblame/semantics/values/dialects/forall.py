@@ -106,7 +106,7 @@ def inserted(
             lambda a: np.moveaxis(np.reshape(a, lanes + data.shape), 0, depth), data.rank + 1
         )
 
-    spread = []
+    spread, before = [], list(results)
     for one in made:
         shape = (one.numbers.size, *one.values.shape)
         indices, values = [own(at) for at in one.indices], own(one.values).broadcast(shape)
@@ -115,6 +115,9 @@ def inserted(
             if one.mask is None
             else own(Data(trailing(one.mask, one.values.rank), one.values.rank)).array
         )
+        if indices:
+            changes = _changes(machine, one.op, before[one.result], indices, values)
+            mask = changes if mask is None else mask if changes is None else mask & changes
         written = scatter(machine, one.op, results[one.result], indices, values, mask)
         assert written
         results[one.result] = written
@@ -128,6 +131,23 @@ def inserted(
         if (lost if mask is None else lost & mask).any():
             _note_overlap(machine, one, indices, lost if mask is None else lost & mask, who)
     return results
+
+
+def _changes(
+    machine: Executor, op: Op, start: Data, indices: Sequence[Data], values: Data
+) -> Array:
+    """None if every element does. What an iteration only hands back is no write of its own.
+
+    A tiled scatter inserts the whole shared result, of which it has changed a few elements.
+    """
+    if values.marks is None and start.marks is not None and start.marks.all():
+        return None
+    old = gather(machine, op, start, indices)
+    same = (old.array == values.array) | ((old.array != old.array) & (values.array != values.array))
+    if values.array.dtype.kind == "f":
+        same &= np.signbit(old.array) == np.signbit(values.array)
+    was, now = (0 if one.marks is None else one.marks for one in (old, values))
+    return ~(same & (was == now))
 
 
 def _note_overlap(

@@ -12,6 +12,7 @@ from passblame.semantics.values.dialects import arith
 from passblame.semantics.values.elementwise import float_result
 from passblame.semantics.values.indexing import as_tensor, deliver, shape_of
 from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.overlaps import note_overlaps
 from passblame.semantics.values.reductions import COMBINERS, reduce
 from passblame.semantics.values.rounding import Error
 from passblame.semantics.values.structured import run_structured
@@ -126,7 +127,9 @@ def structured(machine: Executor, op: Op, args: list[Value]) -> Value:
         for n, arg in enumerate(args)
     ]
     results = run_structured(machine, op, op.memo, operands, outputs)
-    return deliver(machine, op, args[len(args) - outputs :], results)
+    delivered = deliver(machine, op, args[len(args) - outputs :], results)
+    note_overlaps(machine, op, op.memo, args, operands, outputs)
+    return delivered
 
 
 def _is_read(op: Op, position: int) -> bool:

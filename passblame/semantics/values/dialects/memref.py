@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from passblame.model.elements import whole_bytes
 from passblame.semantics.ir import Op
+from passblame.semantics.ir.affine import AffineMap
 from passblame.semantics.ir.shapes import derive_shape, reassociation
 from passblame.semantics.ir.slices import kept_axes
 from passblame.semantics.ir.types import Type
@@ -15,6 +16,7 @@ from passblame.semantics.values.indexing import as_tensor, deliver, gather, scat
 from passblame.semantics.values.launch import running
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import MemRef, Pointer, Region, allocate, bytes_of
+from passblame.semantics.values.overlaps import note_overlaps
 
 dialect = Dialect[Executor]()
 
@@ -86,6 +88,9 @@ def store(machine: Executor, op: Op, args: list[Value]) -> None:
 def copy(machine: Executor, op: Op, args: list[Value]) -> None:
     source = as_tensor(machine, op, args[0])
     deliver(machine, op, args[1:], [reshaped(op, source, args[1].shape(machine))])
+    if op.name == "memref.copy":
+        loops = tuple(f"d{n}" for n in range(source.rank))
+        note_overlaps(machine, op, [AffineMap(loops, loops)] * 2, args, [source] * 2, 1)
 
 
 @dialect.op("iree_codegen.load_from_buffer", "bufferization.to_tensor")
