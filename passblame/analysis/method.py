@@ -31,4 +31,7 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
 
 def conclude(facts: Facts) -> Conclusion:
     answer = next(filter(None, (question(facts) for question in QUESTIONS)), None)
+    if answer and answer.suspects:
+        # Real data can decide a way through the program that the checks of shapes cannot follow.
+        answer = miscomputing.culprit_by_values(facts) or answer
     return inputs.unless_the_inputs_misfit(facts, answer) if answer else residue.what_is_left(facts)

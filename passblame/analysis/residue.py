@@ -62,10 +62,12 @@ def _nothing_failed(facts: Facts) -> Conclusion:
     ran = "The module runs without an error"
     ran = "The module compiles but was not run" if reproduction.call is None else ran
     ran = "The module returns the expected outputs" if facts.run.matched else ran
-    checks = f"{coverage_of(facts).checked:,} checks over {len(facts.checker.phases)} phases"
+    count = coverage_of(facts).checked
+    checks = f"{count:,} check{'s' * (count != 1)} over {len(facts.checker.phases)} phases"
     return Conclusion(
         Outcome.NO_DIVERGENCE,
-        f"{ran}, and {checks} find no pass at fault. {reporting.sentence(facts.evaluations)}",
+        f"{ran}, and {checks} find{'s' * (count == 1)} no pass at fault. "
+        f"{reporting.sentence(facts.evaluations)}",
     )
 
 

@@ -162,6 +162,8 @@ def last_forms(programs: Programs) -> Program | None:
 
 def _race(programs: Programs, evaluation: Evaluation) -> Seen | None:
     executed, forms = evaluation.executed, programs.checker.forms
+    if not (forms or executed.repeats_indices):
+        return None
     cheap = executed.steps <= _RACE_STEPS and not programs.dumps.compilation.elided
     if not (cheap or executed.repeats_indices or evaluation.is_wrong) or not programs.sources:
         return None

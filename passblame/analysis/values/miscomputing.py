@@ -13,6 +13,10 @@ def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
     """A wrong size or range says more than the wrong values that follow from it."""
     if any(map(FIRM.findings, (facts.kernels, *list(facts.phases.values())[-1:]))):
         return None
+    return culprit_by_values(facts)
+
+
+def culprit_by_values(facts: Facts) -> Conclusion | None:
     conclusion = _searched(facts)
     return conclusion if conclusion and conclusion.culprit else None
 

@@ -51,6 +51,16 @@ def note_overlaps(
             machine.note(Race(op, message, "overlapping-operands", _IN_ANY_ORDER))
 
 
+def is_one_view(machine: Executor, one: Value, other: Value) -> bool:
+    """Bufferization leaves copies of a view onto itself, which the next passes erase."""
+    if not (isinstance(one, MemRef) and isinstance(other, MemRef)):
+        return False
+    if one.base.region.buffer is not other.base.region.buffer:
+        return False
+    same = one.shape(machine) == other.shape(machine)
+    return same and bool(np.all(_places(machine, one).array == _places(machine, other).array))
+
+
 def _places(machine: Executor, memory: MemRef) -> Data:
     address = memory.every(machine).address
     return Data(address.array + 8 * memory.base.region.offset, address.rank)

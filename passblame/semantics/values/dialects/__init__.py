@@ -18,6 +18,7 @@ from passblame.semantics.values.dialects import (
     math_,
     memref,
     ordering,
+    packing,
     stream,
     stream_tensor,
     tensor,
@@ -32,8 +33,8 @@ HANDLERS: dict[str, Handler[Executor]] = {
     name: handler
     for module in (
         *(arith, math_, complex_, affine, control, forall, tensor, memref, vector, transfer),
-        *(linalg, linalg_ext, ordering, attention, windows, ukernels, interface, llvm, llvm_memory),
-        *(host, flow, stream, stream_tensor),
+        *(linalg, linalg_ext, packing, ordering, attention, windows, ukernels),
+        *(interface, llvm, llvm_memory, host, flow, stream, stream_tensor),
     )
     for name, handler in module.dialect.items()
 }

@@ -6,13 +6,13 @@ import numpy as np
 
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.affine import AffineMap, parse_maps
-from passblame.semantics.machine import Dialect, StopError, UnsupportedError, Value
+from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.values.data import Data
 from passblame.semantics.values.dialects import arith
 from passblame.semantics.values.elementwise import float_result
-from passblame.semantics.values.indexing import as_tensor, deliver, shape_of
+from passblame.semantics.values.indexing import as_tensor, deliver
 from passblame.semantics.values.machine import Executor
-from passblame.semantics.values.overlaps import note_overlaps
+from passblame.semantics.values.overlaps import is_one_view, note_overlaps
 from passblame.semantics.values.reductions import COMBINERS, reduce
 from passblame.semantics.values.rounding import Error
 from passblame.semantics.values.structured import run_structured
@@ -121,7 +121,11 @@ def _maps(op: Op) -> Sequence[AffineMap]:
 def structured(machine: Executor, op: Op, args: list[Value]) -> Value:
     if not isinstance(op.memo, list):
         op.memo = list(_maps(op))
-    outputs = len(op.regions[0][0].ops[-1].operands)
+    block = op.regions[0][0]
+    outputs = len(block.ops[-1].operands)
+    copies = len(args) == 2 and tuple(block.ops[-1].operands) == tuple(block.arguments[:1])
+    if copies and op.memo[0] == op.memo[1] and is_one_view(machine, *args):
+        return ()
     operands = [
         as_tensor(machine, op, arg) if _is_read(op, n) else _blank(machine, op, n, arg)
         for n, arg in enumerate(args)
@@ -165,55 +169,3 @@ def softmax(machine: Executor, op: Op, args: list[Value]) -> Value:
     total = reduce(machine, COMBINERS["add"], element, powers, axes).broadcast(source.shape)
     result = float_result(machine, op, [powers, total], np.divide, arith.DIVISION, element)
     return deliver(machine, op, args[1:], [result])
-
-
-def _packing(op: Op, rank: int) -> list[int]:
-    """The packed tensor's order of the split axes.
-
-    Split, the plain tensor has its outer and its inner part side by side for each axis.
-    """
-    axes = op.integers("inner_dims_pos")
-    outer = op.integers("outer_dims_perm") or range(rank)
-    unit = [2 * axis + 1 for axis in range(rank) if axis not in axes]
-    return [*(2 * axis for axis in outer), *(2 * axis + 1 for axis in axes), *unit]
-
-
-def _split(shape: Sequence[int], order: Sequence[int]) -> list[int]:
-    """The split shape, from the packed one."""
-    sizes = dict(zip(order, shape, strict=False))
-    return [sizes.get(axis, 1) for axis in range(len(order))]
-
-
-_PACKERS = ("linalg", "tensor", "iree_linalg_ext")
-
-
-@dialect.op(*(f"{name}.pack" for name in _PACKERS))
-def pack(machine: Executor, op: Op, args: list[Value]) -> Value:
-    padding = op.groups(args)[3 if op.name.startswith("iree_") else 2]
-    source, shape = as_tensor(machine, op, args[0]), shape_of(machine, args[1])
-    order = _packing(op, source.rank)
-    split = _split(shape, order)
-    padded = tuple(outer * inner for outer, inner in zip(split[::2], split[1::2], strict=True))
-    if any(have > room for have, room in zip(source.shape, padded, strict=True)):
-        raise StopError(f"the destination of {op.name} is too small")
-    if padded != source.shape:
-        blank = machine.undefined(op, op.operand_types[0], padded, "pads with no value")
-        whole = padding[0].broadcast(padded) if padding else blank
-        source = whole.updated([slice(size) for size in source.shape], source)
-    machine.spend(source.array.size)
-    return deliver(
-        machine, op, args[1:2], [source.reshaped(split).transposed(order).reshaped(shape)]
-    )
-
-
-@dialect.op(*(f"{name}.unpack" for name in _PACKERS))
-def unpack(machine: Executor, op: Op, args: list[Value]) -> Value:
-    source, shape = as_tensor(machine, op, args[0]), shape_of(machine, args[1])
-    order = _packing(op, len(shape))
-    split = _split(source.shape, order)
-    padded = [outer * inner for outer, inner in zip(split[::2], split[1::2], strict=True)]
-    if any(need > have for need, have in zip(shape, padded, strict=True)):
-        raise StopError(f"the source of {op.name} is too small")
-    machine.spend(source.array.size)
-    whole = source.reshaped([split[axis] for axis in order]).transposed(np.argsort(order).tolist())
-    return deliver(machine, op, args[1:2], [whole.reshaped(padded).at([slice(n) for n in shape])])

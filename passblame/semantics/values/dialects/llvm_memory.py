@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from passblame.model.elements import Element
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.types import Type
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
@@ -19,6 +20,8 @@ from passblame.semantics.values.memory import Pointer, Region, allocate, bytes_o
 dialect = Dialect[Executor]()
 
 _ARRAY = re.compile(r"(?:!llvm\.)?array<(\d+) x (.*)>")
+_PAIR = re.compile(r"(?:!llvm\.)?struct<\((\w+), \1\)>")
+"""A complex number."""
 _DYNAMIC_INDEX = -(1 << 31)
 _SHARED_SPACE = 3
 
@@ -85,6 +88,8 @@ def size_of(op: Op, text: str) -> int:
     """The bits from one value of the type to the next."""
     if array := _ARRAY.fullmatch(text):
         return int(array[1]) * size_of(op, array[2])
+    if pair := _PAIR.fullmatch(text):
+        return 2 * size_of(op, pair[1])
     if re.match(r"(!llvm\.)?ptr\b", text):
         return 64
     type_ = op.module.parse_type(text)
@@ -180,8 +185,8 @@ def element_pointer(machine: Executor, op: Op, args: list[Value]) -> Value:
     if not isinstance(op.memo, list):
         types = [op.text("elem_type") or ""]
         while len(types) < len(indices):
-            inner = _ARRAY.fullmatch(types[-1])
-            types.append(inner[2] if inner else op.module.parse_type(types[-1]).element)
+            inner = _ARRAY.fullmatch(types[-1]) or _PAIR.fullmatch(types[-1])
+            types.append(inner.groups()[-1] if inner else op.module.parse_type(types[-1]).element)
         op.memo = [size_of(op, text) for text in types]
     for at, bits in zip(indices, op.memo, strict=True):
         base = base.plus(at, bits)
@@ -213,10 +218,21 @@ def _elements(at: Value, type_: Type) -> Pointer:
     return at.plus(grid(type_.shape())[0], _bits(type_)) if spread else at
 
 
+def _parts(op: Op, at: Pointer, type_: Type) -> list[tuple[Pointer, Element, int]]:
+    """Of a complex number, and of nothing else."""
+    pair = _PAIR.fullmatch(type_.text)
+    if pair is None:
+        return []
+    part = op.module.parse_type(pair[1])
+    return [(at.plus(index(n), part.bits), part.scalar, part.bits) for n in range(2)]
+
+
 @dialect.op("llvm.load")
 def load(machine: Executor, op: Op, args: list[Value]) -> Value:
     if isinstance(args[0], Table):
         return args[0].entries[0]
+    if parts := _parts(op, args[0], op.type):
+        return Aggregate({n: memory.load(machine, op, *part) for n, part in enumerate(parts)})
     return memory.load(machine, op, _elements(args[0], op.type), op.type.scalar, _bits(op.type))
 
 
@@ -231,6 +247,10 @@ def masked_load(machine: Executor, op: Op, args: list[Value]) -> Value:
 @dialect.op("llvm.store", "llvm.intr.masked.store", "llvm.intr.masked.scatter")
 def store(machine: Executor, op: Op, args: list[Value]) -> None:
     (value, at, *masks), type_ = args, op.operand_types[0]
+    if parts := _parts(op, at, type_):
+        for number, (place, element, bits) in enumerate(parts):
+            memory.store(machine, op, place, value.members[number], element, bits)
+        return
     keep = masks[0].array != 0 if masks else None
     memory.store(machine, op, _elements(at, type_), value, type_.scalar, _bits(type_), keep)
 

@@ -16,7 +16,7 @@ from passblame.semantics.values.indexing import as_tensor, deliver, gather, scat
 from passblame.semantics.values.launch import running
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import MemRef, Pointer, Region, allocate, bytes_of
-from passblame.semantics.values.overlaps import note_overlaps
+from passblame.semantics.values.overlaps import is_one_view, note_overlaps
 
 dialect = Dialect[Executor]()
 
@@ -86,6 +86,8 @@ def store(machine: Executor, op: Op, args: list[Value]) -> None:
 
 @dialect.op("memref.copy", "iree_codegen.store_to_buffer")
 def copy(machine: Executor, op: Op, args: list[Value]) -> None:
+    if is_one_view(machine, *args):
+        return
     source = as_tensor(machine, op, args[0])
     deliver(machine, op, args[1:], [reshaped(op, source, args[1].shape(machine))])
     if op.name == "memref.copy":

@@ -13,7 +13,7 @@ func.func @main(%a: tensor<4x4xf32>, %b: tensor<?x4xf32>) -> (tensor<4x4xf32>, t
     scf.yield %u : tensor<4x4xf32>
   }
   %corner = tensor.extract %r[%c3, %c3] : tensor<4x4xf32>
-  %marked = tensor.insert %corner into %r[%c0, %c0] : tensor<4x4xf32>
+  %marked = tensor.splat %corner : tensor<4x4xf32>
   %longer = tensor.concat dim(0) %b, %ones : (tensor<?x4xf32>, tensor<2x4xf32>) -> tensor<?x4xf32>
   return %marked, %longer : tensor<4x4xf32>, tensor<?x4xf32>
 }
