@@ -9,6 +9,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -16,11 +17,12 @@ from typing import BinaryIO
 from passblame.errors import RequestError
 from passblame.model import npy
 from passblame.model.elements import Element, Family, pack, runtime_element
-from passblame.model.literals import parse_code, parse_float, parse_integer
+from passblame.model.literals import parse_code, parse_decimals, parse_float, parse_integer
 
 SMALL = 64 * 1024
 """The most bytes that `Datum.data` holds."""
 _CHUNK = 3 << 20  # A whole number of elements of every width.
+_WORTH_NUMPY = 20_000  # Fewer numbers are read in less time than it takes to load.
 IGNORED = "(ignored)"
 _NULLS = ("(null)", IGNORED)
 _TYPE = re.compile(r"((?:[0-9]{1,19}x){0,128})x?(.*)", re.DOTALL)
@@ -207,22 +209,29 @@ def parse_type(text: str) -> tuple[tuple[int, ...], Element]:
 
 
 def _written(shape: tuple[int, ...], element: Element, body: str) -> Datum:
-    words = re.sub(r"[\[\],]", " ", body).split()
+    words = body.replace("[", " ").replace("]", " ").replace(",", " ").split()
     count = math.prod(shape)
     if raw := _hexadecimal(words, element, count):
         if len(words) > 1 or not _splat_of([raw], element, 8 * len(raw) // element.bits):
             raw = raw if len(words) > 1 else _repeated(raw, element.size(count))
             return _stored(shape, element, Extent(raw, 0, len(raw)))
-        codes = [int.from_bytes(raw, "little") % (1 << element.bits)]
-    elif len(words) > 1 and len(words) != count:
-        raise ValueError(f"its shape has {count} elements, and {len(words)} are given")
+        code = int.from_bytes(raw, "little") % (1 << element.bits)
+    elif len(words) <= 1:
+        code = _encoded(words[0], element) if words else 0
+    elif len(words) == count:
+        return _stored(shape, element, Extent(_packed(words, element), 0, element.size(count)))
     else:
-        known = {word: _encoded(word, element) for word in dict.fromkeys(words)}
-        codes = [known[word] for word in words] or [0]
-    if len(codes) > 1:
-        return _stored(shape, element, Extent(pack(codes, element.bits), 0, element.size(count)))
-    data = pack(codes * count, element.bits) if element.size(count) <= SMALL else None
-    return Datum(shape, element.name, data, pack(codes, element.bits))
+        raise ValueError(f"its shape has {count} elements, and {len(words)} are given")
+    data = pack([code] * count, element.bits) if element.size(count) <= SMALL else None
+    return Datum(shape, element.name, data, pack([code], element.bits))
+
+
+def _packed(words: list[str], element: Element) -> bytes:
+    if element.family is Family.FLOAT and len(words) > _WORTH_NUMPY:
+        with suppress(ValueError, ArithmeticError):  # The long way names the word at fault.
+            return parse_decimals(words, element)
+    known = {word: _encoded(word, element) for word in dict.fromkeys(words)}
+    return pack(map(known.__getitem__, words), element.bits)
 
 
 def _hexadecimal(words: list[str], element: Element, count: int) -> bytes | None:

@@ -3,6 +3,7 @@
 numpy is imported where it is used, since the command starts a tenth of a second sooner without.
 """
 
+import array
 import math
 import re
 import struct
@@ -160,7 +161,11 @@ def whole_bytes(bits: int) -> int:
 
 def pack(codes: Iterable[int], bits: int) -> bytes:
     """Unsigned numbers, laid out `bits` apart."""
-    data = b"".join(code.to_bytes(whole_bytes(bits), "little") for code in codes)
+    size = whole_bytes(bits)
+    if size in (1, 2, 4, 8):  # IREE runs only where this is little-endian.
+        data = array.array("BHIQ"[size.bit_length() - 1], codes).tobytes()
+    else:
+        data = b"".join(code.to_bytes(size, "little") for code in codes)
     return squeeze(data, bits) if bits < 8 else data
 
 

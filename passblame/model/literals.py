@@ -2,7 +2,7 @@
 
 import re
 
-from passblame.model.elements import Element, Family
+from passblame.model.elements import Element, Family, squeeze
 
 
 def parse_integer(word: str) -> int:
@@ -21,6 +21,17 @@ def parse_float(word: str) -> float:
         return float.fromhex(word) if "x" in word.lower() else float(word)
     except OverflowError:
         raise ValueError(word) from None
+
+
+def parse_decimals(words: list[str], element: Element) -> bytes:
+    """Many floats at once, packed. None of them may be in hexadecimal."""
+    import numpy as np
+
+    if "_" in (text := "".join(words)) or not text.isascii():
+        raise ValueError("not only decimals")
+    with np.errstate(all="ignore"):
+        data = np.fromiter(map(float, words), float, len(words)).astype(element.dtype).tobytes()
+    return squeeze(data, element.bits) if element.bits < 8 else data
 
 
 def parse_code(word: str, element: Element) -> int:

@@ -2,6 +2,7 @@ import io
 import struct
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -179,3 +180,29 @@ def test_plain_values_need_neither_numpy_nor_pydantic():
         "parse_values(['2xf32=1 2'], None); print({'numpy', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["f16", "bf16", "f32", "f64", "f8E4M3FN", "f4E2M1FN"])
+@pytest.mark.parametrize("last", ["2.5", "0x1p1"])
+def test_many_floats_are_read_as_few_are(name, last):
+    words = f"0.1 -0 1e300 -inf nan 65520 1e-46 {last} "
+    few, many = parse_values([f"{8 * n}x{name}={words * n}" for n in (1, 3000)], None)
+    assert b"".join(many.chunks()) == few.data * 3000
+
+
+@pytest.mark.parametrize("word", ["1_0", "\u0661", "one"])
+def test_a_bad_word_among_many_floats_is_named(word):
+    with pytest.raises(RequestError, match=f"'{word}' is not a value of type f32"):
+        parse_values([f"30001xf32={'1 ' * 30_000}{word}"], None)
+
+
+@pytest.mark.parametrize("name", ["f32", "i32"])
+def test_written_values_take_a_small_multiple_of_their_text(name):
+    text = f"200000x{name}=" + "1 2 " * 100_000
+    tracemalloc.start()
+    try:
+        parse_values([text], None)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 16 * len(text)
