@@ -16,6 +16,7 @@ from sqlalchemy.orm import Session
 
 import passblame
 from passblame.verdict import Outcome, Verdict
+from service.options import options_of
 from service.store import files, jobs
 from service.store.tables import Job, JobStatus, Mark, Role
 
@@ -32,13 +33,22 @@ def engine_digest() -> str:
 
 
 def fingerprint(options: dict[str, Any], contents: Mapping[tuple[Role, str], bytes]) -> str:
+    """Marks are shared by it, so a new formula needs a migration. A new option needs none."""
+    defaults = options_of(passblame.Request(module=""))
+    given = {name: value for name, value in options.items() if value != defaults[name]}
     digests = {f"{role}/{name}": _sha256(content) for (role, name), content in contents.items()}
-    return _sha256(json.dumps([options, digests], sort_keys=True).encode())
+    return _sha256(json.dumps([given, digests], sort_keys=True).encode())
 
 
-def is_reusable(verdict: Verdict) -> bool:
-    """An inconclusive verdict may come from a busy machine, so it deserves another try."""
-    return verdict.outcome is not Outcome.INCONCLUSIVE
+def is_reusable(verdict: Verdict, request: passblame.Request) -> bool:
+    """What is inconclusive or missing may come from a busy machine, so it deserves another try."""
+    missing = (
+        len(verdict.targets) < len(request.also_targets),
+        request.control is not None and verdict.control is None,
+        request.workarounds and verdict.workarounds is None,
+        request.releases and verdict.releases is None,
+    )
+    return verdict.outcome is not Outcome.INCONCLUSIVE and not any(missing)
 
 
 def adopt_verdict(session: Session, job: Job) -> bool:

@@ -71,9 +71,9 @@ class Attempt:
                 cancel=self._cancel,
                 trusted=self._service.confinement_problem is not None,
             )
-            self._store(verdict, out, final=True)
+            self._store(verdict, out, final=True, reusable=reuse.is_reusable(verdict, request))
 
-    def _store(self, verdict: Verdict, out: Path, *, final: bool) -> None:
+    def _store(self, verdict: Verdict, out: Path, *, final: bool, reusable: bool = False) -> None:
         snapshots = [
             files.pack(Role.SNAPSHOT, path.name, path)
             for path in out.iterdir()
@@ -84,7 +84,7 @@ class Attempt:
             jobs.set_verdict(session, job, verdict)
             files.replace_snapshots(session, job.id, snapshots)
             if final:
-                job.engine = reuse.engine_digest() if reuse.is_reusable(verdict) else None
+                job.engine = reuse.engine_digest() if reusable else None
                 lifecycle.finish(session, job, JobStatus.DONE)
 
         self._write(change, patiently=True)

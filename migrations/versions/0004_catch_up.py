@@ -1,5 +1,11 @@
 """The bot's catching up and its count of refusals; indexes for large stores; shared marks."""
 
+import hashlib
+import json
+import zlib
+from collections import defaultdict
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -7,6 +13,7 @@ revision = "0004"
 down_revision = "0003"
 
 MOMENT = sa.DateTime(timezone=True)
+DEFAULTS = {"run": True, "timeout": 300.0, "releases": False, "workarounds": False}
 
 
 def upgrade() -> None:
@@ -30,7 +37,33 @@ def upgrade() -> None:
     }.items():
         op.create_index(f"ix_jobs_{name}", "jobs", columns)
     op.drop_index("ix_jobs_fingerprint", "jobs")
+    _renew_marked_fingerprints()
     _share_wrong_marks()
+
+
+def _renew_marked_fingerprints() -> None:
+    """A mark reaches later jobs by its request's fingerprint, whose formula has changed."""
+    jobs = sa.table("jobs", *map(sa.column, ("id", "fingerprint", "options", "mark")))
+    parts = sa.table("files", *map(sa.column, ("job_id", "role", "name", "position", "data")))
+    connection = op.get_bind()
+    marked = sa.select(jobs.c.fingerprint).where(jobs.c.mark.is_not(None)).distinct()
+    for old in connection.scalars(marked).all():
+        whole = sa.select(jobs).where(
+            jobs.c.fingerprint == old, sa.exists().where(parts.c.job_id == jobs.c.id)
+        )
+        if (job := connection.execute(whole.limit(1)).first()) is None:
+            continue  # Its module has expired.
+        uploads = sa.select(parts).where(parts.c.job_id == job.id, parts.c.role != "snapshot")
+        hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
+        for part in connection.execute(uploads.order_by(parts.c.position)):
+            hashes[f"{part.role}/{part.name}"].update(zlib.decompress(part.data))
+        options = json.loads(job.options)
+        identity = [
+            {k: v for k, v in options.items() if v not in (None, [], DEFAULTS.get(k))},
+            {name: digest.hexdigest() for name, digest in hashes.items()},
+        ]
+        new = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        connection.execute(sa.update(jobs).where(jobs.c.fingerprint == old).values(fingerprint=new))
 
 
 def _share_wrong_marks() -> None:

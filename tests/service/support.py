@@ -96,8 +96,9 @@ def until(condition, what, seconds=120):
 
 def environment(**settings):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PASSBLAME_")}
-    cache = {k: v for k, v in os.environ.items() if k.startswith("PASSBLAME_CACHE")}
-    return inherited | cache | {f"PASSBLAME_{k.upper()}": str(v) for k, v in settings.items()}
+    shared = ("PASSBLAME_CACHE", "PASSBLAME_STRICT")
+    kept = {k: v for k, v in os.environ.items() if k.startswith(shared)}
+    return inherited | kept | {f"PASSBLAME_{k.upper()}": str(v) for k, v in settings.items()}
 
 
 class Process:

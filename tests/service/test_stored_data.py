@@ -17,12 +17,13 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, create_engine, func, insert, select
 
+from passblame import Verdict
 from service.github.events import Summons
 from service.github.tables import Delivery, Thread
 from service.settings import Settings
 from service.store import jobs, requests, schema
 from service.store.database import Database
-from tests.service.support import JOBS
+from tests.service.support import JOBS, finish_next
 from tests.service.web.support import Document
 
 STORED = Path(__file__).with_name("stored") / "0003"
@@ -53,11 +54,15 @@ def in_utc(value):
 
 
 @pytest.fixture
-def client(make_client, database_url, tmp_path):
+def client(make_client, database_url, tmp_path, request):
+    """A test's parameter for it is SQL, which changes the old data before it is opened."""
     file = tmp_path / "data/passblame.db"
     file.parent.mkdir()
     with closing(sqlite3.connect(file)) as database:
         database.executescript((STORED / "passblame.sql").read_text())
+        for statement in getattr(request, "param", ()):
+            database.execute(statement)
+        database.commit()
     if database_url:
         copy_to_postgresql(file, database_url)
     client = make_client(public=True, database_url=database_url)
@@ -110,3 +115,20 @@ def test_its_marks_requests_and_pending_work_for_github_carry_on(client):
     ]
     assert threads[0].job_id == IDS["from an issue"]
     assert Summons.model_validate(waiting.summons).issue == 9
+
+
+@pytest.mark.parametrize(
+    ("client", "name"),
+    [
+        ((), "marked wrong"),
+        (["UPDATE jobs SET mark = 'wrong'"], "healthy"),
+        (["UPDATE jobs SET mark = 'wrong'"], "from an issue"),
+    ],
+    indirect=["client"],
+)
+def test_its_marks_hold_for_the_same_request_made_today(client, name):
+    again = client.post(f"{JOBS}/{IDS[name]}/rerun").json()["id"]
+    verdict = Verdict.model_validate(ANSWERS["jobs"][name]["job"]["verdict"])
+    while finish_next(client.service, verdict).id != again:
+        pass
+    assert client.get(f"{JOBS}/{again}").json()["mark"] == "wrong"

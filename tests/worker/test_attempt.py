@@ -6,13 +6,21 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from passblame import Request
-from service import submission
+from service import reuse, submission
 from service.access import Caller
 from service.app import open_service
 from service.settings import Settings
 from service.store import jobs, schema
 from service.store.tables import ErrorCode, JobStatus
-from tests.service.support import ENDLESS, EXAMPLE, EXAMPLE_CULPRIT, TINY, children_of, until
+from tests.service.support import (
+    ENDLESS,
+    EXAMPLE,
+    EXAMPLE_CULPRIT,
+    TINY,
+    children_of,
+    sample_verdict,
+    until,
+)
 from worker.tasks import work
 
 
@@ -81,3 +89,17 @@ def test_a_verdict_outlasts_a_lapse_of_the_database_and_the_death_of_the_later_w
     assert (job.status, job.pass_name, job.engine) == (JobStatus.DONE, EXAMPLE_CULPRIT, None)
     assert job.verdict.workarounds is None
     assert "cut short" in job.verdict.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [{"also_targets": ["vmvx"]}, {"control": TINY}, {"workarounds": True}, {"releases": True}],
+)
+def test_a_verdict_that_lacks_what_was_asked_for_is_not_reused(extra):
+    assert reuse.is_reusable(sample_verdict(), Request(module=TINY))
+    assert not reuse.is_reusable(sample_verdict(), Request(module=TINY, **extra))
+
+
+def test_a_verdict_with_all_that_was_asked_for_is_reused(run):
+    request = Request(module=TINY, inputs=["1"], workarounds=True, releases=True)
+    assert [run(request).reused for _ in range(2)] == [False, True]
