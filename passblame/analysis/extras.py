@@ -1,6 +1,7 @@
 """What a request may ask for besides its verdict. None of it can take the verdict away."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -45,6 +46,8 @@ def with_extra(verdict: Verdict, extra: Extra, analysis: Analysis) -> Verdict:
     except (RequestError, SetupError) as error:
         cause = str(error)
     except Exception as error:
+        if os.environ.get("PASSBLAME_STRICT"):
+            raise
         logging.getLogger("passblame").exception("%s failed", extra.title)
         cause = f"passblame has a bug there ({type(error).__name__})"
     note = f"{extra.title} could not be done: {cause.rstrip('.')}."

@@ -101,6 +101,7 @@ def test_the_verdict_outlives_its_extras(monkeypatch, error):
 
     monkeypatch.setattr(extras, "on_target", fail)
     monkeypatch.setattr(extras, "compare_with_control", fail)
+    monkeypatch.delenv("PASSBLAME_STRICT")
     early = []
     request = Request(module=NEGATE, flags=VMVX, also_targets=["cuda"], control=NEGATE)
     verdict = analyse(request, on_verdict=early.append)
@@ -109,6 +110,12 @@ def test_the_verdict_outlives_its_extras(monkeypatch, error):
         "The analysis for cuda",
         "The analysis of the control",
     ]
+
+
+def test_a_bug_in_an_extra_fails_a_test():
+    verdict = Verdict(outcome=Outcome.UNEXPLAINED, summary="")
+    with pytest.raises(ZeroDivisionError):
+        extras.with_extra(verdict, extras.Extra("A sum", lambda *_: 1 / 0), None)
 
 
 def test_one_lucky_run_does_not_make_a_release_good(tmp_path, monkeypatch):
