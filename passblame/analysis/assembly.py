@@ -24,6 +24,7 @@ _RULED_OUT = {
     Kind.RACE: "no result depends on the order of workgroups",
     Kind.WRONG_VALUE: "the result elements agree with the reference",
 }
+_OF_VALUES = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
 _MAX_LISTED = 8
 
 
@@ -159,6 +160,8 @@ def _assumed(everything: list[Checked]) -> tuple[str, ...]:
 
 def _pipeline(conclusion: Conclusion, observed: Observed) -> tuple[PhaseStatus, ...]:
     blamed = conclusion.culprit.phase if conclusion.culprit else None
+    # The checks of shapes have nothing to say of the phases after values went wrong.
+    of_values = any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1])
     phases = dict(observed.phases)
     if KERNEL_SOURCES in phases and observed.kernels != Checked():
         phases[TRANSLATION[-1]] = observed.kernels
@@ -166,7 +169,7 @@ def _pipeline(conclusion: Conclusion, observed: Observed) -> tuple[PhaseStatus, 
     def status(phase: Phase) -> Status:
         if phase == blamed:
             return Status.BAD
-        if phase not in phases:
+        if phase not in phases or (of_values and blamed and phase.comes_after(Phase(blamed))):
             return Status.NOT_EXAMINED
         # The kernels and the host program are checked apart, and a phase holds both.
         other = phases.get(KERNEL_SOURCES) if phase.translates else observed.kernels

@@ -2,6 +2,7 @@
 
 import pytest
 
+from passblame.verdict import Tally
 from tests.analysis.support import assert_as_labelled, bisect, cases
 
 
@@ -15,6 +16,7 @@ def test_a_healthy_module_is_checked_in_full(name):
     verdict = assert_as_labelled(name)
     assert verdict.coverage.checked > 40
     assert verdict.coverage.unknown == 0, verdict.coverage.reasons
+    assert verdict.coverage.by_kind.get("wrong_value", Tally()).unknown == 0
 
 
 def test_a_fault_is_found_without_a_run_or_expected_outputs():

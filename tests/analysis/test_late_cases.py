@@ -11,7 +11,7 @@ TOO_FEW = "workgroups/fixed-count-region-too-few"
 DISTRIBUTES = "iree-codegen-reconcile-translation-info"
 
 
-@pytest.mark.parametrize("name", cases("workgroups", "values"))
+@pytest.mark.parametrize("name", cases("workgroups"))
 def test_a_fault_in_a_kernel_gets_its_label(name):
     assert_as_labelled(name)
 

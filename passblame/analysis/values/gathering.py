@@ -162,7 +162,7 @@ def last_forms(programs: Programs) -> Program | None:
 
 def _race(programs: Programs, evaluation: Evaluation) -> Seen | None:
     executed, forms = evaluation.executed, programs.checker.forms
-    if not (forms or executed.repeats_indices):
+    if not (forms and forms.stat().st_size):
         return None
     cheap = executed.steps <= _RACE_STEPS and not programs.dumps.compilation.elided
     if not (cheap or executed.repeats_indices or evaluation.is_wrong) or not programs.sources:

@@ -7,6 +7,7 @@ from passblame.analysis.facts import compile_once, gather
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.gathering import last_forms
 from passblame.compiler.phases import KernelStage
+from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText
 from passblame.intake import prepare
 from passblame.model.values import CompareValues, FindRace
 from passblame.sandbox.reader import Reader
@@ -25,7 +26,7 @@ def sweep(request, folder, host=True):
     job, swept = prepare(request, folder), Swept()
     with Reader(job.tools) as reader:
         facts = gather(job, compile_once(job), reader)
-        assert facts.evaluations, facts.compilation.finished
+        assert facts.evaluations, facts.compilation.finished.stderr
         for evaluation in facts.evaluations:
             assert evaluation.real is not None, facts.run
             assert not evaluation.executed.blocked, evaluation.executed.blocked
@@ -58,7 +59,7 @@ def _programs(facts, reference, host):
             yield from ((name, programs.of(one)) for name, one in _changes(phases.open(index)))
     sources, last = programs.sources, last_forms(programs)
     text = sources.snapshot.path.read_text(errors="replace")
-    for executable in re.findall(r'"hal.executable"\(\) <\{sym_name = "(.*?)"', text):
+    for executable in (op.symbol for op in ModuleText(text).top.children if op.name == EXECUTABLE):
         for name, one in _changes(Passes(facts.dumps.executable(executable))):
             # Kernels that share an encoded tensor take on its layout together.
             own = one.path.read_text()

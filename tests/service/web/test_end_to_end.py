@@ -83,3 +83,18 @@ def test_a_module_that_does_not_parse_is_shown_its_line(server, open_page):
 
     expect(page.locator("#answer")).to_contain_text("The input is at fault")
     expect(page.locator("#answer pre")).to_have_text("return %missing : i32")
+
+
+def test_wrong_values_get_a_map_with_no_expected_output(server, open_page):
+    page = open_page(server.url)
+    page.goto("/")
+    module = ROOT / "tests/cases/values/doubled-index-read-as-contiguous/input.mlir"
+    page.get_by_label("Module", exact=True).fill(module.read_text())
+    submit_without_extras(page)
+
+    expect(page.locator("h1")).to_contain_text("computes wrong values")
+    elements = server.job(page.url.rpartition("/")[2])["verdict"]["findings"][0]["elements"]
+    expect(page.get_by_role("img", name="A map of the tensor").first).to_be_visible()
+    drawn = page.locator(".elements path.wrong").first.get_attribute("d")
+    assert drawn.count("M") == elements["wrong"] > 0
+    expect(page.locator("#coverage")).to_contain_text("result elements were compared")

@@ -1,5 +1,5 @@
 // Slices, updates, a constant and a loop, which the host program carries out.
-func.func @main(%a: tensor<4x4xf32>, %b: tensor<?x4xf32>) -> (tensor<4x4xf32>, tensor<?x4xf32>) {
+func.func @main(%a: tensor<4x4xf32>, %b: tensor<?x4xf32>) -> (tensor<4x4xf32>, tensor<4x4xf32>, tensor<?x4xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c3 = arith.constant 3 : index
@@ -13,7 +13,7 @@ func.func @main(%a: tensor<4x4xf32>, %b: tensor<?x4xf32>) -> (tensor<4x4xf32>, t
     scf.yield %u : tensor<4x4xf32>
   }
   %corner = tensor.extract %r[%c3, %c3] : tensor<4x4xf32>
-  %marked = tensor.splat %corner : tensor<4x4xf32>
+  %marked = linalg.fill ins(%corner : f32) outs(%r : tensor<4x4xf32>) -> tensor<4x4xf32>
   %longer = tensor.concat dim(0) %b, %ones : (tensor<?x4xf32>, tensor<2x4xf32>) -> tensor<?x4xf32>
-  return %marked, %longer : tensor<4x4xf32>, tensor<?x4xf32>
+  return %r, %marked, %longer : tensor<4x4xf32>, tensor<4x4xf32>, tensor<?x4xf32>
 }
