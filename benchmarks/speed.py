@@ -13,6 +13,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -37,6 +38,8 @@ WITHOUT_WEIGHTS = (
     "--mlir-elide-resource-strings-if-larger=64",
 )
 SAMPLE_SECONDS = 0.05
+WRONG_CONTENTS = CASES / "contents/elided-clone-shared-concat-prefix"
+WRONG_VALUE = CASES / "values/doubled-index-read-as-contiguous"
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,11 @@ def _width(step: int) -> int:
     return 8 + step % 18
 
 
-def kernels_module(count: int) -> str:
-    """A chain of kernels that differ in shapes and constants, with a real fault beside them.
-
-    The fault is that of `contents/elided-clone-shared-concat-prefix`, which takes two kernels.
-    """
-    fault = (CASES / "contents/elided-clone-shared-concat-prefix/input.mlir").read_text()
-    _, *body, _, _ = fault.splitlines()
+def kernels_module(count: int, fault: Path) -> str:
+    """A chain of kernels that differ in shapes and constants, with a case's own beside them."""
+    text = re.sub(r"(?m)^//.*\n", "", (fault / "input.mlir").read_text())
+    head, *body, ending, _ = text.splitlines()
+    arguments, result = re.fullmatch(r"func.func @main\((.*)\) -> (.*) \{", head).groups()
     # A matmul fuses with its consumer and with no other matmul, so each step is one kernel.
     for step in range(count - 2):
         given, made = (f"tensor<4x{_width(step + more)}xf32>" for more in (0, 1))
@@ -86,10 +87,9 @@ def kernels_module(count: int) -> str:
     last = f"tensor<4x{_width(count - 2)}xf32>"
     return "\n".join(
         [
-            "func.func @main(%p: tensor<2xi32>, %x: tensor<4xi32>, %y: tensor<4xi32>,"
-            f" %t0: tensor<4x8xf32>) -> (tensor<6xi32>, {last}) {{",
+            f"func.func @main({arguments}, %t0: tensor<4x8xf32>) -> ({result}, {last}) {{",
             *body,
-            f"  return %sum, %t{count - 2} : tensor<6xi32>, {last}",
+            f"  return {ending.split()[1]}, %t{count - 2} : {result}, {last}",
             "}\n",
         ]
     )
@@ -127,12 +127,12 @@ def minilm(folder: Path) -> Subject:
     return Subject(model, module, inputs, "no_divergence", baseline_flags=WITHOUT_WEIGHTS)
 
 
-def kernels(folder: Path, count: int = 100) -> Subject:
-    module = folder / f"kernels-{count}.mlir"
-    module.write_text(kernels_module(count))
-    inputs = ("2xi32=1 2", "4xi32=3 4 5 6", "4xi32=100 200 300 400", "4x8xf32=0")
-    name = f"{count} kernels, one fault"
-    return Subject(name, module, inputs, "pass_diverged", "iree-stream-elide-async-copies")
+def kernels(folder: Path, count: int = 100, fault: Path = WRONG_CONTENTS) -> Subject:
+    module, case = folder / f"kernels-{count}.mlir", json.loads((fault / "case.json").read_text())
+    module.write_text(kernels_module(count, fault))
+    name = f"{count} kernels, one {'wrong value' if fault == WRONG_VALUE else 'wrong binding'}"
+    inputs = (*case["inputs"], "4x8xf32=0")
+    return Subject(name, module, inputs, "pass_diverged", case["accept"][0]["pass"])
 
 
 def loop(folder: Path, trips: int) -> Subject:
@@ -277,6 +277,7 @@ def tenfold(small: Subject, large: Subject, repeats: int) -> None:
 
 ROWS: dict[str, Callable[[Path, int], None]] = {
     "minilm": lambda folder, n: against_the_compiler(minilm(folder), n),
+    "wrong-value": lambda folder, n: against_the_compiler(kernels(folder, 100, WRONG_VALUE), n),
     "kernels": lambda folder, n: against_the_compiler(kernels(folder), n),
     "prng": lambda folder, n: against_the_compiler(prng(folder), n),
     "more-kernels": lambda folder, n: tenfold(kernels(folder, 20), kernels(folder, 200), n),
