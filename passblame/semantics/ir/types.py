@@ -13,6 +13,7 @@ Shape = tuple[int, ...]
 _SHAPED = re.compile(r"(tensor|memref|vector)<((?:(?:\d+|\?|\[\d+\])x)*)(.*)>", re.S)
 _DISPATCH_TENSOR = re.compile(r"!\w+\.dispatch\.tensor<(\w+):(.*)>", re.S)
 _TORCH_TENSOR = re.compile(r"!torch\.v?tensor<\[([\d?,]*)\],(.*)>")
+_MATRIX = re.compile(r"!(?:gpu\.mma_matrix|spirv\.coopmatrix)<(\w+),.*>")
 _TILES = re.compile(r"innerDimsPos = \[([\d, ]*)\], innerTileSizes = \[([\d, ]*)\]")
 _PADDING = re.compile(r"pad\w*<\[([\d, ]*)\]>")
 
@@ -103,6 +104,8 @@ def parse_type(text: str, packed_booleans: bool = False) -> Type:
     if torch := _TORCH_TENSOR.fullmatch(text):
         sizes = "".join(f"{dim}x" for dim in torch[1].split(",") if dim)
         return replace(parse_type(f"tensor<{sizes}{torch[2]}>", packed_booleans), text=text)
+    if matrix := _MATRIX.fullmatch(text):
+        return replace(parse_type(f"vector<{matrix[1]}>"), text=text)
     if (shaped := _SHAPED.fullmatch(text)) and not shaped[3].startswith("*"):
         dims = tuple(int(dim) if dim.isdigit() else None for dim in shaped[2].split("x")[:-1])
         element, *rest = split_list(shaped[3])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -89,7 +90,7 @@ def scatter(
     if isinstance(target, MemRef):
         at = target.pointer([one.broadcast(values.shape) for one in indices])
         if not indices:
-            at = memory.Pointer(at.region, at.address.broadcast(values.shape))
+            at = replace(at, address=at.address.broadcast(values.shape))
         memory.store(machine, op, at, values, target.type.scalar, target.type.bits, mask)
         return None
     flat, inside = _flat(target.shape, indices)

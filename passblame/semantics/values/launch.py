@@ -14,13 +14,16 @@ from passblame.semantics.trace.exports import Kernel
 from passblame.semantics.trace.tiles.body import Body
 from passblame.semantics.trace.tiles.counts import chosen, count_of
 from passblame.semantics.trace.tiles.point import Given, UnknownError
-from passblame.semantics.values.data import Array, Data, index
+from passblame.semantics.values.data import Array, Data, index, stored
+from passblame.semantics.values.gpu.stages import Stage, stage_of
+from passblame.semantics.values.gpu.threads import as_threads
 from passblame.semantics.values.machine import Executor, Lanes
 from passblame.semantics.values.memory import Buffer, MemRef, Pointer, Region
 from passblame.semantics.values.workgroups import as_workgroups, side_by_side
 
 Place = tuple[str, str]
 """The names of an executable and of an export."""
+_FUNCTIONS = ("func.func", "llvm.func", "spirv.func")
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,15 @@ class Form:
     @cached_property
     def symbols(self) -> dict[str, Op]:
         modules = (op for op in self.kernel.container.children if op.name.endswith(".module"))
-        return {op.symbol: op for module in modules for op in module.children if op.symbol}
+        outer = [op for module in modules for op in module.children]
+        inner = (op for module in outer if module.name == "spirv.module" for op in module.children)
+        return {op.symbol: op for op in (*outer, *inner) if op.symbol}
 
     @cached_property
     def entry(self) -> Op:
         name = next(iter(self.kernel.export.references("function_ref")), self.kernel.name)
         entry = self.function or self.symbols.get(name)
-        if entry is None or entry.name not in ("func.func", "llvm.func") or not entry.regions[0]:
+        if entry is None or entry.name not in _FUNCTIONS or not entry.regions[0]:
             raise UnsupportedError(
                 f"the kernel {self.kernel.name} is in no form that can be executed"
             )
@@ -50,8 +55,12 @@ class Form:
 
     @cached_property
     def uses_ids(self) -> bool:
-        ids = (op.name.endswith(".workgroup.id") for op in self.entry.walk())
-        return self.entry.name == "llvm.func" or any(ids)
+        ids = (op.name.endswith((".workgroup.id", "gpu.block_id")) for op in self.entry.walk())
+        return self.entry.name != "func.func" or any(ids)
+
+    @cached_property
+    def stage(self) -> Stage | None:
+        return stage_of(self.kernel, self.entry)
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,17 @@ class Running:
     """The parts of bindings that it has opened, each with whether it may be written."""
     written: set[Buffer] = field(default_factory=set)
     globals: dict[str, Value] = field(default_factory=dict)
+    copies: list[list[Callable[[], None]]] = field(default_factory=lambda: [[]])
+    """What finishes each copy that is under way, in groups, oldest first."""
+
+    @property
+    def stage(self) -> Stage | None:
+        return self.form.stage if self.form else None
+
+    def push_constants(self, op: Op) -> Region:
+        word = op.module.parse_type("i32").scalar
+        words = np.array([stored(np.asarray(c.array), word) for c in self.dispatch.constants], "i4")
+        return Region.over(words.view(np.uint8), "the push constants", constant=True)
 
     @property
     def name(self) -> str:
@@ -127,7 +147,7 @@ def open_window(
 
 
 def numbers_to_run(machine: Executor, total: int) -> Array:
-    if machine.kernels.only and machine.kernel and not machine.lanes.slots:
+    if machine.kernels.only and machine.kernel and "workgroup" not in machine.lanes.slots:
         return machine.kernels.only(machine.kernel.dispatch.place, total)
     machine.room_for([total])
     return np.arange(total)
@@ -192,7 +212,11 @@ def _run(machine: Executor, kernel: Running, body: Sequence[Block] | None) -> No
             arguments = machine.handlers["llvm.func"].function(machine, kernel.form.entry, [])
         else:
             arguments = _arguments(machine, kernel, region[0].argument_types)
-        machine.run(region, arguments)
+        stage = kernel.stage
+        lanes = as_threads(machine, stage.threads) if stage and stage.per_thread else machine.lanes
+        machine.undistributed |= bool(stage and stage.is_undistributed)
+        with machine.within(lanes):
+            machine.run(region, arguments)
 
     total = math.prod(kernel.count)
     if total == 1:

@@ -1,10 +1,10 @@
 """The stepper's domain of real data: lanes, masks, marks and a budget."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from passblame.semantics.values.memory import Buffer
     from passblame.semantics.values.races import Race
 
+T = TypeVar("T")
 STEP_BUDGET = 3_000_000
 """A step is one op on small values, which takes some microseconds."""
 _ELEMENTS_IN_A_STEP = 1000
@@ -78,8 +79,25 @@ class Lanes:
     """The number of each lane's workgroup."""
     thread: Array = 0
     """The number of each lane's thread in its workgroup."""
+    thread_axes: tuple[int, ...] = ()
+    """Which axes are a GPU's threads, counted from the outermost as 1."""
     slots: Mapping[str, tuple[Array, int]] = field(default_factory=dict)
     """For memory that has a copy for each `workgroup` or `thread`: each lane's copy, of so many."""
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """A tensor whose shape differs between threads, which cannot start again on their own."""
+
+    keys: Array
+    """For each lane, which of the parts is its own."""
+    parts: Sequence[Data]
+
+    @staticmethod
+    def joined(mask: Array, *both: "Data | Ragged") -> "Ragged":
+        one, other = (own if isinstance(own, Ragged) else Ragged(0, [own]) for own in both)
+        keys = np.where(mask, one.keys, other.keys + len(one.parts))
+        return Ragged(keys, [*one.parts, *other.parts])
 
 
 class Executor(Stepper):
@@ -114,7 +132,10 @@ class Executor(Stepper):
         """What the buffers held before the current attempt at some workgroups."""
         self.repeats_indices = False
         """Whether a scatter updated one element twice."""
+        self.undistributed = False
+        """Whether all of a GPU kernel's threads did the same, for want of ids."""
         self.executed: set[str] = set()
+        self._has_ragged = False
         self._marks: dict[Cause, int] = {}
         self._escaping: dict[Block, list[ValueId]] = {}
 
@@ -123,18 +144,38 @@ class Executor(Stepper):
         if handler is None:
             raise UnsupportedError(f"passblame cannot execute {op.name}")
         self.executed.add(op.name)
+        passes_on = op.name.startswith("scf.") and op.name != "scf.forall"
         try:
-            return handler.function(self, op, arguments)
+            own = self.own(arguments) if self._has_ragged and not passes_on else arguments
+            return handler.function(self, op, own)
         except DivergenceError as divergence:
-            if op.results or op.name.startswith("scf.") or self.kernel is None:
+            # Workgroups can start again apart. An op on memory alone need not ask for that.
+            apart = self.lanes.thread_axes or not (op.results or op.name == "scf.forall")
+            if passes_on or not apart or self.kernel is None:
                 raise
-            # An op on memory alone can take the lanes that agree in turn.
-            for key in np.unique(self.of_active(divergence.keys)):
-                with self.masked(divergence.keys == key):
-                    self.evaluate(op, arguments)
-            return None
+            ways = self.in_turn(divergence.keys, lambda: self.evaluate(op, arguments))
+            return self._gathered(ways) if op.results else None
         except ArithmeticError as error:
             raise UnsupportedError(f"passblame cannot execute {op.name}: {error}") from None
+
+    def own(self, values: Sequence[Value]) -> list[Value]:
+        """What the lanes that run have of these values, if they agree on the shapes."""
+        return [v.parts[self.uniform(v.keys)] if type(v) is Ragged else v for v in values]
+
+    def in_turn(self, keys: Array, work: Callable[[], T]) -> list[tuple[Array, T]]:
+        """Does the work for each set of lanes that agree on their key, under its mask."""
+        ways = []
+        for key in np.unique(self.of_active(keys)):
+            with self.masked(keys == key):
+                ways.append((keys == key, work()))
+        return ways
+
+    def _gathered(self, ways: Sequence[tuple[Array, Value]]) -> tuple[Value, ...]:
+        rows = [(mask, one if type(one) is tuple else (one,)) for mask, one in ways]
+        results = rows[0][1]
+        for mask, row in rows[1:]:
+            results = tuple(self.merged(mask, *pair) for pair in zip(row, results, strict=True))
+        return results
 
     def spend(self, elements: int) -> None:
         """Called before work on that many elements."""
@@ -246,11 +287,14 @@ class Executor(Stepper):
         """The one value in the lanes of the mask, and the other in the rest."""
         if chosen is other or other is None:
             return chosen
-        if not isinstance(chosen, Data):
+        if not isinstance(chosen, Data | Ragged):
             return chosen.merged(self, mask, other)
-        if chosen.shape != other.shape:
+        if isinstance(chosen, Data) and isinstance(other, Data) and chosen.shape == other.shape:
+            return choose(trailing(mask, chosen.rank), chosen, other)
+        if not self.lanes.thread_axes:
             raise DivergenceError(mask)
-        return choose(trailing(mask, chosen.rank), chosen, other)
+        self._has_ragged = True
+        return Ragged.joined(mask, chosen, other)
 
     def run(self, region: Sequence[Block], arguments: Sequence[Value] = ()) -> Exit:
         position = 0

@@ -21,6 +21,7 @@ from passblame.semantics.values.data import (
     stored,
     trailing,
 )
+from passblame.semantics.values.gpu.stages import Stage
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.races import Watch, agents
 
@@ -62,6 +63,14 @@ class Region(NamedTuple):
             end = offset + size
             raise UnsupportedError(f"bytes [{offset}, {end}) lie outside {self.buffer.name}")
         return Region(self.buffer, self.offset + offset, size)
+
+    def in_whole_words(self) -> "Region":
+        """A device may have no access narrower than four bytes, and its buffers allow for that."""
+        buffer, size = self.buffer, -(-self.size // 4) * 4
+        if (short := self.offset + size - len(buffer.data)) > 0:
+            buffer.data = np.pad(buffer.data, (0, short))
+            buffer.marks = None if buffer.marks is None else np.pad(buffer.marks, (0, short))
+        return Region(buffer, self.offset, size)
 
     def read(self) -> Data:
         """Its bytes. They change with the buffer."""
@@ -117,6 +126,10 @@ class Pointer:
     """What may be reached from it."""
     address: Data = field(default_factory=lambda: index(0))
     """From the region's start. A vector for a vector of pointers."""
+    checked: bool = False
+    """Outside the region a read gives zero, and a write is dropped."""
+    by_words: bool = False
+    """An integer may hold narrower elements, of which some are defined and some are not."""
 
     def plus(self, offset: Data, bits: int) -> "Pointer":
         """That many elements further on."""
@@ -126,12 +139,13 @@ class Pointer:
             for one in (base, offset)
         )
         array = own.array + more.array.astype(np.int64) * bits
-        return Pointer(self.region, Data(array, rank, join(own.marks, more.marks)))
+        address = Data(array, rank, join(own.marks, more.marks))
+        return Pointer(self.region, address, self.checked, self.by_words)
 
     def merged(self, machine: Executor, mask: Array, other: "Pointer") -> "Pointer":
         if self.region != other.region:
             raise UnsupportedError("lanes point into different buffers")
-        return Pointer(self.region, machine.merged(mask, self.address, other.address))
+        return replace(self, address=machine.merged(mask, self.address, other.address))
 
 
 @dataclass(frozen=True)
@@ -185,11 +199,12 @@ def load(
 ) -> Data:
     """Elements that the mask leaves out are not read, and hold anything."""
     buffer, rank = at.region.buffer, at.address.rank
-    places, inside = _places(machine, at, bits)
+    places, inside = places_of(machine, at, bits)
     machine.spend(places.size)
     marks = at.address.marks
     if inside is not None:
-        marks = join(marks, machine.mark(op, f"reads outside {buffer.name}", ~inside))
+        if not at.checked:
+            marks = join(marks, machine.mark(op, f"reads outside {buffer.name}", ~inside))
         if at.region.size * 8 < bits:
             return Data(held(np.zeros(places.shape, element.dtype), element), rank, marks)
     first, size = places >> 3, whole_bytes(bits)
@@ -199,7 +214,11 @@ def load(
         raw = np.ascontiguousarray(buffer.data[_bytes(first, size)])
     array = np.asarray(raw).view(element.dtype).reshape(places.shape)
     if buffer.marks is not None:
-        marks = join(marks, buffer.marks[_bytes(first, size)].max(-1))
+        own = buffer.marks[_bytes(first, size)]
+        own = own.min(-1) if at.by_words and array.dtype.kind == "i" else own.max(-1)
+        marks = join(marks, own if inside is None else own * inside)
+    if at.checked and inside is not None:
+        array = np.where(inside, array, np.zeros((), array.dtype))
     if (watch := _watch(machine, buffer)) and bits >= 8:
         who = agents(machine.lanes.workgroup, machine.lanes.thread)
         first, who = _running(machine, rank, mask, inside, first, trailing(who, rank))
@@ -217,8 +236,12 @@ def store(
     mask: Array = None,
 ) -> None:
     buffer, rank = at.region.buffer, at.address.rank
-    places, inside = _places(machine, at, bits)
-    if inside is not None and _running(machine, rank, mask, None, ~inside)[0].any():
+    places, inside = places_of(machine, at, bits)
+    if (
+        inside is not None
+        and not at.checked
+        and _running(machine, rank, mask, None, ~inside)[0].any()
+    ):
         machine.strays.append(op)
     marks = join(value.marks, at.address.marks)
     _prepare(machine, buffer, marks)
@@ -244,14 +267,19 @@ def store(
         lost, epoch = (buffer.data[touched] != raw).any(-1), machine.epoch
         machine.note(watch.overwrite(op, first[changes], who[changes], epoch, size))
         machine.note(watch.write(op, first[changes | lost], who[changes | lost], epoch, size))
-        machine.note(watch.overwrite(op, first[lost], who[lost], epoch, size))
+        at_odds = lost & (marks == 0)
+        if at_odds.any():
+            one = int(np.argmax(at_odds))
+            other = int(who[np.argmax((first == first[one]) & ~lost)])
+            if other != who[one]:
+                machine.note(watch.collision(op, first[one] // size, int(who[one]), other))
 
 
 def _bytes(first: Array, size: int) -> Array:
     return np.asarray(first)[..., None] + np.arange(size)
 
 
-def _places(machine: Executor, at: Pointer, bits: int) -> tuple[Array, Array]:
+def places_of(machine: Executor, at: Pointer, bits: int) -> tuple[Array, Array]:
     """Addresses in the buffer, and which of them lie inside the region. None if all do."""
     address, (buffer, offset, size) = np.asarray(at.address.array), at.region
     inside: Array = (address >= 0) & (address <= 8 * size - bits)
@@ -304,5 +332,14 @@ def _watch(machine: Executor, buffer: Buffer) -> Watch | None:
         return None
     if buffer.watch is None:
         machine.room_for([16 * len(buffer.data)])
-        buffer.watch = Watch(len(buffer.data), buffer.name)
+        team = _acting_as_one(kernel.stage, buffer)
+        buffer.watch = Watch(len(buffer.data), buffer.name, team, buffer.scope is not None)
     return buffer.watch
+
+
+def _acting_as_one(stage: Stage | None, buffer: Buffer) -> int:
+    """How many neighbouring threads cannot race with each other.
+
+    IREE's kernels lean on a subgroup's threads staying in step, in all but shared memory.
+    """
+    return max(stage.subgroups, default=1) if stage and (stage.in_step or not buffer.scope) else 1

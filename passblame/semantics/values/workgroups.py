@@ -10,7 +10,7 @@ from passblame.semantics.values.data import Array
 from passblame.semantics.values.machine import DivergenceError, Executor
 
 T = TypeVar("T")
-_AT_ONCE = 1024
+_AT_ONCE, _THREADS_AT_ONCE = 1024, 1 << 14
 
 
 def side_by_side(machine: Executor, numbers: Array, body: Callable[[Array], T]) -> list[T]:
@@ -20,7 +20,9 @@ def side_by_side(machine: Executor, numbers: Array, body: Callable[[Array], T]) 
     what they wrote is taken back, and those that agree start again on their own.
     """
     outer, results = machine.lanes, []
-    pending = [numbers[start : start + _AT_ONCE] for start in range(0, len(numbers), _AT_ONCE)]
+    stage = machine.kernel and machine.kernel.stage
+    size = min(_AT_ONCE, max(_THREADS_AT_ONCE // (stage.threads if stage else 1), 1))
+    pending = [numbers[start : start + size] for start in range(0, len(numbers), size)]
     while pending:
         group = pending.pop(0)
         journal, machine.journal = machine.journal, {}
@@ -47,9 +49,10 @@ def side_by_side(machine: Executor, numbers: Array, body: Callable[[Array], T]) 
 def as_workgroups(machine: Executor, numbers: Array, total: int) -> None:
     """Makes the innermost lanes workgroups, each with its own copy of local memory."""
     lanes = machine.lanes
-    slot, count = lanes.slots.get("workgroup", (0, 1))
-    own = np.arange(numbers.size).reshape(numbers.shape) * count + slot, numbers.size * count
-    slots = {"workgroup": own, "thread": own}
+    slots, own = {}, np.arange(numbers.size).reshape(numbers.shape)
+    for scope in ("workgroup", "thread"):
+        slot, count = lanes.slots.get(scope, (0, 1))
+        slots[scope] = own * count + slot, numbers.size * count
     machine.lanes = replace(lanes, workgroup=lanes.workgroup * total + numbers, slots=slots)
 
 

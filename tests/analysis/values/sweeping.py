@@ -1,4 +1,7 @@
-"""Executes every snapshot of a compile, and holds each against the real run."""
+"""Executes every snapshot of a compile, and holds each against the real run.
+
+A GPU kernel has no real run, and is held against the program as it was written.
+"""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -22,17 +25,17 @@ class Swept:
     wrong: dict = field(default_factory=dict)
 
 
-def sweep(request, folder, host=True):
+def sweep(request, folder, host=True, every=True):
     job, swept = prepare(request, folder), Swept()
     with Reader(job.tools) as reader:
         facts = gather(job, compile_once(job), reader)
         assert facts.evaluations, facts.compilation.finished.stderr
         for evaluation in facts.evaluations:
-            assert evaluation.real is not None, facts.run
+            assert evaluation.real is not None or "llvm-cpu" not in str(job.flags), facts.run
             assert not evaluation.executed.blocked, evaluation.executed.blocked
             assert not evaluation.compared.finding, evaluation.compared.finding.message
             assert not evaluation.compared.unknown, evaluation.compared.reasons
-            for name, program in _programs(facts, evaluation.reference, host):
+            for name, program in _programs(facts, evaluation.reference, host, every):
                 _look(swept, reader, evaluation.reference, name, program)
     return swept
 
@@ -49,7 +52,7 @@ def _look(swept, reader, reference, name, program):
         swept.executed.update(seen.executed)
 
 
-def _programs(facts, reference, host):
+def _programs(facts, reference, host, every):
     programs = facts.programs
     yield "the reference", reference.program
     phases = programs.until(KernelStage.SOURCES, reference)
@@ -58,6 +61,9 @@ def _programs(facts, reference, host):
         if host and index:
             yield from ((name, programs.of(one)) for name, one in _changes(phases.open(index)))
     sources, last = programs.sources, last_forms(programs)
+    if not every:
+        yield "the last snapshot", last
+        return
     text = sources.snapshot.path.read_text(errors="replace")
     for executable in (op.symbol for op in ModuleText(text).top.children if op.name == EXECUTABLE):
         for name, one in _changes(Passes(facts.dumps.executable(executable))):

@@ -27,6 +27,15 @@ from passblame.semantics.values.dialects import (
     vector,
     windows,
 )
+from passblame.semantics.values.gpu import (
+    amd,
+    cooperative,
+    matrices,
+    spirv,
+    spirv_memory,
+    subgroups,
+    transfers,
+)
 from passblame.semantics.values.machine import Executor
 
 HANDLERS: dict[str, Handler[Executor]] = {
@@ -35,6 +44,7 @@ HANDLERS: dict[str, Handler[Executor]] = {
         *(arith, math_, complex_, affine, control, forall, tensor, memref, vector, transfer),
         *(linalg, linalg_ext, packing, ordering, attention, windows, ukernels),
         *(interface, llvm, llvm_memory, host, flow, stream, stream_tensor),
+        *(subgroups, matrices, cooperative, transfers, amd, spirv, spirv_memory),
     )
     for name, handler in module.dialect.items()
 }

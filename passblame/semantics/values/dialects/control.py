@@ -11,6 +11,7 @@ from passblame.semantics.ir import Block, Op
 from passblame.semantics.machine import Dialect, Exit, Jump, StopError, UnsupportedError, Value
 from passblame.semantics.values.data import Array, Data, trailing
 from passblame.semantics.values.dialects.ukernels import call_ukernel
+from passblame.semantics.values.gpu import libraries
 from passblame.semantics.values.machine import Executor, Fork
 
 dialect = Dialect[Executor]()
@@ -33,6 +34,8 @@ def call(machine: Executor, op: Op, args: list[Value]) -> Value:
     callee = machine.kernel.symbol(name) if machine.kernel else machine.module.symbols[name]
     if callee.regions[0]:
         return tuple(machine.call(callee, args).values)
+    if name.startswith(libraries.PREFIXES):
+        return libraries.call_library(machine, op, name, args)
     return call_ukernel(machine, op, name, args)
 
 

@@ -1,6 +1,7 @@
 """`scf.forall`. Its iterations are lanes, unless they are a CPU's own and share its memory."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,17 +9,20 @@ import numpy as np
 
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.slices import mixed
-from passblame.semantics.machine import Dialect, StopError, Value
+from passblame.semantics.machine import Dialect, StopError, UnsupportedError, Value
 from passblame.semantics.trace.tiles.body import distributes
 from passblame.semantics.values.data import Array, Data, index, trailing
 from passblame.semantics.values.dialects.tensor import slice_indices
+from passblame.semantics.values.gpu.threads import as_threads, stage
 from passblame.semantics.values.indexing import gather, scatter
 from passblame.semantics.values.launch import numbers_to_run
-from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.machine import DivergenceError, Executor
 from passblame.semantics.values.races import Race
 from passblame.semantics.values.workgroups import as_workgroups, side_by_side
 
 dialect = Dialect[Executor]()
+
+_GPU_MAPPING = re.compile(r"gpu\.(thread|warp|lane_id|lane)<(\w+)>")
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ def forall(machine: Executor, op: Op, args: list[Value]) -> Value:
         indices = [index(start + step * at) for (start, step), at in places]
         return run_body(machine, op, [*indices, *results], numbers)
 
+    if levels := _GPU_MAPPING.findall(op.text("mapping") or ""):
+        return _over_threads(machine, op, levels, axes, counts, results)
     if not (workgroups or results):
         for number in range(total):
             body(np.int64(number))
@@ -72,6 +78,34 @@ def forall(machine: Executor, op: Op, args: list[Value]) -> Value:
     numbers = numbers_to_run(machine, total) if workgroups else np.arange(total)
     made = [one for group in side_by_side(machine, numbers, body) for one in group]
     return tuple(inserted(machine, results, made, "workgroup" if workgroups else "iteration"))
+
+
+def _over_threads(
+    machine: Executor,
+    op: Op,
+    levels: Sequence[tuple[str, str]],
+    axes: Sequence[tuple[Array, Array]],
+    counts: Sequence[int],
+    results: list[Data],
+) -> Value:
+    """Over threads, subgroups or lanes. The one program around it waits for all of them."""
+    if stage(machine).per_thread:
+        raise UnsupportedError("a loop over threads is left in a kernel that has thread ids")
+    ranks = [int(name[-1]) if name[-1].isdigit() else "xyz".index(name) for _, name in levels]
+    slowest_first = sorted(range(len(ranks)), key=lambda axis: -ranks[axis])
+    total, outermost = math.prod(counts), not machine.lanes.thread_axes
+    numbers = np.arange(total).reshape(-1, *(1,) * len(machine.lanes.shape))
+    places = np.unravel_index(numbers, [counts[axis] for axis in slowest_first])
+    indices = [
+        index(start + step * places[slowest_first.index(axis)])
+        for axis, (start, step) in enumerate(axes)
+    ]
+    each = stage(machine).subgroup if levels[0][0] == "warp" else 1
+    machine.epoch += outermost
+    with machine.within(as_threads(machine, total, each)):
+        made = run_body(machine, op, [*indices, *results], numbers)
+    machine.epoch += outermost
+    return tuple(inserted(machine, results, made, "subgroup" if each > 1 else "thread"))
 
 
 def run_body(
@@ -83,15 +117,22 @@ def run_body(
     machine.steps += len(block.ops)
     for inner in block.ops[:-1]:
         machine.step(inner)
-    made = []
-    for insert in block.ops[-1].children:
+
+    def made(insert: Op) -> list[Insertion]:
         if insert.name != "tensor.parallel_insert_slice":
             machine.evaluate(insert, [])
-        args = [machine.values[name] for name in insert.operands]
-        indices, sizes = slice_indices(machine, insert, args)
+        try:
+            args = machine.own([machine.values[name] for name in insert.operands])
+            indices, sizes = slice_indices(machine, insert, args)
+        except DivergenceError as divergence:
+            if not machine.lanes.thread_axes:
+                raise
+            ways = machine.in_turn(divergence.keys, lambda: made(insert))
+            return [one for _, some in ways for one in some]
         result, values = shared.index(insert.operands[1]), args[0].reshaped(sizes)
-        made.append(Insertion(insert, result, indices, values, machine.lanes.active, numbers))
-    return made
+        return [Insertion(insert, result, indices, values, machine.lanes.active, numbers)]
+
+    return [one for insert in block.ops[-1].children for one in made(insert)]
 
 
 def inserted(

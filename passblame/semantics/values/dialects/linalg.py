@@ -10,6 +10,7 @@ from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.values.data import Data
 from passblame.semantics.values.dialects import arith
 from passblame.semantics.values.elementwise import float_result
+from passblame.semantics.values.gpu.threads import acting
 from passblame.semantics.values.indexing import as_tensor, deliver
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.overlaps import is_one_view, note_overlaps
@@ -126,13 +127,20 @@ def structured(machine: Executor, op: Op, args: list[Value]) -> Value:
     copies = len(args) == 2 and tuple(block.ops[-1].operands) == tuple(block.arguments[:1])
     if copies and op.memo[0] == op.memo[1] and is_one_view(machine, *args):
         return ()
+    with acting(machine, op):
+        return _structured(machine, op, op.memo, args, outputs)
+
+
+def _structured(
+    machine: Executor, op: Op, maps: Sequence[AffineMap], args: list[Value], outputs: int
+) -> Value:
     operands = [
         as_tensor(machine, op, arg) if _is_read(op, n) else _blank(machine, op, n, arg)
         for n, arg in enumerate(args)
     ]
-    results = run_structured(machine, op, op.memo, operands, outputs)
+    results = run_structured(machine, op, maps, operands, outputs)
     delivered = deliver(machine, op, args[len(args) - outputs :], results)
-    note_overlaps(machine, op, op.memo, args, operands, outputs)
+    note_overlaps(machine, op, maps, args, operands, outputs)
     return delivered
 
 

@@ -100,7 +100,10 @@ def masked_reduction(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("llvm.inline_asm")
 def inline_assembly(machine: Executor, op: Op, args: list[Value]) -> Value:
-    """The one instruction that MLIR's transposes for AVX2 spell out."""
+    """The instructions that MLIR spells out: AMD's barrier, and a blend for AVX2."""
+    if "s_barrier" in (op.string("asm_string") or "") and not op.results:
+        machine.epoch += 1
+        return ()
     blend = re.fullmatch(r"vblendps \$0, \$1, \$2, (0x\w+)", op.string("asm_string") or "")
     if not blend:
         raise UnsupportedError("passblame cannot execute llvm.inline_asm")

@@ -8,12 +8,12 @@ import numpy as np
 
 from passblame.model.elements import Element
 from passblame.semantics.ir import Op
-from passblame.semantics.ir.types import Type
+from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.values import memory
-from passblame.semantics.values.data import Array, Data, choose, index, stored, wrapped
+from passblame.semantics.values.data import Array, Data, choose, index, wrapped
 from passblame.semantics.values.indexing import grid
-from passblame.semantics.values.launch import running
+from passblame.semantics.values.launch import Running, running
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import Pointer, Region, allocate, bytes_of
 
@@ -49,17 +49,11 @@ class Table:
 @dialect.op("llvm.func")
 def arguments(machine: Executor, op: Op, args: list[Value]) -> Value:
     """Those of a CPU kernel, as in the runtime's `executable_library.h`."""
+    kernel = running(machine)
+    if kernel.stage:
+        return _of_a_gpu_kernel(kernel, op)
     if op.text("function_type") != "!llvm.func<i32 (ptr, ptr, ptr)>":
         raise UnsupportedError("passblame cannot execute a kernel with this signature")
-    kernel = running(machine)
-    words = np.array(
-        [
-            stored(np.asarray(c.array), op.module.parse_type("i32").scalar)
-            for c in kernel.dispatch.constants
-        ],
-        np.int32,
-    )
-    constants = Pointer(Region.over(words.view(np.uint8), "the push constants", constant=True))
     bindings = kernel.dispatch.bindings
     kernel.written.update(region.buffer for region in bindings if not region.buffer.constant)
     i16, i32 = (op.module.parse_type(name).scalar for name in ("i16", "i32"))
@@ -71,17 +65,33 @@ def arguments(machine: Executor, op: Op, args: list[Value]) -> Value:
 
     state = [
         *triple((1, 1, 1)),
-        Data(np.int16(len(words))),
+        Data(np.int16(len(kernel.dispatch.constants))),
         *triple(kernel.count),
         Data(np.int8(1)),
         Data(np.int8(len(bindings))),
-        constants,
+        Pointer(kernel.push_constants(op)),
         Table([Pointer(region) for region in bindings]),
         Table([index(region.size) for region in bindings]),
     ]
     own = [*triple([one.array for one in kernel.ids]), Data(np.int16(0)), Data(np.int32(0))]
     environment = Pointer(Region.over(np.zeros(256, np.uint8), "the environment"))
     return [environment, *(Table([Aggregate(dict(enumerate(s)))]) for s in (state, own))]
+
+
+def _of_a_gpu_kernel(kernel: Running, op: Op) -> list[Value]:
+    """A pointer for each binding, and then the push constants."""
+    types, (bindings, constants) = (
+        op.regions[0][0].argument_types,
+        (kernel.dispatch.bindings, kernel.dispatch.constants),
+    )
+    pointers = sum(type_.text.startswith("!llvm.ptr") for type_ in types)
+    if pointers != len(bindings) or len(types) > pointers + len(constants):
+        raise UnsupportedError("passblame cannot execute a kernel with this signature")
+    marks = split_list((op.text("arg_attrs") or "[]")[1:-1]) or [""] * pointers
+    for region, attributes in zip(bindings, marks, strict=False):
+        if not (region.buffer.constant or "llvm.readonly" in attributes):
+            kernel.written.add(region.buffer)
+    return [*map(Pointer, bindings), *constants[: len(types) - pointers]]
 
 
 def size_of(op: Op, text: str) -> int:
@@ -141,6 +151,8 @@ def address_of(machine: Executor, op: Op, args: list[Value]) -> Value:
             region = Region.over(data, f"the constant @{name}", constant=True)
         elif definition.integers("addr_space") == [_SHARED_SPACE]:
             size = size_of(op, definition.text("global_type") or "") // 8
+            if not size and kernel.form:
+                size = sum(kernel.form.kernel.export.integers("workgroup_local_memory"))
             region = allocate(machine, op, size, f"the shared memory @{name}", "workgroup")
         else:
             raise UnsupportedError(f"passblame cannot read the global @{name}")
@@ -196,6 +208,14 @@ def element_pointer(machine: Executor, op: Op, args: list[Value]) -> Value:
 @dialect.op("llvm.addrspacecast")
 def cast(machine: Executor, op: Op, args: list[Value]) -> Value:
     return args[0]
+
+
+@dialect.op("llvm.inttoptr")
+def integer_to_pointer(machine: Executor, op: Op, args: list[Value]) -> Value:
+    """A memref's descriptor holds a made-up address, for memory that is never freed."""
+    if args[0].lanes or int(args[0].array) % 2**32 != 0xDEADBEEF:
+        raise UnsupportedError("passblame cannot follow a pointer that is made from an integer")
+    return Pointer(Region.over(np.zeros(0, np.uint8), "an address that is never used"))
 
 
 @dialect.op("llvm.ptrtoint")

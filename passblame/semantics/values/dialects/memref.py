@@ -12,6 +12,7 @@ from passblame.semantics.ir.types import Type
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.values.data import Array, Data, index, join
 from passblame.semantics.values.dialects.tensor import reshaped, slice_parts
+from passblame.semantics.values.gpu.threads import acting
 from passblame.semantics.values.indexing import as_tensor, deliver, gather, scatter
 from passblame.semantics.values.launch import running
 from passblame.semantics.values.machine import Executor
@@ -88,8 +89,9 @@ def store(machine: Executor, op: Op, args: list[Value]) -> None:
 def copy(machine: Executor, op: Op, args: list[Value]) -> None:
     if is_one_view(machine, *args):
         return
-    source = as_tensor(machine, op, args[0])
-    deliver(machine, op, args[1:], [reshaped(op, source, args[1].shape(machine))])
+    with acting(machine, op):
+        source = as_tensor(machine, op, args[0])
+        deliver(machine, op, args[1:], [reshaped(op, source, args[1].shape(machine))])
     if op.name == "memref.copy":
         loops = tuple(f"d{n}" for n in range(source.rank))
         note_overlaps(machine, op, [AffineMap(loops, loops)] * 2, args, [source] * 2, 1)

@@ -158,10 +158,11 @@ def insert_slice(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("vector.shuffle", "llvm.shufflevector")
 def shuffle(machine: Executor, op: Op, args: list[Value]) -> Value:
-    parts, picks = (
-        [arg if arg.rank else arg.reshaped([1]) for arg in args],
-        np.array(op.integers("mask")),
-    )
+    return shuffled(machine, op, args, op.integers("mask"))
+
+
+def shuffled(machine: Executor, op: Op, args: Sequence[Data], mask: Sequence[int]) -> Data:
+    parts, picks = [arg if arg.rank else arg.reshaped([1]) for arg in args], np.array(mask)
     rank = parts[0].rank
     if picks.max() >= parts[0].shape[0]:
         parts = [combine(parts, lambda *arrays: np.concatenate(arrays, -rank), rank)]
