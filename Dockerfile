@@ -8,6 +8,10 @@ RUN python -m venv /opt/passblame \
     && /opt/passblame/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM ${BASE}
+# --iree-llvmcpu-link-embedded=false needs a system linker. This one links for every architecture.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends lld \
+    && rm -rf /var/lib/apt/lists/*
 RUN groupadd --gid 10001 passblame \
     && useradd --uid 10001 --gid 10001 --create-home passblame \
     && install -d -o passblame -g passblame /data /cache

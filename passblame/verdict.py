@@ -55,7 +55,7 @@ class Culprit(PassRun):
 
 class Trigger(PassRun):
     introduced: str | None = None
-    """The correct construct that the pass added and that the runtime mishandles."""
+    """What the pass made: what a later pass rejects, or what the runtime mishandles."""
 
 
 class Failure(Model):
@@ -69,6 +69,12 @@ class Failure(Model):
     failed: int = 1
     attempts: int = 1
     """It failed `failed` times in `attempts` tries."""
+    output: str | None = None
+    """What the compiler and its tools printed: the diagnostic with its notes, or the top frames."""
+    op: str | None = None
+    """The op of the reporter's module that the failure goes back to, such as `onnx.Resize`."""
+    location: str | None = None
+    """Its place there, as `file:line:column`."""
 
 
 class Tally(Model):
@@ -123,6 +129,8 @@ class Workaround(Model):
     flags: tuple[str, ...]
     """Flags that, set on top of the request's, were seen to avoid the failure."""
     observed: str
+    tool: Literal["iree-compile", "iree-run-module"] = "iree-compile"
+    """The tool that takes the flags."""
 
 
 class TargetResult(Model):

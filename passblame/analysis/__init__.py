@@ -9,12 +9,14 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts, Observed, compile_once, gather
 from passblame.analysis.inputs import invalid_module
 from passblame.analysis.method import conclude
+from passblame.analysis.own_command import our_own_failure, with_flags_that_fail
 from passblame.analysis.pipelines import analyse_pipeline
 from passblame.analysis.readbacks import with_readbacks
 from passblame.analysis.values import reporting
 from passblame.compiler.job import Job
 from passblame.compiler.runs.compiling import COMPILE_ATTEMPTS
 from passblame.compiler.snapshots import Dumps, input_error
+from passblame.compiler.snapshots.diagnostics import passing_complaints
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.verdict import Verdict
@@ -62,6 +64,11 @@ def _analyse(job: Job, reader: Reader, dumps: Dumps | None) -> tuple[Observed, C
     if job.pass_pipeline:
         return analyse_pipeline(job, reader)
     dumps = dumps or compile_once(job)
+    if whole := with_flags_that_fail(dumps.compilation):
+        job, dumps = whole, compile_once(whole)
+    if ours := our_own_failure(dumps.compilation):
+        return Observed(job=job), ours
+    job = replace(job, notes=(*job.notes, *passing_complaints(dumps.compilation.finished)))
     if error := input_error(dumps.compilation):
         return Observed(job=job), invalid_module(error)
     facts = with_readbacks(gather(job, dumps, reader))

@@ -11,7 +11,7 @@ from passblame.compiler.snapshots import PassList
 from passblame.model.judgements import Bad, Good, Judgement
 from passblame.sandbox.reader import Reader
 from passblame.search.blame import Blamed, Doubt, Suspects
-from passblame.verdict import Culprit, Outcome, PassStatus, Status
+from passblame.verdict import Culprit, Outcome, PassRun, PassStatus, Status
 
 _DOUBTS = {
     Doubt.VANISHED: "The fault did not show again when the passes were dumped one by one",
@@ -26,7 +26,7 @@ _DOUBTS = {
 }
 
 
-def where_is(culprit: Culprit) -> str:
+def where_is(culprit: PassRun) -> str:
     own = culprit.phase == Phase.PIPELINE
     place = "the pass pipeline" if own else f"the {culprit.phase} phase"
     return f"{culprit.name} (run {culprit.run} in {place})"

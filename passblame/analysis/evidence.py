@@ -1,10 +1,12 @@
 """The files and the excerpt that let a maintainer see a pass's work."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from passblame.analysis.origins import Account, Inquiry
 from passblame.compiler.snapshots import PassList, Replay
+from passblame.compiler.snapshots.printed import short
+from passblame.model.constructs import Excerpt
 from passblame.model.findings import Finding
 from passblame.model.questions import Print
 from passblame.render.diff import excerpt, unified
@@ -14,6 +16,7 @@ from passblame.verdict import Evidence
 File = Path | str
 """A file of the bundle, or its text."""
 _EXCERPT_LINES = 24
+_NO_OP = "The failure points at no one op. These are the first that do any work:"
 
 
 def readable(reader: Reader, snapshot: Path) -> str:
@@ -37,16 +40,24 @@ def of_change(
     return evidence, {**files, "reproducer.mlir": replayed.reproducer}
 
 
-def of_failure(
-    reader: Reader, passes: PassList, index: int, replayed: Replay, message: str
-) -> tuple[Evidence, dict[str, File]]:
-    before = readable(reader, passes.snapshot(index - 1))
-    symbol = passes.steps[index].scope.chain[-1][1]
-    hints = [*re.findall(r"'(\w+\.[\w.]+)'", message), *([f"@{symbol}("] if symbol else [])]
-    evidence = Evidence(
-        excerpt=_around(before, [*hints, "func "]), command=replayed.command, note=replayed.note
-    )
-    return evidence, {"before.mlir": before, "reproducer.mlir": replayed.reproducer}
+def of_failure(inquiry: Inquiry, account: Account) -> tuple[Evidence, dict[str, File]]:
+    reader, replayed = inquiry.reader, inquiry.replayed
+    files: dict[str, File] = {"reproducer.mlir": replayed.reproducer}
+    files["before.mlir"] = given = readable(reader, inquiry.given)
+    if maker := account.maker:
+        sides = (readable(reader, moment.snapshot) for moment in (maker.previous, maker))
+        files["trigger.diff"] = unified(*sides)
+    positions = tuple(op.position for op in account.ops)
+    caption = account.caption if positions else _NO_OP
+    try:
+        shown = reader.ask(Excerpt(inquiry.given, inquiry.step.scope.address, positions, caption))
+    except ReaderError:
+        mentions = (op for error in inquiry.failing.printed.errors for op in error.mentions)
+        symbol = inquiry.step.scope.chain[-1][1]
+        shown = _around(given, [*(f'"{op.name}"' for op in mentions), f'"{symbol}"'])
+    if account.new_op:
+        shown += f"\n// The pass made this, and fails on it:\n{short(account.new_op.text, 420)}"
+    return Evidence(excerpt=shown, command=replayed.command, note=replayed.note), files
 
 
 def _around(text: str, hints: Sequence[str]) -> str:
@@ -55,4 +66,6 @@ def _around(text: str, hints: Sequence[str]) -> str:
     hit = next(found, 0)
     start = hit if "func " in "".join(lines[hit : hit + 1]) else max(hit - 4, 0)
     shown = lines[start : start + _EXCERPT_LINES // 2]
-    return "\n".join(line if len(line) <= 200 else f"{line[:197]}..." for line in shown)
+    left = len(lines) - len(shown)
+    rest = [f"// {left:,} more lines are not shown."] if left else []
+    return "\n".join([*(short(line, 200) for line in shown), *rest])

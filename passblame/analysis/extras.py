@@ -13,7 +13,7 @@ from passblame.analysis.history.variants import judge_of, on_target
 from passblame.compiler.job import Job
 from passblame.errors import CancelledError, InternalError, RequestError, SetupError
 from passblame.request import Request
-from passblame.verdict import Outcome, Releases, Verdict
+from passblame.verdict import Outcome, Releases, Verdict, Workaround
 
 _NO_FAULT = (Outcome.NO_DIVERGENCE, Outcome.INPUT_AT_FAULT, Outcome.INCONCLUSIVE)
 
@@ -71,7 +71,11 @@ def _control(control: Job, analysis: Analysis, verdict: Verdict) -> Fields:
 def _workarounds(analysis: Analysis, verdict: Verdict) -> Fields:
     if not shows_a_fault(verdict):
         return {"workarounds": ()}
-    return {"workarounds": find_workarounds(analysis.job, verdict, judge_of(verdict))}
+    found = find_workarounds(analysis.job, verdict, judge_of(verdict))
+    if analysis.facts and (other := analysis.facts.run.on_sync):
+        flags = (f"--device={other.device}",)
+        found = (Workaround(flags=flags, observed=other.success, tool="iree-run-module"), *found)
+    return {"workarounds": found}
 
 
 def _releases(analysis: Analysis, verdict: Verdict) -> Fields:

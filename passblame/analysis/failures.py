@@ -10,17 +10,25 @@ from passblame.analysis.divergence import blame_host, first_bad_phase
 from passblame.analysis.facts import Facts
 from passblame.analysis.kernels import blame_kernel
 from passblame.analysis.oracles import ChecksOracle
+from passblame.analysis.origins import Account, Inquiry, Moment, Past, account_of
+from passblame.analysis.origins.inquiry import at
 from passblame.analysis.timelines import Passes
 from passblame.compiler.phases import CONVERSION, KERNEL_SOURCES, LAST
-from passblame.compiler.snapshots import FailingPass, Undecided
+from passblame.compiler.snapshots import Dumps, FailingPass, Undecided
 from passblame.model.judgements import Bad
 from passblame.progress import Progress, Stage
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.search.blame import blame
-from passblame.verdict import Culprit, Outcome
+from passblame.verdict import Culprit, Outcome, PassStatus, Trigger
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
+_EXITS_WITH_0 = (
+    "iree-compile prints the error and still exits with status 0. "
+    "The module that it writes holds the kernel that LLVM refused."
+)
+
+Statuses = dict[str, tuple[PassStatus, ...]]
 
 
 def does_a_pass_fail(facts: Facts) -> Conclusion | None:
@@ -37,12 +45,17 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
     earlier = _earlier_divergence(facts, failing) if failing.op else None
     if earlier and earlier.culprit:
         return caught_by(earlier, failing)
-    return failed_pass(facts.reader, failing)
+    return failed_pass(facts.reader, failing, facts.dumps)
 
 
 def undecided(failing: Undecided) -> Conclusion:
     outcome = Outcome.UNEXPLAINED if failing.failure else Outcome.INCONCLUSIVE
-    return Conclusion(outcome, f"No pass can be named: {failing.reason}.", failure=failing.failure)
+    return Conclusion(
+        outcome,
+        f"No pass can be named: {failing.reason}.",
+        failure=failing.failure,
+        explanation=tuple(f"The tools printed: {line}" for line in failing.words),
+    )
 
 
 def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
@@ -70,11 +83,11 @@ def _earlier_divergence(facts: Facts, failing: FailingPass) -> Conclusion | None
     return conclusion_of(facts.reader, found) if found else None
 
 
-def failed_pass(reader: Reader, failing: FailingPass) -> Conclusion:
-    passes, index, failure = failing.passes, failing.index, failing.failure
+def failed_pass(reader: Reader, failing: FailingPass, dumps: Dumps | None = None) -> Conclusion:
+    """`dumps` has the passes before those of `failing`, if any ran."""
+    passes, index = failing.passes, failing.index
     step = passes.steps[index]
     replayed, run = Passes(passes).replayed(index)
-    shown, files = evidence.of_failure(reader, passes, index, replayed, failure.message)
     culprit = Culprit(
         name=step.pass_name,
         phase=step.phase,
@@ -82,15 +95,61 @@ def failed_pass(reader: Reader, failing: FailingPass) -> Conclusion:
         confirmed=replayed.faithful,
         scope=str(step.scope),
     )
-    sometimes = failure.failed < failure.attempts
-    rate = f" in {failure.failed} of {failure.attempts} compiles" if sometimes else ""
-    cause = f": {failure.message.rstrip('.')}" if failure.kind == "error" else ""
+    passes.job.report(Progress(Stage.SEARCH, "looking for what the failure is about"))
+    inquiry = Inquiry(reader, failing, replayed, Past(Moment(passes, index - 1), dumps))
+    account = account_of(inquiry)
+    shown, files = evidence.of_failure(inquiry, account)
+    trigger, statuses = None, pass_statuses(passes, {index: Bad()}, {index: "culprit"})
+    if maker := account.maker:
+        name, phase, run = maker.step.pass_name, maker.step.phase, maker.passes.run_of(maker.index)
+        trigger = Trigger(name=name, phase=phase, run=run, introduced=account.made)
+        statuses = _with_the_maker(statuses, failing, maker)
+    written = account.written
+    failure = failing.failure.model_copy(
+        update={
+            "output": failing.failure.output or account.frames,
+            "op": written and written.title,
+            "location": written and written.key.location,
+        }
+    )
+    goes_on = dumps is not None and dumps.compilation.finished.status == 0
     return Conclusion(
         Outcome.PASS_FAILED,
-        f"{where_is(culprit)} {_VERBS[failure.kind]} on {step.scope}{rate}{cause}.",
+        _headline(failing, culprit, trigger, account),
         culprit=culprit,
+        trigger=trigger,
+        findings=account.findings,
         failure=failure,
+        explanation=(*account.explanation, *([_EXITS_WITH_0] if goes_on else [])),
         evidence=shown,
         files=files,
-        passes=pass_statuses(passes, {index: Bad()}, {index: "culprit"}),
+        passes=statuses,
     )
+
+
+def _with_the_maker(statuses: Statuses, failing: FailingPass, maker: Moment) -> Statuses:
+    marks = {maker.index: "trigger"}
+    if maker.passes is failing.passes:
+        marks[failing.index] = "culprit"
+        return pass_statuses(maker.passes, {failing.index: Bad()}, marks)
+    earlier = pass_statuses(maker.passes, {}, marks)
+    return {maker.step.phase: earlier[maker.step.phase], **statuses}
+
+
+def _headline(
+    failing: FailingPass, culprit: Culprit, trigger: Trigger | None, account: Account
+) -> str:
+    failure = failing.failure
+    sometimes = failure.failed < failure.attempts
+    rate = f" in {failure.failed} of {failure.attempts} compiles" if sometimes else ""
+    verb, cause = account.ending or _VERBS[failure.kind], ""
+    if failure.kind == "error" and not failing.printed.errors:
+        verb = "fails without a message"
+    elif failure.kind == "error" and not (account.lead and account.ending):
+        cause = f": {failure.message.rstrip('.')}"
+    if trigger:
+        return f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}{rate}{cause}."
+    if account.lead:
+        return f"{account.lead}. {where_is(culprit)} {verb}{rate}{cause}."
+    place = f"your {at(account.written)}" if account.written and not cause else culprit.scope
+    return f"{where_is(culprit)} {verb} on {place}{rate}{cause}."

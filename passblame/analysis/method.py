@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from passblame.analysis import divergence, experiments, failures, inputs, kernels, residue, runtime
+from passblame.analysis import (
+    divergence,
+    experiments,
+    failures,
+    inputs,
+    kernels,
+    residue,
+    runtime,
+    stacks,
+)
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
 from passblame.analysis.values import miscomputing, mistakes, precision, races
@@ -19,10 +28,12 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     divergence.does_the_host_explain_the_run,
     miscomputing.does_some_pass_miscompute,
     mistakes.is_a_result_undefined,
+    stacks.does_a_buffer_explain_the_crash,
     runtime.does_the_runtime_stray,
     # What is left cannot explain the run, and is a fault all the same.
     divergence.does_the_host_go_wrong,
     kernels.does_a_kernel_go_wrong,
+    stacks.does_a_buffer_fit_no_stack,
     experiments.does_a_latent_fault_bite,
     inputs.does_conversion_explain_the_run,
     mistakes.would_a_run_miss_its_outputs,

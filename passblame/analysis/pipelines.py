@@ -13,6 +13,7 @@ from passblame.analysis.inputs import invalid_module
 from passblame.analysis.kernels import Translation
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.plans import Plan
+from passblame.analysis.stacks import blame_for_the_stack
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.gathering import with_varied_inputs
@@ -102,6 +103,8 @@ def _conclude(
         return Conclusion(outcome, summary, findings=found.bad.findings)
     if found:
         return conclusion_of(reader, found)
+    if too_large := blame_for_the_stack(reader, timeline):
+        return too_large
     ends = {
         index: oracle.judge(timeline.snapshot(index)) for index in (len(timeline.steps) - 1, -1)
     }

@@ -52,7 +52,8 @@ def reproduce(job: Job, plan: Plan, module: Path | None, peak_bytes: int) -> Rep
         run = run_module(job_for(job, plan, call), module, call.function, call.inputs, keep=True)
         if run.results is not None:
             results[call.function] = run.results
-        refused = run.failure and (run.bad_inputs or run.failure.kind == "hang")
+        endless = run.failure and run.failure.kind == "hang" and not run.on_sync
+        refused = run.bad_inputs or endless
         if run.failure and refused and call.function in plan.invented:
             why = f"@{call.function} does not take the default inputs ({run.failure.message})"
             run = Run(skipped=f"The run was skipped: {why}.")

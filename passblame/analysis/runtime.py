@@ -49,11 +49,34 @@ def does_the_runtime_stray(facts: Facts) -> Conclusion | None:
     call, run = facts.reproduction.call, facts.run
     if call is None or run.failure is None or run.bad_inputs or LAST not in facts.phases:
         return None
+    if run.on_sync and _is_clean(facts.phases[LAST]):
+        return _hangs_on_one_device(facts, call, run.failure, run.on_sync)
     try:
         return _probe(facts, call, run.failure)
     except (ProbeError, ReaderError) as error:
         facts.remarks.append(f"The runtime could not be probed: {error}.")
         return None
+
+
+def _hangs_on_one_device(facts: Facts, call: Call, failure: Failure, other: Run) -> Conclusion:
+    device = facts.run.device
+    message = f"the compiled module hangs on {device}, and on {other.device} {other.success}"
+    finding = Finding(
+        Kind.RUNTIME_VALUE,
+        f"the run of @{call.function} on {device}",
+        expected=other.success,
+        observed=failure.message,
+        derivation=f"the same module with the same inputs on {other.device}",
+        message=message,
+        function=call.function,
+        rule="hangs-on-one-device",
+    )
+    return Conclusion(
+        Outcome.RUNTIME_DIVERGED,
+        f"The runtime's {device} device is at fault: {message}.",
+        findings=(finding,),
+        explanation=(_agreement(facts), f"To work around it, run with --device={other.device}."),
+    )
 
 
 def _probe(facts: Facts, call: Call, failure: Failure) -> Conclusion | None:

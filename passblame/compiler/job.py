@@ -28,3 +28,5 @@ class Job:
     report: Reporter = silent
     twin: "Job | None" = None
     """The same module with the control's flags or release."""
+    withheld: tuple[str, ...] = ()
+    """As in `VettedFlags`."""

@@ -100,6 +100,7 @@ def prepare(
         assumptions=tuple(assumptions),
         notes=tuple(notes),
         report=report,
+        withheld=flags.for_release(taken.flags.withheld, chain.version),
     )
 
 

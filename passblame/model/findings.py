@@ -18,6 +18,7 @@ class Kind(StrEnum):
     WRONG_VALUE = "wrong_value"
     RACE = "race"
     PRECISION = "precision"
+    RESOURCE_LIMIT = "resource_limit"
 
 
 @dataclass(frozen=True)

@@ -136,6 +136,11 @@ class Supervised:
         with contextlib.suppress(OSError):
             self._line.shutdown(socket.SHUT_WR)
 
+    def abort(self) -> None:
+        if "status" not in self._report and (pid := self.pid):
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGABRT)
+
     def close(self) -> None:
         """Returns once nothing of the process is left."""
         if self._line.fileno() < 0:

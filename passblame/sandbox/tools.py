@@ -47,19 +47,22 @@ class Tools:
         timeout: float | None = None,
         stop_when: Callable[[], bool] | None = None,
         may_deadlock: bool = False,
+        abort_after: float | None = None,
     ) -> Finished:
         """Runs `iree-compile`, `iree-opt` or `iree-run-module`, with the job folder as its cwd.
 
         `stderr_to` receives all of standard error. `stop_when` is polled, and ends the process
         as a timeout would. With `may_deadlock`, it is ended once all its threads have slept for
-        two seconds. Raises `CancelledError` once `cancel` is set.
+        two seconds. After `abort_after` seconds it gets SIGABRT, on which the compiler prints
+        where it is. Raises `CancelledError` once `cancel` is set.
         """
         argv = (str(self.toolchain.tool(tool)), *map(str, args))
         stdout, start = Capture(STDOUT_EACH_END), time.monotonic()
         idle = IdleWatch() if may_deadlock else None
         with stderr_to.open("w+b") if stderr_to else contextlib.nullcontext() as log:
             with contextlib.closing(self._start(argv, stderr=log)) as process:
-                stopped = self._follow(process, stdout, timeout or self.timeout, stop_when, idle)
+                limit = timeout or self.timeout
+                stopped = self._follow(process, stdout, limit, stop_when, idle, abort_after)
             if log:
                 process.stderr.add_file(log)
         ending, status, detail = process.ending(stopped=bool(stopped))
@@ -114,6 +117,7 @@ class Tools:
         timeout: float,
         stop_when: Callable[[], bool] | None,
         idle: IdleWatch | None,
+        abort_after: float | None,
     ) -> tuple[Ending, str] | None:
         """Reads the process to its end. Returns why it was stopped, if it was."""
         start = asked = time.monotonic()
@@ -126,6 +130,9 @@ class Tools:
             if stopped or process.ended or now - asked < POLL_SECONDS:
                 continue
             asked = now
+            if abort_after is not None and now - start > abort_after:
+                process.abort()
+                abort_after = None
             if now - start > timeout:
                 stopped = Ending.TIMEOUT, f"it took more than {timeout:g} s"
             elif stop_when and stop_when():

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from passblame.model import probes, questions, values
-from passblame.semantics import bugs
+from passblame.semantics import bugs, constructs
 from passblame.semantics.ir import Module, ParseError
 from passblame.semantics.machine import StopError
 from passblame.semantics.session import Session
@@ -48,6 +48,7 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     probes.Compare: lockstep.compare,
     probes.ReadLoads: loads.read_loads,
     probes.Splice: splicing.splice,
+    **constructs.ANSWERS,
 }
 
 

@@ -65,6 +65,7 @@ KINDS = {
     Kind.WRONG_VALUE: "Wrong value",
     Kind.RACE: "Race",
     Kind.PRECISION: "Lost precision",
+    Kind.RESOURCE_LIMIT: "Resource limit",
 }
 STAGES = {
     Stage.INSTALL: "Install",

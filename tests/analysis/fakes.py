@@ -16,6 +16,7 @@ from passblame.compiler.runs import Run
 from passblame.compiler.runs.probed import ProbeError
 from passblame.compiler.snapshots import FailingPass, Replay, Step
 from passblame.compiler.snapshots.passes import Scope
+from passblame.compiler.snapshots.printed import read_printed
 from passblame.model.checked import Checked, Weighed, Weight
 from passblame.model.findings import Finding, Kind
 from passblame.model.questions import Check, CheckKernel, CheckKernels
@@ -113,8 +114,8 @@ class Script:
     def failing_pass(self):
         failure = Failure(stage="compile", kind="error", message="no", signature="error")
         name = self._failed.steps[-1].pass_name
-        op = "some.op" if name == "objects-to-an-op" else None
-        return FailingPass(self._failed, len(self._failed.steps) - 1, failure, op)
+        printed = read_printed("error: 'some.op' op no" if name == "objects-to-an-op" else "")
+        return FailingPass(self._failed, len(self._failed.steps) - 1, failure, printed)
 
     def replay(self, passes, index):
         state = passes.states[index + 1] if self._replays_as is None else self._replays_as

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from passblame.analysis import analyse_job
 from passblame.analysis.history.judging import Judge
@@ -20,7 +21,7 @@ def judge_of(verdict: Verdict) -> Judge:
 
 def _judge(verdict: Verdict, job: Job) -> ReleaseResult:
     result = partial(ReleaseResult, release=job.tools.toolchain.version)
-    if verdict.failure is None or not job.run or job.pass_pipeline:
+    if verdict.failure is None or job.pass_pipeline:
         return _judge_by_analysis(verdict, job)
     outcome = build(job)
     if not isinstance(outcome, Failure) and verdict.failure.stage == "run":
@@ -28,19 +29,26 @@ def _judge(verdict: Verdict, job: Job) -> ReleaseResult:
         if run.skipped:
             return result(result="unknown", detail=run.skipped)
         if run.failure is None:
-            detail = (
-                "it returns the expected outputs" if run.matched else "it runs without an error"
-            )
-            return result(result="good", detail=detail)
+            return result(result="good", detail=run.success)
         outcome = run.failure
     if not isinstance(outcome, Failure):
-        return result(result="good", detail="it compiles")
+        return result(result="good", detail=_after_compiling(job, outcome))
     same = Fault(signature=outcome.signature).matches(verdict.fault)
     if not same and any(not finding.latent for finding in verdict.findings):
         # One wrong size can abort on one release, and return garbage on another.
         again = _judge_by_analysis(verdict, job)
         same = again.result == "bad"
     return result(result="bad" if same else "different", detail=outcome.message)
+
+
+def _after_compiling(job: Job, module: Path) -> str:
+    """A flag that lifts a limit may only move the failure into the run."""
+    if not (job.run and job.inputs):
+        return "it compiles"
+    run = run_module(job, module, job.function, job.inputs)
+    if run.failure and not run.bad_inputs:
+        return f"it compiles, but its run then fails: {run.failure.message}"
+    return "it compiles" if run.failure or run.skipped else f"it compiles, and {run.success}"
 
 
 def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:

@@ -1,12 +1,14 @@
 """Tries the few flags that might avoid the fault, and keeps those that were seen to."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
 from passblame.analysis.history.judging import Judge, judged, repeated, side_by_side, tries_for
 from passblame.compiler.flags import backends, offered_flags, other_cpu_backend, with_flags
-from passblame.compiler.flags.switches import Switch, switches_for
+from passblame.compiler.flags.switches import Switch, raised_limit, switches_for
 from passblame.compiler.job import Job
+from passblame.model.constructs import Resource
 from passblame.progress import Progress, Stage
 from passblame.verdict import ReleaseResult, Verdict, Workaround
 
@@ -41,7 +43,15 @@ def _switches(job: Job, verdict: Verdict) -> list[Switch]:
         for name in blamed or [""]
         for switch in switches_for(name, job.flags, offered, backends(job.flags))
     )
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(filter(None, (*_raised_limits(job, verdict, offered), *found))))
+
+
+def _raised_limits(job: Job, verdict: Verdict, offered: Mapping[str, bool]) -> Iterator[Switch]:
+    resources = {resource.rule: resource for resource in Resource}
+    for finding in verdict.findings:
+        amount, limit = finding.observed, finding.expected
+        if finding.rule in resources and isinstance(amount, int) and isinstance(limit, int):
+            yield raised_limit(resources[finding.rule], amount, limit, job.flags, offered)
 
 
 def _attempt(flags: Switch, judge: Judge, job: Job) -> ReleaseResult:

@@ -1,6 +1,6 @@
 """`iree-compile` flags: their one spelling, which are taken, and what they say of the target."""
 
-from passblame.compiler.flags.policy import VettedFlags, check_pipeline, vet
+from passblame.compiler.flags.policy import VettedFlags, check_pipeline, steers_passes, vet
 from passblame.compiler.flags.renames import for_release
 from passblame.compiler.flags.switches import offered_flags
 from passblame.compiler.flags.syntax import is_on, name_of, value_of, with_flags
@@ -24,6 +24,7 @@ __all__ = [
     "other_cpu_backend",
     "retarget",
     "runs_on_cpu",
+    "steers_passes",
     "value_of",
     "vet",
     "with_flags",

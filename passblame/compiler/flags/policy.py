@@ -20,11 +20,19 @@ class VettedFlags:
     flags: tuple[str, ...]
     notes: tuple[str, ...]
     assumptions: tuple[str, ...]
+    withheld: tuple[str, ...] = ()
+    """The dropped flags that change which passes run, with their paths in the job folder."""
 
 
 class Effect(Enum):
     ORDINARY = auto()
+    TUNING = auto()
+    """One of LLVM's own, which reaches nothing outside the compiler."""
     OUTPUT = auto()
+    WRITES_FILE = auto()
+    """The compile needs the file, so the flag stays and its path moves into the job folder."""
+    BUNDLED = auto()
+    """It points at something that each release brings along."""
     STARTS_CODE = auto()
     READS_FILES = auto()
     FOREIGN = auto()
@@ -44,6 +52,8 @@ _EFFECTS = {
         r"(iree-)?load(-.*plugin)?",
         r"exec-on-ir-change|print-changed-.*-path|print-on-crash-path",
     ),
+    Effect.WRITES_FILE: _any_of(r"iree-llvmcpu-static-library-output-path"),
+    Effect.BUNDLED: _any_of(r"iree-(hip|rocm)-bc-dir"),
     Effect.OUTPUT: _any_of(
         r"o|output-format|compile-to|split-input-file|emit-mlir-bytecode.*",
         r"h|help.*|version|debug|debug-only|stats.*|time-passes|remarks-.*",
@@ -52,7 +62,7 @@ _EFFECTS = {
         r"mlir-(elide|timing|pass-statistics|pretty|use-nameloc|pass-pipeline-.*-reproducer).*",
         r"mlir-generate-reproducer|log-mlir-actions-filter",
         r"iree-(.*-)?list-.*|iree-consteval-jit-debug",
-        r"iree-llvmcpu-(keep-linker-artifacts|link-static)",
+        r"iree-llvmcpu-keep-linker-artifacts",
         r"iree-opt-(export|splat)-parameters|iree-parameter-(export|splat)",
     ),
     Effect.READS_FILES: _any_of(
@@ -61,11 +71,28 @@ _EFFECTS = {
         r"iree-opt-import-parameters|iree-parameter-import",
     ),
     Effect.ORDINARY: _any_of(r"iree-.*|compile-from|compile-mode|verify|mlir-disable-threading"),
+    Effect.FOREIGN: _any_of(
+        r"(.*-)?(files?|filename|paths?|dir|plugin|dot|view\w*|channel|summary|replay|csv)(-.*)?",
+        r"mlir-.*|(start|stop)-(before|after)",
+    ),
+    Effect.TUNING: _any_of(
+        r"(aarch64|amdgpu|arm|nvptx|riscv|sve|wasm|x86)-.*",
+        r"(.*-)?(enable|disable|force|threshold|limit|max|min|unroll|inline|vectorize\w*)(-.*)?",
+        r"(licm|loop|lsr|gvn|misched|regalloc|sched|slp|prefer|align|tail|instcombine)-.*",
+        r"global-isel.*|fast-isel.*|fp-contract",
+    ),
 }
+# What is dropped, and yet adds passes, takes some away or changes what is read.
+_SHAPES_THE_COMPILE = _any_of(
+    r"compile-to|split-input-file|(.*-)?output-format",
+    r"iree-opt-(export|splat)-parameters|iree-parameter-(export|splat|encoder-output-file)",
+    r"iree-hal-dump-executable-(benchmarks|files)-to",
+)
+_TAKES_NO_PATH = _any_of(r"compile-to|split-input-file|.*output-format")
 _REASONS = {
     Effect.STARTS_CODE: "it starts a program or loads code",
     Effect.READS_FILES: "it reads files",
-    Effect.FOREIGN: "it is unknown, or one of LLVM's own, and only --iree-* flags are taken",
+    Effect.FOREIGN: "it is neither an --iree-* flag nor one that tunes LLVM",
 }
 _HOW_TO_TRUST = "On the command line, --trust allows it for files of your own."
 
@@ -75,14 +102,34 @@ def effect_of(name: str) -> Effect:
     return next(matching, Effect.FOREIGN)
 
 
+def steers_passes(flag: str) -> bool:
+    """Whether a pass may read the flag, under `iree-opt` too."""
+    return name_of(flag).startswith("iree-") or effect_of(name_of(flag)) is Effect.TUNING
+
+
 def vet(flags: Sequence[str], *, trusted: bool) -> VettedFlags:
     """Turns a reporter's flags into ours, or raises a `RequestError` that names the flag."""
-    kept, dropped = [], []
+    kept, withheld, notes = [], [], []
     for flag in normalise(flags):
         name, value = name_of(flag), flag.partition("=")[2]
         effect = effect_of(name)
         if effect is Effect.OUTPUT:
-            dropped.append("-o" if name == "o" else f"--{name}")
+            shown = "-o" if name == "o" else f"--{name}"
+            notes.append(
+                f"Dropped {shown}: passblame chooses the compiler's output and dumps itself."
+            )
+            if _SHAPES_THE_COMPILE.fullmatch(name):
+                withheld.append(
+                    flag if _TAKES_NO_PATH.fullmatch(name) else _in_the_job(name, value)
+                )
+        elif effect is Effect.WRITES_FILE:
+            kept.append(_in_the_job(name, value))
+            notes.append(f"The file of --{name} goes to passblame's own folder, and is not kept.")
+        elif effect is Effect.BUNDLED:
+            if trusted and os.path.isdir(value):
+                kept.append(f"--{name}={os.path.abspath(value)}")
+            else:
+                notes.append(f"Dropped --{name}: the release's own bitcode is used.")
         elif not trusted:
             _check_untrusted(name, value, effect)
             kept.append(flag)
@@ -90,12 +137,8 @@ def vet(flags: Sequence[str], *, trusted: bool) -> VettedFlags:
             kept.append(f"--{name}={_with_absolute_paths(value)}")
         else:
             kept.append(flag)
-    notes = tuple(
-        f"Dropped {name}: passblame chooses the compiler's output and dumps itself."
-        for name in dict.fromkeys(dropped)
-    )
     added, assumptions = default_target(kept)
-    return VettedFlags((*kept, *added), notes, assumptions)
+    return VettedFlags((*kept, *added), tuple(dict.fromkeys(notes)), assumptions, tuple(withheld))
 
 
 def check_pipeline(pipeline: str, *, trusted: bool) -> None:
@@ -103,6 +146,14 @@ def check_pipeline(pipeline: str, *, trusted: bool) -> None:
     if not trusted and (reason := _pipeline_problem(pipeline)):
         message = f"The pass pipeline is refused: {reason}. {_HOW_TO_TRUST}"
         raise RequestError(message, field="pass_pipeline")
+
+
+def _in_the_job(name: str, value: str) -> str:
+    """The tools run in the job folder. A value is `path` or `scope=path`, and its suffix counts."""
+    scope = re.match(r"(\w+=)?", value)
+    suffix = re.search(r"(\.\w{1,12})?$", value)
+    assert scope and suffix
+    return f"--{name}={scope[0]}passblame-{name}{suffix[0]}"
 
 
 def _check_untrusted(name: str, value: str, effect: Effect) -> None:

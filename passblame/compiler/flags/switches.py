@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from passblame.compiler.flags.syntax import name_of
+from passblame.compiler.flags.syntax import name_of, value_of
+from passblame.model.constructs import Resource
 
 Switch = tuple[str, ...]
 
@@ -46,6 +47,10 @@ SWITCHES: tuple[tuple[str, Switch], ...] = (
     ("generic-vectorization|^iree-llvmcpu-peel", ("--iree-llvmcpu-vector-pproc-strategy=none",)),
     ("distribute-to-workgroups", ("--iree-llvmcpu-disable-distribution=true",)),
     ("verify-vector-size-legality", ("--iree-llvmcpu-fail-on-large-vector=false",)),
+    (
+        "check-ir-before-llvm-conversion",
+        ("--iree-llvmcpu-fail-on-out-of-bounds-stack-allocation=false",),
+    ),
     ("ukernel", ("--iree-llvmcpu-enable-ukernels=none",)),
     ("ukernel", ("--iree-hip-enable-ukernels=none", "--iree-rocm-enable-ukernels=none")),
     (
@@ -53,6 +58,13 @@ SWITCHES: tuple[tuple[str, Switch], ...] = (
         ("--iree-hip-specialize-dispatches=false", "--iree-rocm-specialize-dispatches=false"),
     ),
 )
+
+_LIMIT_FLAGS = {
+    Resource.STACK: "iree-llvmcpu-stack-allocation-limit",
+    Resource.SHARED: "iree-llvmgpu-shared-memory-limit",
+    Resource.VECTOR: "iree-llvmcpu-max-allowed-number-of-native-vectors",
+}
+_NATIVE_VECTORS = 512
 
 # Words that say where a flag or a pass lives, or that a flag is a flag.
 _FILLER = re.compile(
@@ -93,6 +105,19 @@ def switches_for(
         for switch in candidates
     )
     return list(dict.fromkeys(filter(None, usable)))
+
+
+def raised_limit(
+    resource: Resource, amount: int, limit: int, flags: Sequence[str], offered: Mapping[str, bool]
+) -> Switch:
+    """The flag that lifts the limit above `amount` bytes, if the release has one."""
+    name = _LIMIT_FLAGS[resource]
+    value = 1 << amount.bit_length()
+    if resource is Resource.VECTOR:
+        # This one counts native vectors, and the limit is that many of them.
+        given = value_of(flags, name) or ""
+        value = -(-value // limit) * (int(given) if given.isdigit() else _NATIVE_VECTORS)
+    return (f"--{name}={value}",) if name in offered and value < 2**31 else ()
 
 
 def _named_after(pass_name: str, offered: Mapping[str, bool]) -> Iterator[Switch]:

@@ -55,6 +55,8 @@ def runs_on_cpu(flags: Sequence[str]) -> bool:
         return False
     if value_of(flags, "compile-mode") in ("hal-executable", "precompile"):
         return False
+    if "llvm-cpu" in names and value_of(flags, "iree-llvmcpu-link-static") in ("true", "1"):
+        return False  # The kernels are in a library that an application links in.
     triple = value_of(flags, "iree-llvmcpu-target-triple")
     if "llvm-cpu" not in names or not triple:
         return True
@@ -67,11 +69,20 @@ def default_target(flags: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ..
     if _listed(flags, BACKENDS) or (devices and ("local" not in devices or local)):
         return (), ()
     if local:
-        return (f"--{DEVICE}=local",), ("No target device was given, so it is local.",)
-    target = f"--{LOCAL_BACKENDS if devices else BACKENDS}=llvm-cpu"
-    if any(name_of(flag).startswith("iree-llvmcpu-target-") for flag in flags):
-        return (target,), ("No target was given, so it is llvm-cpu.",)
-    return (target, f"--{CPU}=generic"), ("No target was given, so it is llvm-cpu (generic CPU).",)
+        said = f"No target device was given, so it is local. {_rejected_without(DEVICE)}"
+        return (f"--{DEVICE}=local",), (said,)
+    missing = LOCAL_BACKENDS if devices else BACKENDS
+    added, chosen = [f"--{missing}=llvm-cpu"], "llvm-cpu"
+    if not any(name_of(flag).startswith("iree-llvmcpu-target-") for flag in flags):
+        added, chosen = [*added, f"--{CPU}=generic"], "llvm-cpu (generic CPU)"
+    lacking = "No backend was given for the local device" if devices else "No target was given"
+    # No flags at all are no command yet.
+    rejected = f" {_rejected_without(missing)}" if flags else ""
+    return tuple(added), (f"{lacking}, so it is {chosen}.{rejected}",)
+
+
+def _rejected_without(name: str) -> str:
+    return f"Plain iree-compile would reject these flags: it needs --{name}."
 
 
 def check_target(target: str) -> str:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from passblame.compiler.job import Job
-from passblame.compiler.snapshots.diagnostics import compile_failure
+from passblame.compiler.snapshots.diagnostics import as_failed, compile_failure
 from passblame.sandbox import Ending
 from passblame.verdict import Failure
 
@@ -21,7 +21,7 @@ def build(job: Job, *, past_crashes: bool = False) -> Path | Failure:
     vmfb = Path(name)
     arguments = [os.path.relpath(job.source, folder), *job.flags, "-o", vmfb.name]
     for _ in range(COMPILE_ATTEMPTS if past_crashes else 1):
-        finished = job.tools.run("iree-compile", arguments)
+        finished = as_failed(job.tools.run("iree-compile", arguments))
         if finished.ending is not Ending.CRASH:
             break
     if finished.ending is Ending.OK:

@@ -30,6 +30,7 @@ MEMORY_CRASH = "run: crash: memory"
 _TIMED_OUT = "run: hang"
 _ATTEMPTS = 5
 _RETRY_SECONDS = 3.0
+_LONGEST_ON_SYNC = 60.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,13 @@ class Run:
     """The runtime's error, whether it counts as a failure or skips the run."""
     results: tuple[str, ...] | None = None
     """Spelled like expected outputs, if the run ended and they were asked for."""
+    on_sync: "Run | None" = None
+    """For a run that hangs: the same call on `local-sync`, if it works there."""
+
+    @property
+    def success(self) -> str:
+        """What there is to say of a run that worked."""
+        return "it returns the expected outputs" if self.matched else "it runs without an error"
 
     @property
     def out_of_range(self) -> bool:
@@ -116,15 +124,22 @@ def _repeated(attempt: Callable[[], Run], *, until_failure: bool) -> Run:
 
 def _attempt(call: Runner, expected: Sequence[Datum], device: str) -> Run:
     run = _on_device(call, device, expected)
-    if not run.failure or run.numbers or run.bad_inputs or run.failure.signature == _TIMED_OUT:
+    if not run.failure or run.numbers or run.bad_inputs:
         return run
+    if run.failure.signature == _TIMED_OUT:
+        # One thread that needs less than half the time shows that the work was not just long.
+        tools = call.job.tools
+        tools = replace(tools, timeout=min(tools.timeout / 2, _LONGEST_ON_SYNC))
+        call = replace(call, job=replace(call.job, tools=tools), log=None)
     # local-task can lose the cause on its way back from a worker, or deadlock while it
     # shuts down after an error, before the error is printed.
     again = _on_device(call, SYNC, expected)
+    if run.failure.kind == "hang" and not (again.failure or again.skipped):
+        return replace(run, on_sync=again)
     explains = again.numbers or (run.status and not run.status.cause) or run.failure.kind == "hang"
     if again.failure and again.failure.kind == "error" and explains:
         return again
-    return again if again.skipped else run
+    return again if again.skipped and run.failure.signature != _TIMED_OUT else run
 
 
 def _on_device(call: Runner, device: str, expected: Sequence[Datum]) -> Run:

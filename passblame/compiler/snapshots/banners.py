@@ -2,6 +2,7 @@
 
 import mmap
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,8 @@ _TITLE = re.compile(
     r"(?P<failed_last> Failed)?"
 )
 _FILE_METADATA = b"{-#"
+_BANNER_LINE = re.compile(rb"^// -----// IR Dump .*\n", re.M)
+_MOST_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -74,3 +77,16 @@ def read_log(log: Path) -> list[Entry]:
             entries.append(Entry(banner, log, found.end(), end + 1))
             position = end
     return entries
+
+
+def between_dumps(log: Path, dumps: Sequence[Entry], start: int = 0, to_end: bool = True) -> str:
+    """What else the log holds from an offset on: up to its end, or up to the last of `dumps`."""
+    starts = [start, *(dump.end for dump in dumps)]
+    stops = [*(dump.start for dump in dumps), *([starts[-1] + _MOST_BYTES] if to_end else [])]
+    pieces = []
+    with log.open("rb") as file:
+        for first, stop in zip(starts, stops, strict=False):
+            file.seek(first)
+            piece = file.read(min(stop - first, _MOST_BYTES))
+            pieces.append(_BANNER_LINE.sub(b"", piece).strip(b"\n"))
+    return b"".join(piece + b"\n" for piece in pieces if piece).decode(errors="replace")

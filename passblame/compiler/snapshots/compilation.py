@@ -8,9 +8,14 @@ from pathlib import Path
 
 from passblame.compiler.flags import with_flags
 from passblame.compiler.job import Job
-from passblame.compiler.phases import Phase, planned_phases
+from passblame.compiler.phases import SERIALISATION, Phase, planned_phases
 from passblame.compiler.snapshots.banners import read_log
-from passblame.compiler.snapshots.diagnostics import compile_failure, first_error, raise_for_flags
+from passblame.compiler.snapshots.diagnostics import (
+    as_failed,
+    compile_failure,
+    first_error,
+    raise_for_flags,
+)
 from passblame.compiler.snapshots.irtext import EXECUTABLE, EXPORT, VARIANT, ModuleText, OpText
 from passblame.errors import SetupError
 from passblame.sandbox import Ending, Finished
@@ -66,11 +71,12 @@ class Compilation:
             return None
         return next((name for name in planned_phases(self.flags) if name not in self.phases), None)
 
-    def rerun(self) -> Finished:
+    def rerun(self, *more_flags: str) -> Finished:
         """Compiles again, without any dumps."""
         job = self.job
         output = local(job, self.folder / "rerun.vmfb")
-        return job.tools.run("iree-compile", [local(job, job.source), *self.flags, "-o", output])
+        arguments = [local(job, job.source), *self.flags, *more_flags, "-o", output]
+        return as_failed(job.tools.run("iree-compile", arguments))
 
     def exact(self, phase: Phase, *, bytecode: bool = False) -> Path:
         """A snapshot of the phase with nothing elided. With `bytecode` it may be either form."""
@@ -104,14 +110,17 @@ def compile_with_phases(job: Job, watch_after: Sequence[str] = ()) -> Compilatio
         f"--mlir-print-ir-tree-dir={local(job, folder / 'watched')}",
         *("-o", local(job, module)),
     ]
-    finished = _run_watching(job, arguments, [*watch_after, *_RESOLVE_ORDINALS])
+    finished = as_failed(_run_watching(job, arguments, [*watch_after, *_RESOLVE_ORDINALS]))
     raise_for_flags(finished, flags, job.tools.toolchain.version)
     dumps = _watched_dumps(folder / "watched")
     linked = next((dump.text for dump in dumps if dump.pass_name in _RESOLVE_ORDINALS), None)
+    phases = _completed_phases(folder / "phases", flags)
+    if finished.ending is Ending.ERROR and finished.status == 0:
+        phases = {phase: path for phase, path in phases.items() if SERIALISATION.comes_after(phase)}
     return Compilation(
         job=job,
         finished=finished,
-        phases=_completed_phases(folder / "phases", flags),
+        phases=phases,
         module=module if finished.ending is Ending.OK and module.exists() else None,
         ordinals=_ordinals(linked) if linked else {},
         elided=printing(job) != GENERIC,

@@ -4,21 +4,25 @@ import re
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
+from passblame.compiler.snapshots.printed import Printed, read_printed, short
 from passblame.errors import RequestError
 from passblame.sandbox import Ending, Finished
 from passblame.verdict import Failure
 
 MESSAGE_LENGTH = 300
 
-_ERROR = re.compile(
-    r"^(?:(?P<file>[^\s\"][^\n\"]*?):(?P<line>\d+)(?::(?P<column>\d+))?: )?"
-    r"(?:<unknown>: )?error: (?P<text>.*)",
+BACKEND_ERROR = re.compile(r"^error: ", re.MULTILINE)
+"""MLIR's own errors start with a location, if only with `<unknown>`."""
+
+_TOOL_ERROR = re.compile(r"[\w./+-]+: (?:fatal )?[eE]rror: (.*)")
+_NO_LINKER = re.compile(
+    r"^No \w+ linker tool|^error: required embedded linker|error: failed to find a target linker",
     re.MULTILINE,
 )
+_FAILED_LINK = re.compile(r"^Linking failed;.*\n\n(.*)", re.MULTILINE)
+_NO_BITCODE = re.compile(r"error: AMD bitcode module is required")
 _FATAL = re.compile(r"Assertion [`'].*failed|LLVM ERROR: .*|UNREACHABLE executed|what\(\): .*")
-_PRINTED_OP = re.compile(r'(?:: (?:%\S+ = )?| %\S+ = )"[\w.]+"\(.*')
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
 _SUGGESTION = re.compile(r"Did you mean '(--[\w-]{4,})")
 _BAD_VALUE = re.compile(r"^\S+: for the (-[\w-]+) option: (.*)", re.MULTILINE)
@@ -41,36 +45,55 @@ def compile_failure(finished: Finished) -> Failure:
         return Failure(stage="compile", kind="error", message=message, signature="compile: limit")
     if finished.ending is Ending.CRASH:
         return _crash(finished)
-    error = _ERROR.search(finished.stderr)
-    if error:
-        message, text = _located(error), error["text"]
+    printed = read_printed(finished.stderr)
+    if printed.errors:
+        message, text = _located(printed), printed.errors[0].text
     else:
         lines = finished.stderr.strip().splitlines()
         message = text = lines[-1] if lines else f"the compiler exited with {finished.status}"
-    signature = f"compile: error: {_essence(text)}"
-    return Failure(stage="compile", kind="error", message=_short(message), signature=signature)
+    return Failure(
+        stage="compile",
+        kind="error",
+        message=_short(message),
+        signature=f"compile: error: {_essence(text)}",
+        output=printed.digest(),
+    )
 
 
-def faulted_op(finished: Finished) -> str | None:
-    """MLIR starts an error about an op with that op's name."""
-    error = _ERROR.search(finished.stderr) if finished.ending is Ending.ERROR else None
-    named = error and re.match(r"'([\w.]+)' op ", error["text"])
-    return named[1] if named else None
+def as_failed(finished: Finished) -> Finished:
+    """LLVM's backends report an error and go on, and IREE then exits with 0 all the same."""
+    failed = finished.ending is Ending.OK and BACKEND_ERROR.search(finished.stderr)
+    return replace(finished, ending=Ending.ERROR) if failed else finished
 
 
-def with_first_error(finished: Finished, log: Path) -> Finished:
-    """Only the ends of a long standard error are kept, and dumps may surround the diagnostic."""
-    if finished.ending is not Ending.ERROR:
-        return finished
-    with log.open(errors="replace") as lines:
-        first = next((line for line in lines if "error: " in line and _ERROR.match(line)), "")
-    return replace(finished, stderr=first + finished.stderr)
+def passing_complaints(finished: Finished) -> list[str]:
+    """Notes on what a compile that succeeded printed: errors that it got over, LLVM's warnings."""
+    if finished.ending is not Ending.OK:
+        return []
+    printed = read_printed(finished.stderr)
+    said = [*printed.errors, *(warning for warning in printed.warnings if not warning.location)]
+    lines = dict.fromkeys(_short(str(replace(one, op=None))) for one in said)
+    return [f"The compile succeeds, but prints: {line}" for line in list(lines)[:3]]
+
+
+def obstacle(finished: Finished) -> str | None:
+    """What this machine lacks, if that is why the compile failed."""
+    text = finished.stderr if finished.ending is Ending.ERROR else ""
+    if _NO_LINKER.search(text):
+        return "this machine has no system linker for the target"
+    link = _FAILED_LINK.search(text)
+    # A missing symbol is missing for any linker. IREE's own knows every target.
+    if link and "iree-lld" not in link[1] and not re.search("undefined (symbol|reference)", text):
+        return "this machine's system linker cannot link for the target"
+    if _NO_BITCODE.search(text):
+        return "this IREE lacks the bitcode libraries for AMD's GPUs"
+    return None
 
 
 def first_error(finished: Finished) -> str:
     """The first diagnostic with its line and column, for a module that did not parse or verify."""
-    error = _ERROR.search(finished.stderr)
-    return _short(_located(error)) if error else compile_failure(finished).message
+    printed = read_printed(finished.stderr)
+    return _short(_located(printed)) if printed.errors else compile_failure(finished).message
 
 
 def rejected_flags(finished: Finished) -> list[str]:
@@ -111,23 +134,34 @@ def _crash(finished: Finished) -> Failure:
     message, signature = f"the compiler crashed with {cause}", "compile: crash"
     # Bad memory accesses end in different signals and frames from run to run, so only a stated
     # reason goes into the signature.
+    printed = read_printed(finished.stderr)
     if fatal := _FATAL.search(finished.stderr):
         message += f": {fatal[0]}"
         signature += f": {_essence(fatal[0])}"
-    return Failure(stage="compile", kind="crash", message=_short(message), signature=signature)
+    elif printed.frames:
+        message += f" in {printed.frames[0]}"
+    return Failure(
+        stage="compile",
+        kind="crash",
+        message=_short(message),
+        signature=signature,
+        output=printed.digest(),
+    )
 
 
-def _located(error: re.Match[str]) -> str:
-    text = _PRINTED_OP.sub("", error["text"]).rstrip(": ")
-    if not error["line"] or error["line"] == "0":
-        return text
-    place = [error["file"].rpartition("/")[2], error["line"], error["column"]]
-    return f"{':'.join(filter(None, place))}: {text}"
+def _located(printed: Printed) -> str:
+    """The first error. If a tool failed, the compiler's error only points at the tool's."""
+    error = printed.errors[0]
+    causes = (found[1] for line in printed.words if (found := _TOOL_ERROR.match(line)))
+    text = error.text
+    if cause := next(causes, None):
+        text = f"{text.partition(' (check above')[0]}: {cause}"
+    return f"{error.location}: {text}" if error.location else text
 
 
 def _essence(text: str) -> str:
     """Leaves out what changes between two occurrences: names, paths, addresses and numbers."""
-    text = _PRINTED_OP.sub("", text).replace(" that was explicitly marked illegal", "")
+    text = text.replace(" that was explicitly marked illegal", "")
     text = re.sub(r"[%@^][\w$.#-]+", "_", text)
     text = re.sub(r"\S*/\S+", "PATH", text)
     text = re.sub(r"\b0x[0-9a-fA-F]{6,}\b|\b\d+\b", "N", text)
@@ -135,4 +169,4 @@ def _essence(text: str) -> str:
 
 
 def _short(message: str) -> str:
-    return message if len(message) <= MESSAGE_LENGTH else message[: MESSAGE_LENGTH - 3] + "..."
+    return short(message, MESSAGE_LENGTH)

@@ -8,13 +8,12 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from passblame.model.constructs import Address as Address
+
 MODULE = "builtin.module"
 EXECUTABLE = "hal.executable"
 VARIANT = "hal.executable.variant"
 EXPORT = "hal.executable.export"
-
-Address = tuple[int, ...]
-"""The way from the top module to an op: its position in each enclosing op."""
 
 _HOLDS_SYMBOLS = re.compile(r".*\.(module|executable|executable\.(variant|source))")
 _NAME = re.compile(r'\s*(?:%\S+ = )?"([^"]+)"')

@@ -24,6 +24,7 @@ from passblame.sandbox import Ending
 class Scope:
     chain: Chain
     """The name and symbol of each op, from the top module down to the one the pass ran on."""
+    address: Address = ()
 
     @property
     def executable(self) -> str | None:
@@ -168,8 +169,8 @@ class PassList:
 
 def record(segment: Segment, *, in_place: bool, rough: bool = False) -> Recording:
     """Runs the segment, and finds its steps. `in_place` is the state at its start."""
-    scope = ["--mlir-print-ir-module-scope"] if segment.module_scope else []
-    flags = ["--mlir-print-ir-after-change", *scope]
+    whole = ["--mlir-print-ir-module-scope"] if segment.module_scope else []
+    flags = ["--mlir-print-ir-after-change", *whole]
     log = segment.run_quickly(*flags, before=[*OPAQUE, COPY_ON_WRITE], rough=rough)
     recording = Recording(segment, log, in_place)
     splicer = Splicer(segment.start.read_text(errors="replace"))
@@ -193,8 +194,9 @@ def record(segment: Segment, *, in_place: bool, rough: bool = False) -> Recordin
             name, failed = entry.banner.pass_name, entry is failure
             in_place |= name == COPY_ON_WRITE and not failed
             targets = tuple({edit.address: edit.chain for edit in group}.items())
-            chain = targets[0][1] if len(targets) == 1 else targets[0][1][:1]
-            step = Step(name, segment.phase, entry.banner.options, Scope(chain), in_place, failed)
+            address, chain = targets[0]
+            scope = Scope(chain, address) if len(targets) == 1 else Scope(chain[:1])
+            step = Step(name, segment.phase, entry.banner.options, scope, in_place, failed)
             recording.places.append(Place(step, recording, len(recording.edits), entry, targets))
     return recording
 

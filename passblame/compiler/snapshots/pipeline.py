@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from passblame.compiler.flags import name_of
+from passblame.compiler.flags import name_of, steers_passes
 from passblame.compiler.job import Job
 from passblame.compiler.phases import Phase
 from passblame.compiler.snapshots.compilation import fresh_folder, local, print_source
 from passblame.compiler.snapshots.diagnostics import (
+    as_failed,
     compile_failure,
     first_error,
     raise_for_flags,
@@ -52,7 +53,7 @@ def run_pipeline(job: Job) -> PipelineRun:
     output = local(job, folder / "output.mlirbc")
     arguments = [local(job, job.source), *flags, "--emit-bytecode", "-o", output]
     run = partial(job.tools.run, "iree-opt", arguments)
-    finished = run()
+    finished = as_failed(run())
     site = None if finished.ending is Ending.OK else find_site(finished, [segment], run)
     in_place = _AFTER_COPY_ON_WRITE.search(start.read_text(errors="replace")) is not None
     if isinstance(site, FailureSite):
@@ -70,7 +71,7 @@ def _accepted_flags(job: Job) -> tuple[str, ...]:
     pipeline = job.pass_pipeline.strip()
     if not re.match(rf"({re.escape(MODULE)}|any)\s*\(", pipeline):
         pipeline = f"{MODULE}({pipeline})"
-    flags = [flag for flag in job.flags if name_of(flag).startswith("iree-")]
+    flags = [flag for flag in job.flags if steers_passes(flag)]
     folder = fresh_folder(job, "arguments")
     (folder / "empty.mlir").write_text("module {}\n")
     while True:

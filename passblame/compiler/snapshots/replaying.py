@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from passblame.compiler.flags import name_of
+from passblame.compiler.flags import name_of, steers_passes
 from passblame.compiler.snapshots.compilation import GENERIC, fresh_folder, local
-from passblame.compiler.snapshots.diagnostics import compile_failure, rejected_flags
+from passblame.compiler.snapshots.diagnostics import as_failed, compile_failure, rejected_flags
 from passblame.compiler.snapshots.irtext import (
     EXECUTABLE,
     MODULE,
@@ -110,7 +110,7 @@ class _Replayer:
 
     def _stated_attempts(self) -> Iterator[_Attempt]:
         segment = self._place.recording.segment
-        flags = tuple(flag for flag in segment.flags if name_of(flag).startswith("iree-"))
+        flags = tuple(flag for flag in segment.flags if steers_passes(flag))
         for options in self._stated_options():
             yield self._attempt(options, ())
             if flags:
@@ -161,7 +161,7 @@ class _Replayer:
         ]
         hang = self._failure is not None and self._failure.kind == "hang"
         timeout = patience(self._job) if hang else None
-        finished = self._job.tools.run("iree-opt", arguments, timeout=timeout)
+        finished = as_failed(self._job.tools.run("iree-opt", arguments, timeout=timeout))
         refused = rejected_flags(finished)
         accepted = [flag for flag in flags if f"--{name_of(flag)}" not in refused]
         if len(accepted) < len(flags):

@@ -4,15 +4,15 @@ import re
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from passblame.compiler.flags import with_flags
 from passblame.compiler.job import Job
 from passblame.compiler.phases import Phase
-from passblame.compiler.snapshots.banners import Entry, read_log
+from passblame.compiler.snapshots.banners import Entry, between_dumps, read_log
 from passblame.compiler.snapshots.compilation import fresh_folder, local, printing
-from passblame.compiler.snapshots.diagnostics import with_first_error
+from passblame.compiler.snapshots.diagnostics import as_failed
 from passblame.compiler.snapshots.roles import DUMP_PHASE
 from passblame.compiler.snapshots.tree import read_tree
 from passblame.sandbox import Ending, Finished
@@ -73,8 +73,10 @@ class Segment:
             timeout=self.job.tools.timeout + patience(self.job),
             stop_when=watch.should_stop,
         )
-        entries, reached = self.own(read_log(log))
-        return Log(entries, with_first_error(finished, log), output, watch.stalled, reached)
+        dumps = read_log(log)
+        entries, reached = self.own(dumps)
+        finished = as_failed(replace(finished, stderr=between_dumps(log, dumps)))
+        return Log(entries, finished, output, watch.stalled, reached)
 
     def run_quickly(self, *dump_flags: str, before: Sequence[str], rough: bool) -> Log:
         """As `run`, through a file for each dump wherever that loses nothing, or if `rough`."""

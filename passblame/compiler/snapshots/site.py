@@ -3,10 +3,13 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from passblame.compiler.snapshots.diagnostics import compile_failure, faulted_op
+from passblame.compiler.snapshots.banners import between_dumps, read_log
+from passblame.compiler.snapshots.diagnostics import BACKEND_ERROR, compile_failure, obstacle
 from passblame.compiler.snapshots.irtext import EXECUTABLE
 from passblame.compiler.snapshots.outline import PassEvent, outline, unfinished
+from passblame.compiler.snapshots.printed import Printed, read_printed
 from passblame.compiler.snapshots.segment import Execution, Log, Segment, patience
 from passblame.sandbox import Ending, Finished
 from passblame.verdict import Failure
@@ -22,6 +25,9 @@ class Undecided:
 
     reason: str
     failure: Failure | None = None
+    """None where it is this machine's, or passblame's own."""
+    words: tuple[str, ...] = ()
+    """The first lines that the tools printed of such a one."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,8 @@ class FailureSite:
     executable: str | None
     until_in_executable: Execution
     """The same start, counted over the passes of that executable only."""
-    op: str | None = None
+    printed: Printed
+    """By the failing pass itself."""
 
 
 def find_site(
@@ -42,6 +49,9 @@ def find_site(
     if finished.ending is Ending.LIMIT:
         return _limit(finished)
     failure = compile_failure(finished)
+    if lack := obstacle(finished):
+        words = tuple((failure.output or "").splitlines()[:2])
+        return Undecided(f"the compile cannot be done here, since {lack}", None, words)
     crash = finished.ending is Ending.CRASH
     for route in routes:
         segment = replace(route, may_hang=finished.ending is Ending.TIMEOUT)
@@ -63,7 +73,7 @@ def find_site(
             if again.signature == failure.signature or from_source:
                 failure = failure if again.signature == failure.signature else again
                 rated = _rated(failure, rerun) if crash or attempt else failure
-                return _site(segment, events, rated, faulted_op(log.finished))
+                return _site(segment, events, log, rated)
             break
     reason = "the compile does not fail again without threads, so no pass can be named"
     return Undecided(reason, _rated(failure, rerun))
@@ -98,26 +108,52 @@ def _stuck(segment: Segment, events: Sequence[PassEvent], log: Log) -> FailureSi
         f"and in a second run one pass had not ended after {patience(segment.job):g} s"
     )
     failure = compile_failure(log.finished).model_copy(update={"message": message})
-    return _site(segment, events, failure)
+    return _site(segment, events, log, failure)
 
 
 def _site(
-    segment: Segment, events: Sequence[PassEvent], failure: Failure, op: str | None = None
+    segment: Segment, events: Sequence[PassEvent], log: Log, failure: Failure
 ) -> FailureSite | Undecided:
+    if log.finished.status == 0:
+        events = events[: _dumps_before_the_error(log)]
     stack = unfinished(events)
     if not stack and failure.kind == "hang":
         return Undecided("the time ran out outside any pass, such as in reading the module")
     if not stack:
         return Undecided("the compiler fails outside any pass", failure)
     name = events[stack[-1]].banner.pass_name
+    own = replace(log.finished, stderr=_printed_since(log, stack[-1]))
+    # A replay has neither the errors of enclosing passes, nor those that earlier ones got over.
+    alone = compile_failure(own) if failure.kind == "error" else failure
+    printed = read_printed(own.stderr)
+    if printed.errors:
+        failure = failure.model_copy(update={"message": alone.message, "output": alone.output})
 
     def execution(first: int) -> Execution:
         banners = (event.banner for event in events[first : stack[-1] + 1])
         count = sum(banner.before and banner.pass_name == name for banner in banners)
-        return Execution(name, count, failure)
+        return Execution(name, count, alone)
 
     outer = next((start for start in stack if events[start].op_name == EXECUTABLE), None)
     executable = events[outer].symbol if outer is not None else None
     return FailureSite(
-        replace(segment, until=execution(0)), failure, executable, execution(outer or 0), op
+        replace(segment, until=execution(0)), failure, executable, execution(outer or 0), printed
     )
+
+
+def _printed_since(log: Log, start: int) -> str:
+    """From the start of a pass to the first failure."""
+    entry = log.entries[start]
+    later = [dump for dump in read_log(entry.log) if dump.start > entry.start]
+    failed = next((n for n, dump in enumerate(later) if dump.banner.failed), None)
+    if failed is None:
+        return between_dumps(entry.log, later, entry.end)
+    return between_dumps(entry.log, later[: failed + 1], entry.end, to_end=False)
+
+
+def _dumps_before_the_error(log: Log) -> int:
+    """For a compile that goes on after its error."""
+    for number, (dump, following) in enumerate(pairwise(log.entries), 1):
+        if BACKEND_ERROR.search(between_dumps(dump.log, [following], dump.end, to_end=False)):
+            return number
+    return len(log.entries)

@@ -181,3 +181,16 @@ def test_ops_with_two_results(expression, expected):
 )
 def test_a_broken_promise_is_a_refusal(value, promise, broken):
     assert len(run(function(f"%r = util.assume.int %c{value}{promise} : index")).refusals) == broken
+
+
+@pytest.mark.parametrize(
+    ("type_", "size"),
+    [("i1", 1), ("i4", 1), ("f4E2M1FN", 1), ("i8", 1), ("bf16", 2), ("i24", 4), ("f64", 8)],
+)
+def test_the_size_of_a_type_is_in_whole_bytes(type_, size):
+    assert value_of(f"util.sizeof {type_}", "index") == size
+
+
+@pytest.mark.parametrize(("op", "expected"), [("min", 1), ("max", -1)])
+def test_the_bounds_of_a_range_are_unsigned(op, expected):
+    assert value_of(f"util.range.{op} %c-1_i32, %c1_i32, %c7_i32 : i32", "i32") == expected

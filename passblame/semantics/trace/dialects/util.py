@@ -126,14 +126,16 @@ def align(machine: Tracer, op: Op, args: list[Value]) -> Value:
 @dialect.op("util.sizeof")
 def sizeof(machine: Tracer, op: Op, args: list[Value]) -> Value:
     type_ = op.type_attribute("sizedType")
-    if not type_.bits:
+    if not type_.width:
         raise UnsupportedError(type_.text)
-    return type_.bits // 8
+    # Whole bytes, rounded up to a power of two.
+    return 1 << ((type_.width - 1) // 8).bit_length()
 
 
 @dialect.op("util.range.min", "util.range.max")
 def range_bound(machine: Tracer, op: Op, args: list[Value]) -> Value:
-    return min(args) if op.name.endswith("min") else max(args)
+    pick = min if op.name.endswith("min") else max
+    return pick(args, key=lambda value: unsigned(value, op.type.width))
 
 
 @dialect.op("util.range.extents")

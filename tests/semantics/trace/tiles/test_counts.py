@@ -70,3 +70,14 @@ def test_a_count_fits_the_target(target, size, most):
     assert_clean(launched((most, 1, 1), most, 1, target, size)[0])
     finding, _ = only(launched((most + 1, 1, 1), most + 1, 1, target, size)[0])
     assert (finding.expected, finding.observed) == (f"at most {most}", most + 1)
+
+
+@pytest.mark.parametrize("target", [CPU, '<"vmvx", "vmvx-bytecode-fb">'])
+@pytest.mark.parametrize(
+    ("count", "most", "observed"),
+    [((1, 1, 2**16), 2**16 - 1, 2**16), ((2**16, 2**16, 1), 2**32 - 1, 2**32)],
+)
+def test_the_cpu_runtime_has_limits_of_its_own(target, count, most, observed):
+    results, _ = launched(count, count[0], 1, target)
+    (finding,) = (w.finding for w in results.findings if w.finding.rule == "count-over-limit")
+    assert (finding.expected, finding.observed) == (f"at most {most}", observed)

@@ -1,0 +1,31 @@
+"""What a compile failure is about, and which earlier pass made that."""
+
+from collections.abc import Callable
+
+from passblame.analysis.origins import crashes, directives, limits, ops
+from passblame.analysis.origins.inquiry import Account, Inquiry
+from passblame.analysis.origins.past import Moment, Past
+from passblame.errors import SetupError
+from passblame.sandbox.reader import ReaderError
+
+__all__ = ["Account", "Inquiry", "Moment", "Past", "account_of"]
+
+# The first that knows the construct gives the account. Each asks more of the IR than the next.
+_KINDS: tuple[Callable[[Inquiry], Account | None], ...] = (
+    ops.invalid_before,
+    crashes.last_rewrite,
+    limits.over_a_limit,
+    ops.cannot_be_lowered,
+    ops.missing_symbol,
+    ops.made_by_the_pass,
+    directives.rejected_annotation,
+    ops.rejected_op,
+)
+
+
+def account_of(inquiry: Inquiry) -> Account:
+    try:
+        return next(filter(None, (kind(inquiry) for kind in _KINDS)), Account())
+    except (ReaderError, SetupError) as error:
+        cause = str(error).rstrip(".")
+        return Account(explanation=(f"No earlier pass could be looked for: {cause}.",))

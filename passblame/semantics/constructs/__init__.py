@@ -1,0 +1,22 @@
+"""Finds the ops, buffers and annotations that a compile failure is about. It evaluates nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from passblame.model import constructs
+from passblame.semantics.constructs import amounts, directives, excerpts, ops
+from passblame.semantics.session import Session
+
+ANSWERS: dict[type, Callable[[Session, Any], object]] = {
+    constructs.Excerpt: excerpts.excerpt,
+    constructs.FindAnnotation: directives.find_annotation,
+    constructs.FindCaller: ops.find_caller,
+    constructs.FindForerunner: ops.find_forerunner,
+    constructs.FindMention: ops.find_mention,
+    constructs.FindOp: ops.find_op,
+    constructs.ListAnnotations: directives.list_annotations,
+    constructs.ListOpsAt: ops.list_ops_at,
+    constructs.Measure: amounts.measure,
+    constructs.Strip: directives.strip,
+    constructs.Verify: ops.verify,
+}
