@@ -16,7 +16,7 @@ from passblame.verdict import Evidence
 File = Path | str
 """A file of the bundle, or its text."""
 _EXCERPT_LINES = 24
-_NO_OP = "The failure points at no one op. These are the first that do any work:"
+_NO_OP = "The failure points at no one op. These are among those that do the work:"
 
 
 def readable(reader: Reader, snapshot: Path) -> str:

@@ -10,7 +10,14 @@ from passblame.analysis.divergence import blame_host, first_bad_phase
 from passblame.analysis.facts import Facts
 from passblame.analysis.kernels import blame_kernel
 from passblame.analysis.oracles import ChecksOracle
-from passblame.analysis.origins import Account, Inquiry, Moment, Past, account_of
+from passblame.analysis.origins import (
+    Account,
+    Inquiry,
+    Moment,
+    Past,
+    account_of,
+    account_of_the_end,
+)
 from passblame.analysis.origins.inquiry import at
 from passblame.analysis.timelines import Passes
 from passblame.compiler.phases import CONVERSION, KERNEL_SOURCES, LAST
@@ -40,6 +47,10 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
         if failing.failure and LAST in facts.compilation.phases and facts.plan.is_empty:
             summary = "The module has no public function, so there is nothing to compile."
             return Conclusion(Outcome.INPUT_AT_FAULT, summary, failure=failing.failure)
+        if failing.failure and LAST in facts.compilation.phases:
+            return replace(
+                undecided(failing), explanation=account_of_the_end(facts.reader, facts.dumps)
+            )
         return undecided(failing)
     # Where the compiler objects to an op, an earlier pass may have broken it.
     earlier = _earlier_divergence(facts, failing) if failing.op else None
@@ -50,9 +61,13 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
 
 def undecided(failing: Undecided) -> Conclusion:
     outcome = Outcome.UNEXPLAINED if failing.failure else Outcome.INCONCLUSIVE
+    stated = failing.failure and failing.failure.kind == "error"
+    cause = (
+        f" The error is: {_sentence(failing.failure.message)}" if failing.failure and stated else ""
+    )
     return Conclusion(
         outcome,
-        f"No pass can be named: {failing.reason}.",
+        f"No pass can be named: {failing.reason}.{cause}",
         failure=failing.failure,
         explanation=tuple(f"The tools printed: {line}" for line in failing.words),
     )
@@ -96,7 +111,7 @@ def failed_pass(reader: Reader, failing: FailingPass, dumps: Dumps | None = None
         scope=str(step.scope),
     )
     passes.job.report(Progress(Stage.SEARCH, "looking for what the failure is about"))
-    inquiry = Inquiry(reader, failing, replayed, Past(Moment(passes, index - 1), dumps))
+    inquiry = Inquiry(failing, replayed, Past(reader, Moment(passes, index - 1), dumps))
     account = account_of(inquiry)
     shown, files = evidence.of_failure(inquiry, account)
     trigger, statuses = None, pass_statuses(passes, {index: Bad()}, {index: "culprit"})
@@ -146,10 +161,20 @@ def _headline(
     if failure.kind == "error" and not failing.printed.errors:
         verb = "fails without a message"
     elif failure.kind == "error" and not (account.lead and account.ending):
-        cause = f": {failure.message.rstrip('.')}"
+        place = failing.printed.errors[0].location
+        told = f"{place}: " if place and place in account.lead else ""
+        cause = f": {failure.message.removeprefix(told)}"
     if trigger:
-        return f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}{rate}{cause}."
-    if account.lead:
-        return f"{account.lead}. {where_is(culprit)} {verb}{rate}{cause}."
-    place = f"your {at(account.written)}" if account.written and not cause else culprit.scope
-    return f"{where_is(culprit)} {verb} on {place}{rate}{cause}."
+        said = f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}"
+    elif account.lead:
+        said = f"{account.lead}. {where_is(culprit)} {verb}"
+    elif account.ending:
+        said = f"{where_is(culprit)} {verb}"
+    else:
+        place = f"your {at(account.written)}" if account.written and not cause else culprit.scope
+        said = f"{where_is(culprit)} {verb} on {place}"
+    return _sentence(f"{said}{rate}{cause}")
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith(".") else f"{text}."

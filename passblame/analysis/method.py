@@ -25,10 +25,10 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     precision.is_precision_lost,
     mistakes.does_the_run_only_do_as_written,
     kernels.does_a_kernel_go_wrong_first,
+    stacks.does_a_buffer_come_first,
     divergence.does_the_host_explain_the_run,
     miscomputing.does_some_pass_miscompute,
     mistakes.is_a_result_undefined,
-    stacks.does_a_buffer_explain_the_crash,
     runtime.does_the_runtime_stray,
     # What is left cannot explain the run, and is a fault all the same.
     divergence.does_the_host_go_wrong,

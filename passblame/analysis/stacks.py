@@ -6,6 +6,7 @@ from pathlib import Path
 
 from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
 from passblame.analysis.origins.limits import Excess, finding_of
 from passblame.analysis.timelines import Passes
@@ -55,9 +56,12 @@ def _may_have_one(text: bytes) -> bool:
     )
 
 
-def does_a_buffer_explain_the_crash(facts: Facts) -> Conclusion | None:
-    crashed = facts.run.failure and facts.run.failure.signature == MEMORY_CRASH
-    return does_a_buffer_fit_no_stack(facts) if crashed else None
+def does_a_buffer_come_first(facts: Facts) -> Conclusion | None:
+    """It can explain a crash and no other failure, and a firm fault of the host is earlier."""
+    failure = facts.run.failure
+    related = failure is None or failure.signature == MEMORY_CRASH
+    first = not any(map(FIRM.findings, facts.phases.values()))
+    return does_a_buffer_fit_no_stack(facts) if related and first else None
 
 
 def does_a_buffer_fit_no_stack(facts: Facts) -> Conclusion | None:
@@ -78,6 +82,6 @@ def does_a_buffer_fit_no_stack(facts: Facts) -> Conclusion | None:
 def blame_for_the_stack(reader: Reader, timeline: Passes) -> Conclusion | None:
     found = blame(timeline, StackOracle(reader))
     if isinstance(found, Suspects) and found.doubt is Doubt.FROM_THE_START:
-        summary = f"The module asks too much of its own accord: {found.bad.findings[0].message}."
+        summary = f"Your input itself asks for too much: {found.bad.findings[0].message}."
         return Conclusion(Outcome.INPUT_AT_FAULT, summary, findings=found.bad.findings)
     return conclusion_of(reader, found) if found else None

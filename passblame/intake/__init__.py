@@ -9,6 +9,7 @@ from pathlib import Path
 
 from passblame.compiler import flags, snapshots, toolchain
 from passblame.compiler.job import Job
+from passblame.compiler.tuning import without_unknown_tuning
 from passblame.errors import RequestError, SetupError
 from passblame.intake import text
 from passblame.intake.files import DataFiles, safe_name
@@ -81,7 +82,7 @@ def prepare(
         parameters = taken.files.place_parameters(request.parameters, folder)
     except OSError as error:
         raise SetupError(f"The job's files cannot be written: {error.strerror}.") from error
-    return Job(
+    job = Job(
         tools=Tools(
             chain,
             folder,
@@ -102,6 +103,7 @@ def prepare(
         report=report,
         withheld=flags.for_release(taken.flags.withheld, chain.version),
     )
+    return without_unknown_tuning(job)
 
 
 def control_job(job: Job, request: Request) -> Job:

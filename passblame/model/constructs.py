@@ -19,6 +19,8 @@ class Holder:
 
     executable: str | None = None
     function: str | None = None
+    location: str | None = None
+    """Of a kernel's function, which is that of the op that the kernel was formed around."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +92,14 @@ class FindForerunner(Question[OpSeen | None]):
 
 
 @dataclass(frozen=True)
-class ListOpsAt(Question[list[OpSeen]]):
-    """The ops inside `scope` that stem from one place in the source, without functions."""
+class ListOps(Question[list[OpSeen]]):
+    """The ops inside `scope`, without functions: from one place in the source, or of one class."""
 
     path: Path
     scope: Address
-    location: str
+    location: str | None = None
+    op_class: str | None = None
+    """As C++ names it, with its innermost namespace: `vector::MaskedStoreOp`."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from passblame.compiler.flags import for_release
 from passblame.compiler.job import Job
 from passblame.compiler.toolchain import release
+from passblame.compiler.tuning import without_unknown_tuning
 from passblame.errors import CancelledError, RequestError
 from passblame.verdict import Failure, ReleaseResult
 
@@ -57,7 +58,7 @@ def on_release(job: Job, version: str) -> Job:
         return job
     toolchain = release(version, job.report, job.tools.cancel)
     tools = replace(job.tools, toolchain=toolchain)
-    return replace(job, tools=tools, flags=for_release(job.flags, version))
+    return without_unknown_tuning(replace(job, tools=tools, flags=for_release(job.flags, version)))
 
 
 def side_by_side(job: Job, tasks: Sequence[Callable[[Job], T]]) -> list[T]:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from passblame.analysis.origins import crashes, directives, limits, ops
 from passblame.analysis.origins.inquiry import Account, Inquiry
 from passblame.analysis.origins.past import Moment, Past
+from passblame.compiler.snapshots import Dumps
 from passblame.errors import SetupError
-from passblame.sandbox.reader import ReaderError
+from passblame.sandbox.reader import Reader, ReaderError
 
-__all__ = ["Account", "Inquiry", "Moment", "Past", "account_of"]
+__all__ = ["Account", "Inquiry", "Moment", "Past", "account_of", "account_of_the_end"]
 
 # The first that knows the construct gives the account. Each asks more of the IR than the next.
 _KINDS: tuple[Callable[[Inquiry], Account | None], ...] = (
@@ -27,5 +28,16 @@ def account_of(inquiry: Inquiry) -> Account:
     try:
         return next(filter(None, (kind(inquiry) for kind in _KINDS)), Account())
     except (ReaderError, SetupError) as error:
-        cause = str(error).rstrip(".")
-        return Account(explanation=(f"No earlier pass could be looked for: {cause}.",))
+        return Account(explanation=(_gave_up(error),))
+
+
+def account_of_the_end(reader: Reader, dumps: Dumps) -> tuple[str, ...]:
+    """Sentences on a failure that comes after the last pass."""
+    try:
+        return tuple(filter(None, [ops.left_over(reader, dumps)]))
+    except (ReaderError, SetupError) as error:
+        return (_gave_up(error),)
+
+
+def _gave_up(error: Exception) -> str:
+    return f"No earlier pass could be looked for: {str(error).rstrip('.')}."

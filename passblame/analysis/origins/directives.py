@@ -21,11 +21,11 @@ from passblame.sandbox.reader import Reader
 
 _NAMES = {
     Directive.LAYOUT: "vector layout",
-    Directive.MAPPING: "mapping of a parallel loop",
+    Directive.MAPPING: "mapping",
     Directive.TILES: "lowering_config",
     Directive.PIPELINE: "translation_info",
 }
-_MOST_TRIED_ALONE = 12
+_MOST_PUT_BACK = 16
 _VALUE_WIDTH = 300
 
 
@@ -52,11 +52,11 @@ def _passes_without(inquiry: Inquiry, annotations: Sequence[Annotation]) -> bool
 
 
 def _narrowed(inquiry: Inquiry, group: list[Annotation]) -> list[Annotation]:
-    """Those with one value, if removing that value is enough."""
-    values = list(dict.fromkeys(found.value for found in group))
-    tried = values[:_MOST_TRIED_ALONE] if len(values) > 1 else []
-    parts = ([found for found in group if found.value == value] for value in tried)
-    return next((part for part in parts if _passes_without(inquiry, part)), group)
+    """Puts back each value with which the pass still gets through."""
+    for value in list(dict.fromkeys(found.value for found in group))[:_MOST_PUT_BACK]:
+        rest = [found for found in group if found.value != value]
+        group = rest if rest and _passes_without(inquiry, rest) else group
+    return group
 
 
 def _account(inquiry: Inquiry, group: list[Annotation]) -> Account:
@@ -66,9 +66,11 @@ def _account(inquiry: Inquiry, group: list[Annotation]) -> Account:
     what, it = (f"the {name}s", "them") if several else (f"the {name}", "it")
     match = inquiry.subject and inquiry.subject[1]
     ops = [*([match.op] if match else []), *(found.op for found in group)]
-    written = inquiry.written_at(ops[0].key.location)
+    written = inquiry.past.written_at(ops[0].key.location, ops[0].holder.location)
+    what = made if first.directive is Directive.MAPPING and not several else what
     what += f" for your {at(written)}" if written else ""
     maker = writer_of(inquiry, first)
+    verb = "distributes a loop with" if first.directive is Directive.MAPPING else "writes"
     leads = {Unmade.IN_THE_INPUT: f"Your input itself sets {what}", Unmade.UNKNOWN: ""}
     return Account(
         ops=ops,
@@ -76,7 +78,7 @@ def _account(inquiry: Inquiry, group: list[Annotation]) -> Account:
         written=written,
         maker=maker if isinstance(maker, Moment) else None,
         made=made,
-        lead=f"writes {what}" if isinstance(maker, Moment) else leads[maker],
+        lead=f"{verb} {what}" if isinstance(maker, Moment) else leads[maker],
         explanation=(f"Replayed without {made}, the pass gets through. With {it}, it fails.",),
     )
 
@@ -103,7 +105,8 @@ def tile_sizes(inquiry: Inquiry, until: Moment, function: str | None) -> Iterato
         if Directive.TILES.encode() not in moment.snapshot.read_bytes():
             continue
         every = inquiry.reader.ask(ListAnnotations(moment.snapshot, (), function))
-        if tiles := [found for found in every if found.directive is Directive.TILES]:
+        configs = (found for found in every if found.directive is Directive.TILES)
+        if tiles := [found for found in configs if re.search(r"\[\d", found.value)]:
             # The kernel's root op has the fullest one.
             root = max(tiles, key=lambda found: len(found.value))
             writer = writer_of(inquiry, root, moment)

@@ -1,5 +1,6 @@
 """What is known of a failing pass, and the form of an answer to what its failure is about."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 from passblame.analysis.origins.past import Moment, Past
 from passblame.compiler.job import Job
 from passblame.compiler.snapshots import FailingPass, Replay, Step
-from passblame.model.constructs import FindMention, ListOpsAt, Match, Mention, OpSeen
+from passblame.model.constructs import FindMention, ListOps, Match, Mention, OpSeen
 from passblame.model.findings import Finding
 from passblame.sandbox.reader import Reader
 
@@ -39,10 +40,13 @@ class Account:
 
 @dataclass(frozen=True)
 class Inquiry:
-    reader: Reader
     failing: FailingPass
     replayed: Replay
     past: Past
+
+    @property
+    def reader(self) -> Reader:
+        return self.past.reader
 
     @property
     def job(self) -> Job:
@@ -62,7 +66,8 @@ class Inquiry:
 
     @property
     def error_location(self) -> str | None:
-        return next((error.location for error in self.failing.printed.errors[:1]), None)
+        """An op may have lost its place, where the kernel that a later error is about has one."""
+        return next(filter(None, (error.location for error in self.failing.printed.errors)), None)
 
     @cached_property
     def subject(self) -> tuple[Mention, Match | None] | None:
@@ -77,20 +82,25 @@ class Inquiry:
     def find(self, mention: Mention) -> Match | None:
         return self.reader.ask(FindMention(self.given, self.step.scope.address, mention))
 
-    def ops_at(self, location: str | None) -> list[OpSeen]:
-        """In the IR that the failing pass got."""
-        address = self.step.scope.address
-        return self.reader.ask(ListOpsAt(self.given, address, location)) if location else []
+    def likely_source(self, made: Mention) -> list[OpSeen]:
+        """For an op that the pass made: the one at its place that has the most in common with it."""
+        if made.location is None:
+            return []
+        ops = self.reader.ask(ListOps(self.given, self.step.scope.address, made.location))
+        words = _words(made.text)
+        return sorted(ops, key=lambda op: -len(words & _words(f"{op.title} {op.key.types}")))[:1]
 
-    def written_at(self, location: str | None, name: str = "") -> OpSeen | None:
-        """The reporter's op at that place. An exporter may give several ops the same one."""
-        found = self.reader.ask(ListOpsAt(self.past.source, (), location)) if location else []
-        return max(found, key=lambda op: op.key.name == name, default=None)
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def at(op: OpSeen) -> str:
     return f"{op.title} at {op.key.location}" if op.key.location else op.title
 
 
-def stemming_from(written: OpSeen | None) -> str:
-    return f" from your {at(written)}" if written else ""
+def stemming_from(title: str, written: OpSeen | None) -> str:
+    """Names an op, and the reporter's op that it stems from."""
+    if written is None:
+        return title
+    return at(written) if written.title == title else f"{title} from your {at(written)}"

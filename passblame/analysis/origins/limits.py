@@ -58,7 +58,10 @@ def over_a_limit(inquiry: Inquiry) -> Account | None:
     made = _excessive(reader, excess, until.snapshot) or usage
     # Lowered buffers have lost their shapes and their places, which they had when they were made.
     shown = made if made.amount == usage.amount else usage
-    written = inquiry.written_at(made.buffers[0].op.key.location or inquiry.error_location)
+    largest = made.buffers[0].op
+    written = inquiry.past.written_at(
+        largest.key.location, largest.holder.location, inquiry.error_location
+    )
     finding = finding_of(replace(excess, usage=shown))
     account = Account(
         ops=[buffer.op for buffer in usage.buffers],
@@ -70,7 +73,7 @@ def over_a_limit(inquiry: Inquiry) -> Account | None:
     )
     origin = f" for your {at(written)}" if written else ""
     if maker is Unmade.IN_THE_INPUT:
-        return replace(account, lead=f"In your input itself, {finding.message}")
+        return replace(account, lead=f"Your input itself asks for too much: {finding.message}")
     if maker is Unmade.UNKNOWN:
         return replace(account, lead=finding.message[0].upper() + finding.message[1:])
     before = _usage(reader, maker.previous.snapshot, usage)
@@ -129,7 +132,8 @@ def _usage(reader: Reader, path: Path, like: Usage) -> Usage | None:
 def _deed(excess: Excess, before: Usage | None, after: Usage) -> str:
     largest, resource = after.buffers[0], after.resource
     if excess.by_dynamic_sizes and largest.size is None:
-        return f"puts a buffer of dynamic size, {largest.type}, in the {resource}"
+        place = "on the stack" if resource is Resource.STACK else f"in {resource}"
+        return f"allocates a {_shape(largest)} of dynamic size {place}"
     if resource is Resource.VECTOR:
         return f"makes a {largest.type} of {after.amount:,} bytes"
     if before and before.amount:
@@ -172,5 +176,9 @@ def buffers_of(usage: Usage) -> str:
 
 
 def _described(buffer: Buffer) -> str:
-    shape = re.sub(r", #\w+\.\w+<\w+>>$", ">", buffer.type)
-    return f"{shape} ({'dynamic' if buffer.size is None else f'{buffer.size:,} bytes'})"
+    return f"{_shape(buffer)} ({'dynamic' if buffer.size is None else f'{buffer.size:,} bytes'})"
+
+
+def _shape(buffer: Buffer) -> str:
+    """Its type without the memory space."""
+    return re.sub(r", #\w+\.\w+<\w+>>$", ">", buffer.type)

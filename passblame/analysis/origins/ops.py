@@ -1,80 +1,29 @@
 """Failures that are about one op: who made it, or whether the reporter wrote it."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import replace
 
 from passblame.analysis.origins.inquiry import Account, Inquiry, at, stemming_from
-from passblame.analysis.origins.past import Moment, Unmade
+from passblame.analysis.origins.lineage import Lineage, lineage_of, types_of
+from passblame.analysis.origins.past import Moment, Past, Unmade
 from passblame.compiler.flags import value_of
-from passblame.compiler.phases import CONVERSION, Phase
+from passblame.compiler.phases import CONVERSION, LAST, Phase
+from passblame.compiler.snapshots import Dumps
+from passblame.compiler.snapshots.printed import read_printed
 from passblame.compiler.snapshots.rerunning import succeeds
 from passblame.model.constructs import (
     FindCaller,
-    FindForerunner,
-    FindOp,
+    FindMention,
     Holder,
-    Mention,
-    OpKey,
     OpSeen,
     Verify,
 )
 from passblame.sandbox.reader import Reader
 
-_MOST_CHANGES = 12
 _UNDEFINED = re.compile(r"undefined (?:\w+ )?(?:symbol: |reference to `)(\w+)")
 _USUAL_ELEMENTS = re.compile(r"i1|i32|f32|!.*")
-_TYPES_WIDTH = 160
-
-
-@dataclass(frozen=True)
-class Lineage:
-    """One op, followed back through the passes that moved it or changed it."""
-
-    first: OpSeen
-    """Its earliest form that was found."""
-    maker: Moment | Unmade
-    changes: tuple[tuple[Moment, OpSeen, OpSeen], ...]
-    """The passes that changed its types or attributes, latest first, with its form on each side."""
-    written: OpSeen | None
-
-    @property
-    def retyping(self) -> tuple[str, ...]:
-        for moment, old, new in self.changes:
-            if old.key.types != new.key.types:
-                change = f"from {_types(old)} to {_types(new)}"
-                return (f"The last pass to change its types is {moment.step.pass_name}: {change}.",)
-        return ()
-
-
-def lineage_of(inquiry: Inquiry, op: OpSeen) -> Lineage:
-    reader, until, changes = inquiry.reader, inquiry.past.given, []
-    location = op.key.location
-    maker: Moment | Unmade = Unmade.UNKNOWN
-    for _ in range(_MOST_CHANGES):
-        found = inquiry.past.maker(partial(_holder_of, reader, op.key), until)
-        old = None
-        if isinstance(found, Moment):
-            old = reader.ask(FindForerunner(found.previous.snapshot, found.snapshot, op))
-        if old is None or isinstance(found, Unmade):
-            maker = found
-            break
-        if replace(old.key, location=op.key.location) != op.key:
-            changes.append((found, old, op))
-        # Some backends strip the locations, which the op's earlier forms still have.
-        op, until, location = old, found.previous, old.key.location or location
-    return Lineage(op, maker, tuple(changes), inquiry.written_at(location, op.key.name))
-
-
-def _holder_of(reader: Reader, key: OpKey, path: Path) -> Holder | None:
-    op = reader.ask(FindOp(path, key))
-    return op.holder if op else None
-
-
-def _types(op: OpSeen) -> str:
-    types = op.key.types
-    return types if len(types) <= _TYPES_WIDTH else f"{types[: _TYPES_WIDTH - 3]}..."
+# Nearly any pass makes constants, and every kernel has an interface.
+_EVERYWHERE = re.compile(r".*\.constant|hal\.interface\..*")
 
 
 def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
@@ -85,10 +34,10 @@ def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
     inside = re.compile(rf"(?<!^)(?<!^')\b{re.escape(mention.name)}\b(?!\.|' op )")
     if match is None or not any(inside.search(e.text) for e in inquiry.failing.printed.errors):
         return None
-    op, lineage = match.op, lineage_of(inquiry, match.op)
+    op, lineage = match.op, _lineage(inquiry, match.op)
     account = _account(op, lineage, "cannot lower it")
     if lineage.maker is not Unmade.IN_THE_INPUT:
-        return replace(account, explanation=(*account.explanation, *_old_elements(op, lineage)))
+        return replace(account, explanation=(*account.explanation, *_old_elements(inquiry, op)))
     if lineage.first.elements != op.elements:
         return account  # It may be fine with the types that the reporter gave it.
     targetless = inquiry.step.phase in (CONVERSION, Phase.PIPELINE)
@@ -98,19 +47,25 @@ def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
     )
 
 
-def _old_elements(op: OpSeen, lineage: Lineage) -> tuple[str, ...]:
+def _lineage(inquiry: Inquiry, op: OpSeen) -> Lineage:
+    lineage = lineage_of(inquiry.past, op)
+    written = lineage.written or inquiry.past.written_at(inquiry.error_location)
+    return replace(lineage, written=written)
+
+
+def _old_elements(inquiry: Inquiry, op: OpSeen) -> tuple[str, ...]:
     """The trouble with an everyday op is often a type that no pass chose."""
-    written = lineage.written
-    shared = [name for name in op.elements if written and name in written.elements]
-    unusual = [name for name in shared if not _USUAL_ELEMENTS.fullmatch(name)]
-    return (f"Its element type {unusual[0]} is that of your own op.",) if unusual else ()
+    source = inquiry.past.source.read_text(errors="replace")
+    unusual = (name for name in op.elements if not _USUAL_ELEMENTS.fullmatch(name))
+    own = [name for name in unusual if re.search(rf"[<x,]{re.escape(name)}[>,]", source)]
+    return (f"Its element type {own[0]} comes from your input.",) if own else ()
 
 
 def rejected_op(inquiry: Inquiry) -> Account | None:
     """The error finds fault with an op, and any pass that changed the op may have caused that."""
     if inquiry.subject is None or (match := inquiry.subject[1]) is None:
         return None
-    lineage = lineage_of(inquiry, match.op)
+    lineage = _lineage(inquiry, match.op)
     account = _account(match.op, lineage, "")
     if not inquiry.replayed.faithful:
         doubt = "The failing pass may also have broken the op itself: its replay could not tell."
@@ -131,11 +86,17 @@ def _account(op: OpSeen, lineage: Lineage, ending: str) -> Account:
     if lineage.maker is Unmade.UNKNOWN:
         lost = "The op could not be followed back to the pass that made it."
         return replace(account, explanation=(*account.explanation, lost))
+    if _EVERYWHERE.fullmatch(op.key.name):
+        common = (
+            f"The op is {op.title} : {types_of(op)}, from {lineage.maker.step.pass_name}. "
+            "Such ops are everywhere, so the trouble is its type or its value, and not its maker."
+        )
+        return replace(account, explanation=(common, *account.explanation))
     return replace(
         account,
         maker=lineage.maker,
-        made=f"{op.title} : {_types(lineage.first)}",
-        lead=f"creates {op.title}{stemming_from(lineage.written)}",
+        made=f"{op.title} : {types_of(lineage.first)}",
+        lead=f"creates {stemming_from(op.title, lineage.written)}",
         ending=ending,
     )
 
@@ -153,29 +114,16 @@ def made_by_the_pass(inquiry: Inquiry) -> Account | None:
         said = "The IR is valid before this pass, and the verifier refuses what the pass leaves."
     else:
         said = f"The IR that the pass got has no such {mention.name}: the pass made it itself."
-    ops = [match.op] if match else _likely_sources(inquiry, mention)
+    noted = filter(None, map(inquiry.find, inquiry.failing.printed.errors[0].mentions))
+    ops = [one.op for one in noted if not one.op.holds_code] or inquiry.likely_source(mention)
     return Account(
         ops=ops,
         caption="The pass got this:",
         new_op=mention,
-        written=inquiry.written_at(mention.location, mention.name),
+        written=inquiry.past.written_at(mention.location, name=mention.name),
         ending="leaves invalid IR" if invalid else "",
         explanation=(said,),
     )
-
-
-def _likely_sources(inquiry: Inquiry, mention: Mention) -> list[OpSeen]:
-    """Ops that the notes point at, or else those at the same place that have the most in common."""
-    noted = (inquiry.find(other) for other in inquiry.failing.printed.errors[0].mentions)
-    if users := [match.op for match in noted if match and not match.op.holds_code]:
-        return users
-    words = _words(mention.text)
-    ops = inquiry.ops_at(mention.location)
-    return sorted(ops, key=lambda op: -len(words & _words(f"{op.key.name} {op.key.types}")))[:1]
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
 
 
 def missing_symbol(inquiry: Inquiry) -> Account | None:
@@ -187,7 +135,7 @@ def missing_symbol(inquiry: Inquiry) -> Account | None:
     op = inquiry.reader.ask(FindCaller(inquiry.given, inquiry.step.scope.address, symbol))
     if op is None:
         return Account(explanation=(f"No op names {symbol}, so LLVM added the call to it.",))
-    written = inquiry.written_at(op.key.location)
+    written = inquiry.past.written_at(op.key.location, op.holder.location)
     subject = f"Your {at(written)}" if written else at(op)
     return Account(
         ops=[op],
@@ -209,8 +157,27 @@ def invalid_before(inquiry: Inquiry) -> Account | None:
     if not (reported or (unverified and "' op " in problem)):
         return None
     maker = inquiry.past.maker(lambda path: Holder() if reader.ask(Verify(path)) else None)
-    said = (f"The IR does not verify before the failing pass starts: {problem}",)
+    complaint = re.sub(r"^.*?(?='[\w.]+' op )| note: .*", "", problem)
+    said = (f"The IR does not verify before the failing pass starts: {complaint}.",)
     if not isinstance(maker, Moment):
         return Account(explanation=said)
     made = "IR that does not verify"
     return Account(maker=maker, made=made, lead=f"leaves {made}", explanation=said)
+
+
+def left_over(reader: Reader, dumps: Dumps) -> str | None:
+    """For a failure after the last pass: a sentence on where the op that it prints comes from."""
+    errors = read_printed(dumps.compilation.finished.stderr).errors
+    mention = next((op for error in errors[:1] for op in error.mentions), None)
+    match = (
+        reader.ask(FindMention(dumps.compilation.phases[LAST], (), mention)) if mention else None
+    )
+    if match is None or match.op.holds_code:
+        return None
+    passes = dumps.phase(LAST)
+    lineage = lineage_of(Past(reader, Moment(passes, len(passes.steps) - 1), dumps), match.op)
+    op = stemming_from(match.op.title, lineage.written)
+    if isinstance(lineage.maker, Moment):
+        return f"The error is about {op}, which {lineage.maker.step.pass_name} created."
+    own = ", which is in your input" if lineage.maker is Unmade.IN_THE_INPUT else ""
+    return f"The error is about {op}{own}."

@@ -9,11 +9,11 @@ from pathlib import Path
 from passblame.analysis.timelines import Passes, Phases
 from passblame.compiler.phases import KERNEL_SOURCES, Phase
 from passblame.compiler.snapshots import Dumps, PassList, Step
-from passblame.model.constructs import Holder
+from passblame.model.constructs import Holder, ListOps, OpSeen
 from passblame.model.judgements import Bad, Good, Judgement, Unknown
 from passblame.model.scenario import Snapshot
 from passblame.progress import Progress, Stage
-from passblame.sandbox.reader import ReaderError
+from passblame.sandbox.reader import Reader, ReaderError
 from passblame.search.blame import Timeline, locate
 
 Finder = Callable[[Path], Holder | None]
@@ -63,6 +63,7 @@ class _Presence:
 
 @dataclass(frozen=True)
 class Past:
+    reader: Reader
     given: Moment
     """The IR that the failing pass got."""
     dumps: Dumps | None = None
@@ -71,6 +72,14 @@ class Past:
     @property
     def source(self) -> Path:
         return self.dumps.source() if self.dumps else self.given.passes.snapshot(-1)
+
+    def written_at(self, *locations: str | None, name: str = "") -> OpSeen | None:
+        """The reporter's op at the first of these places that has one."""
+        for location in filter(None, locations):
+            if found := self.reader.ask(ListOps(self.source, (), location)):
+                # An exporter may give several ops one place.
+                return max(found, key=lambda op: op.key.name == name)
+        return None
 
     def maker(self, find: Finder, until: Moment | None = None) -> Moment | Unmade:
         """The step since which the construct has been there, up to `until`.

@@ -104,7 +104,11 @@ def effect_of(name: str) -> Effect:
 
 def steers_passes(flag: str) -> bool:
     """Whether a pass may read the flag, under `iree-opt` too."""
-    return name_of(flag).startswith("iree-") or effect_of(name_of(flag)) is Effect.TUNING
+    return name_of(flag).startswith("iree-") or tunes_llvm(flag)
+
+
+def tunes_llvm(flag: str) -> bool:
+    return effect_of(name_of(flag)) is Effect.TUNING
 
 
 def vet(flags: Sequence[str], *, trusted: bool) -> VettedFlags:

@@ -14,7 +14,7 @@ _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 _MODULE_FILE = re.compile(r".*\.mlir(bc)?|-", re.DOTALL)
 _TAKES_A_VALUE = re.compile(
     r"o|compile-(from|to|mode)|iree-(input-type|execution-model|link-bitcode)"
-    r"|(?!.*-list-).*-(backends?|device|target|cpu|features|triple|level|bits|pass-pipeline"
+    r"|(?!.*-list-|split-input-file).*-(backends?|device|target|cpu|features|triple|level|bits|pass-pipeline"
     r"|to|path|file|filename|file-name|library|listing|source|configuration)"
 )
 

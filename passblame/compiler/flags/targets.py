@@ -55,12 +55,16 @@ def runs_on_cpu(flags: Sequence[str]) -> bool:
         return False
     if value_of(flags, "compile-mode") in ("hal-executable", "precompile"):
         return False
-    if "llvm-cpu" in names and value_of(flags, "iree-llvmcpu-link-static") in ("true", "1"):
-        return False  # The kernels are in a library that an application links in.
     triple = value_of(flags, "iree-llvmcpu-target-triple")
     if "llvm-cpu" not in names or not triple:
         return True
     return _machine(triple.partition("-")[0]) == _machine(platform.machine())
+
+
+def links_statically(flags: Sequence[str]) -> bool:
+    """Whether the kernels go into a library for an application to link, and not into the module."""
+    static = value_of(flags, "iree-llvmcpu-link-static") in ("true", "1")
+    return static and "llvm-cpu" in backends(flags)
 
 
 def default_target(flags: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -84,6 +84,8 @@ def run_module(
     # Flags without a backend leave the choice to the module, and then the runtime will tell.
     if (backends := flags.backends(job.flags)) and not flags.runs_on_cpu(job.flags):
         return _skipped(f"code for this {' and '.join(backends)} target cannot run on this CPU")
+    if flags.links_statically(job.flags):
+        return _skipped("its kernels are in a static library, which only an application can link")
     folder = job.tools.folder
     arguments = parse_values(inputs, folder)
     expected = parse_values(job.expected_outputs, folder)

@@ -98,8 +98,11 @@ def first_error(finished: Finished) -> str:
 
 def rejected_flags(finished: Finished) -> list[str]:
     """The names of the flags that the tool's command-line parser refused."""
-    unknown = [flag.partition("=")[0] for flag in _UNKNOWN_FLAG.findall(finished.stderr)]
-    return unknown + [name for name, _ in _BAD_VALUE.findall(finished.stderr)]
+    return unknown_flags(finished) + [name for name, _ in _BAD_VALUE.findall(finished.stderr)]
+
+
+def unknown_flags(finished: Finished) -> list[str]:
+    return [flag.partition("=")[0] for flag in _UNKNOWN_FLAG.findall(finished.stderr)]
 
 
 def raise_for_flags(finished: Finished, flags: Sequence[str], release: str) -> None:
@@ -153,7 +156,7 @@ def _located(printed: Printed) -> str:
     """The first error. If a tool failed, the compiler's error only points at the tool's."""
     error = printed.errors[0]
     causes = (found[1] for line in printed.words if (found := _TOOL_ERROR.match(line)))
-    text = error.text
+    text = error.brief
     if cause := next(causes, None):
         text = f"{text.partition(' (check above')[0]}: {cause}"
     return f"{error.location}: {text}" if error.location else text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from passblame.model.constructs import Mention
 
@@ -21,9 +21,11 @@ _FRAME = re.compile(r" *#\d+ 0x[0-9a-f]+ ?(.*)|\d+ +\S+ +0x[0-9a-f]+ ?(.*)")
 _FRAME_PLACE = re.compile(r" ?\(\S+\+0x[0-9a-f]+\)$| \S+:\d+:\d+$| \+ \d+$")
 # The frames of dying, and of calling through a function_ref, say nothing about the fault.
 _IDLE_FRAME = re.compile(
-    r"llvm::sys::|.*SignalHandler|_*(pthread_kill|raise|abort|assert_fail|restore_rt|gsignal)"
+    r"llvm::sys::|.*SignalHandler|_*(pthread_kill|raise|abort|assert_fail|restore_rt|gsignal|mem)"
     r"|llvm::(report_fatal_error|llvm_unreachable|function_ref)|mlir::tracing::|.*executeAction"
 )
+_REWRITE_FRAME = re.compile(r"(\w+)(?:<[^()]*>)?::matchAndRewrite\([\w:]*?(\w+::\w+Op)[,)]")
+_TARGET = re.compile(r'#hal\.executable\.target<("[^"]*").*')
 _FOLDERS = re.compile(r"(?<![\w.])/(?:[^\s/:]+/)+")
 _MOST_FRAMES = 10
 _MOST_LINES = 12
@@ -46,9 +48,14 @@ class Diagnostic:
         ops = (part.op for part in (self, *self.notes))
         return list({(op.name, op.text): op for op in ops if op}.values())
 
+    @property
+    def brief(self) -> str:
+        """With the name of a target in the place of all its properties."""
+        return _TARGET.sub(r"\1", self.text)
+
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""
-        said = ": ".join(filter(None, (self.text, self.op.text if self.op else "")))
+        said = ": ".join(filter(None, (self.brief, self.op.text if self.op else "")))
         return f"{place}{self.severity}: {said}"
 
 
@@ -60,6 +67,8 @@ class Printed:
     """The lines of LLVM and the linker, up to the first error of the compiler's own."""
     frames: tuple[str, ...] = ()
     """The functions of a backtrace, innermost first. Empty if the build has no symbols."""
+    rewriting: tuple[str, str] | None = None
+    """The innermost rewrite pattern among them, and the C++ class of the op that it takes."""
 
     def digest(self) -> str | None:
         """What a maintainer reads of it, without this machine's paths."""
@@ -68,7 +77,7 @@ class Printed:
             notes = [f"  {note}" for note in error.notes if not error.op or note.op != error.op]
             lines += [str(error), *_at_most(notes, _MOST_NOTES, "notes")]
         # The later ones come from the enclosing passes, and print all that those hold.
-        later = (f"error: {error.text.partition(' #')[0]}" for error in self.errors[1:])
+        later = (f"error: {error.brief}" for error in self.errors[1:])
         lines += _at_most(list(dict.fromkeys(later)), 3, "errors")
         lines += [f"#{number} {frame}" for number, frame in enumerate(self.frames)]
         return "\n".join(short(_FOLDERS.sub("", line), _WIDTH) for line in lines) or None
@@ -91,12 +100,15 @@ def read_printed(text: str) -> Printed:
             last.op = mention_of(line, last.location)
         elif _is_news(line, diagnostics):
             words.append(line.rstrip())
-    named = (name for name in frames if name and not _IDLE_FRAME.match(name))
+    inside_the_pass = takewhile(lambda name: "OpToOpPassAdaptor" not in name, frames)
+    named = (name for name in inside_the_pass if name and not _IDLE_FRAME.match(name))
+    rewrite = _REWRITE_FRAME.search(text)
     return Printed(
         tuple(one for one in diagnostics if one.severity == "error"),
         tuple(one for one in diagnostics if one.severity == "warning"),
         tuple(dict.fromkeys(words)),
         tuple(name for name, _ in groupby(named))[:_MOST_FRAMES],
+        (rewrite[1], rewrite[2]) if rewrite else None,
     )
 
 

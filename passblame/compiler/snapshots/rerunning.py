@@ -1,7 +1,7 @@
 """Runs a failing pass once more, in a way that tells more about its failure."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from passblame.compiler.job import Job
@@ -14,6 +14,8 @@ from passblame.sandbox import Ending, Finished
 
 _ACTION = re.compile(r"^\[thread [^\]]*\] (?:(completed) |begins .*?Action )(.*)", re.MULTILINE)
 _PATTERN = re.compile(r'`apply-pattern pattern: (.*?) ?\(((?:%\S+ = )?"[\w.]+"\(.*?)(?:\)`)?')
+_LEFT_OUT = re.compile(r"\n\[\.\.\. (\d+) bytes left out \.\.\.\]\n")
+_BUFFER = 4096
 _LONGEST_WAIT = 5.0
 _SYMBOLISING = 30.0
 
@@ -39,7 +41,15 @@ def last_moments(job: Job, replayed: Replay, *, hangs: bool) -> tuple[LastRewrit
     finished = _again(job, replayed, ("--log-actions-to=-", "--mlir-disable-threading"), None, wait)
     if finished.ending is not Ending.CRASH:
         return None, Printed()
-    return _last_rewrite(finished.stdout), Printed(frames=read_printed(finished.stderr).frames)
+    rewrite = _last_rewrite(finished.stdout) if _is_flushed(finished.stdout) else None
+    return rewrite, replace(read_printed(finished.stderr), errors=(), words=())
+
+
+def _is_flushed(log: str) -> bool:
+    """Some releases die with the end of the log in a buffer, and then whole buffers are left."""
+    gap = _LEFT_OUT.search(log)
+    size = len(log.encode()) + (int(gap[1]) - len(gap[0]) if gap else 0)
+    return size % _BUFFER != 0
 
 
 def _last_rewrite(log: str) -> LastRewrite | None:
@@ -51,9 +61,12 @@ def _last_rewrite(log: str) -> LastRewrite | None:
         else:
             under_way.append(_PATTERN.fullmatch(action))
             rewrites += filter(None, under_way[-1:])
-    last = next(filter(None, reversed(under_way)), None)
-    if last is None:
+    open_ones = list(filter(None, under_way))
+    if not open_ones:
         return None
+    # A crash in the printing of an op comes from the pattern that made the op.
+    cut_short = not open_ones[-1][0].endswith("`") and len(open_ones) > 1
+    last = open_ones[-2 if cut_short else -1]
     earlier = (one for one in reversed(rewrites[-20:]) if one[1] == last[1])
     ops = filter(None, (mention_of(one[2]) for one in (last, *earlier)))
     name = re.sub(r"<.*", "", last[1]).rpartition("::")[2]

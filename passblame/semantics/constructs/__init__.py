@@ -15,7 +15,7 @@ ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     constructs.FindMention: ops.find_mention,
     constructs.FindOp: ops.find_op,
     constructs.ListAnnotations: directives.list_annotations,
-    constructs.ListOpsAt: ops.list_ops_at,
+    constructs.ListOps: ops.list_ops,
     constructs.Measure: amounts.measure,
     constructs.Strip: directives.strip,
     constructs.Verify: ops.verify,

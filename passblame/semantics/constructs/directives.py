@@ -31,13 +31,21 @@ def find_annotation(session: Session, question: constructs.FindAnnotation) -> Op
     for function in listing.functions((), sought.op.holder.function):
         own = function.op.symbol == sought.op.holder.function
         for node in listing.inside(function):
-            if sought.value in (node.op.text("compilation_info") or ""):
+            if _is_set_by_hand(node, sought):
                 return node.seen
             for found in _annotations(node):
                 akin = own and _kind_of(found) == _kind_of(sought)
                 if found.directive is sought.directive and (akin or found.value == sought.value):
                     return node.seen
     return None
+
+
+def _is_set_by_hand(node: Node, sought: Annotation) -> bool:
+    """The reporter, or a tuning spec, gives an op both its configurations in one attribute."""
+    given = node.op.text("compilation_info")
+    if given is None or sought.directive not in (Directive.TILES, Directive.PIPELINE):
+        return False
+    return node.op.location == sought.op.key.location or sought.value.partition("<")[2] in given
 
 
 def _kind_of(annotation: Annotation) -> str:

@@ -63,6 +63,8 @@ def _chief_ops(listing: Listing, scope: Node) -> list[Node]:
     varied = [node for node in ops if not _is_constant(node)]
     chief = [node for node in varied if not _PLUMBING.fullmatch(node.op.name)]
     structured = [node for node in chief if _STRUCTURED.fullmatch(node.op.name)]
+    structured.sort(key=lambda node: node.op.name in ("linalg.fill", "linalg.copy"))
+    structured.sort(key=lambda node: not node.op.name.startswith("iree_linalg_ext."))
     return (structured or chief or varied or [scope])[: _MOST_OPS // 2 if structured else _MOST_OPS]
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from passblame.model.constructs import Address, Holder, OpKey, OpSeen
-from passblame.semantics.ir import Module, Op
+from passblame.semantics.ir import Module, Op, ParseError
 from passblame.semantics.ir.types import Type
 from passblame.semantics.session import Session
 
@@ -60,16 +60,23 @@ class Node:
         texts = (self.op.text(name) for name in _CALLEES)
         return next((text.strip('@"') for text in texts if text), None)
 
+    @property
+    def holder(self) -> Holder:
+        executables = (n.op.symbol for n in self.outwards() if n.op.name.endswith(".executable"))
+        executable, function = next(executables, None), self.function
+        if function is None:
+            return Holder(executable)
+        return Holder(executable, function.op.symbol, function.op.location if executable else None)
+
     @cached_property
     def seen(self) -> OpSeen:
         op = self.op
         title = (op.string("name") if op.name == "torch.operator" else None) or op.name
-        executables = (n.op.symbol for n in self.outwards() if n.op.name.endswith(".executable"))
         return OpSeen(
             self.key,
             f"{title} @{self.callee}" if self.callee else title,
             self.position,
-            Holder(next(executables, None), self.function.op.symbol if self.function else None),
+            self.holder,
             elements_of([*op.operand_types, *op.result_types]),
             self.holds_code,
         )
@@ -88,7 +95,15 @@ class Listing:
 
     @classmethod
     def of(cls, session: Session, path: Path) -> "Listing":
-        return cls(session.module(path, False))
+        try:
+            return cls(session.module(path, False))
+        except ParseError as error:
+            # The oldest bindings lack NVVM and ROCDL, and nothing here needs their definitions.
+            if "unregistered dialect" not in str(error):
+                raise
+        lenient = Module("")
+        lenient.context.allow_unregistered_dialects = True
+        return cls(Module.load(path, beside=lenient))
 
     def _add(self, op: Op, parent: Node | None) -> None:
         node = Node(op, len(self.nodes), parent)

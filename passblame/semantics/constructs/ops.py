@@ -77,10 +77,17 @@ def find_forerunner(session: Session, question: constructs.FindForerunner) -> Op
     return max(filter(could_be, olds), key=lambda old: sum(likeness(old)), default=None)
 
 
-def list_ops_at(session: Session, question: constructs.ListOpsAt) -> list[OpSeen]:
+def list_ops(session: Session, question: constructs.ListOps) -> list[OpSeen]:
     listing = Listing.of(session, question.path)
     nodes = (node for node in listing.inside(listing.at(question.scope)) if not node.holds_code)
+    if question.op_class:
+        spelled = _letters(question.op_class.removesuffix("Op"))
+        return [node.seen for node in nodes if _letters(node.op.name).endswith(spelled)]
     return [node.seen for node in nodes if node.op.location == question.location]
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def find_caller(session: Session, question: constructs.FindCaller) -> OpSeen | None:
