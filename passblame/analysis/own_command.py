@@ -53,6 +53,6 @@ def our_own_failure(compilation: Compilation) -> Conclusion | None:
         "the compile fails.",
         explanation=(
             f"That failure is: {ours.message.rstrip('.')}.",
-            f"To have it analysed, leave out {names}.",
+            f"passblame takes one module through all phases. Give it one, without {names}.",
         ),
     )

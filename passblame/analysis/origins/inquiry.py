@@ -83,7 +83,7 @@ class Inquiry:
         return self.reader.ask(FindMention(self.given, self.step.scope.address, mention))
 
     def likely_source(self, made: Mention) -> list[OpSeen]:
-        """For an op that the pass made: the one at its place that has the most in common with it."""
+        """For an op that the pass made: the one at its place that is most like it."""
         if made.location is None:
             return []
         ops = self.reader.ask(ListOps(self.given, self.step.scope.address, made.location))

@@ -1,9 +1,11 @@
 """Measures the stack, the shared memory and the vectors of a function, from its types alone."""
 
+import heapq
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from passblame.model.constructs import Buffer, Measure, Resource, Usage
 from passblame.model.elements import element_named, whole_bytes
@@ -25,16 +27,17 @@ def measure(session: Session, question: Measure) -> list[Usage]:
     usages = []
     for function in listing.functions(question.scope, question.function):
         buffers = defaultdict(list)
-        for resource, buffer in _buffers(listing, function):
+        for resource, buffer in _allocations(listing, function):
             buffers[resource].append(buffer)
         for resource, found in buffers.items():
             found.sort(key=lambda buffer: -math.inf if buffer.size is None else -buffer.size)
-            kept = found[:_MOST_VECTORS] if resource is Resource.VECTOR else found
-            usages.append(Usage(resource, tuple(kept)))
+            usages.append(Usage(resource, tuple(found)))
+        if vectors := _largest_vectors(listing, function):
+            usages.append(Usage(Resource.VECTOR, vectors))
     return usages
 
 
-def _buffers(listing: Listing, function: Node) -> Iterator[tuple[Resource, Buffer]]:
+def _allocations(listing: Listing, function: Node) -> Iterator[tuple[Resource, Buffer]]:
     nodes = listing.inside(function)
     makers = {value: node.op for node in nodes for value in node.op.results}
     counted: set[str] = set()
@@ -53,9 +56,14 @@ def _buffers(listing: Listing, function: Node) -> Iterator[tuple[Resource, Buffe
             )
             if held and _is_new(symbol, counted):
                 yield Resource.SHARED, Buffer(node.seen, held, whole_bytes(_bits(held)))
-        elif vectors := [type_.text for type_ in _vectors_of(op)]:
-            largest = max(vectors, key=_bits)
-            yield Resource.VECTOR, Buffer(node.seen, largest, whole_bytes(_bits(largest)))
+
+
+def _largest_vectors(listing: Listing, function: Node) -> tuple[Buffer, ...]:
+    vectors = (
+        (node, type_.text) for node in listing.inside(function) for type_ in _vectors_of(node.op)
+    )
+    largest = heapq.nlargest(_MOST_VECTORS, vectors, key=lambda vector: _bits(vector[1]))
+    return tuple(Buffer(node.seen, type_, whole_bytes(_bits(type_))) for node, type_ in largest)
 
 
 def _is_new(symbol: str | None, counted: set[str]) -> bool:
@@ -107,6 +115,7 @@ def _vectors_of(op: Op) -> Iterator[Type]:
         yield op.module.parse_type(f"vector<{dims}{op.type.element}>")
 
 
+@lru_cache(maxsize=1024)
 def _bits(type_: str) -> int:
     """Of a scalar, a vector or one of LLVM's arrays. A scalable dim counts as its smallest."""
     if repeated := _REPEATED.fullmatch(type_):
