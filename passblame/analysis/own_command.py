@@ -6,7 +6,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.compiler.flags import name_of
 from passblame.compiler.job import Job
 from passblame.compiler.snapshots import Compilation
-from passblame.compiler.snapshots.diagnostics import compile_failure
+from passblame.compiler.snapshots.diagnostics import compile_failure, rejected_flags
 from passblame.compiler.snapshots.site import ATTEMPTS
 from passblame.sandbox import Ending
 from passblame.verdict import Outcome
@@ -21,7 +21,9 @@ def with_flags_that_fail(compilation: Compilation) -> Job | None:
     flags = [flag for flag in job.withheld if name_of(flag) not in _NEVER_KEPT]
     if compilation.finished.ending is not Ending.OK or not flags:
         return None
-    if compilation.rerun(*flags).ending not in (Ending.ERROR, Ending.CRASH):
+    theirs = compilation.rerun(*flags)
+    # A flag that only this release lacks did no harm when it was dropped.
+    if theirs.ending not in (Ending.ERROR, Ending.CRASH) or rejected_flags(theirs):
         return None
     names = [f"--{name_of(flag)}" for flag in flags]
     notes = [note for note in job.notes if not any(f" {name}:" in note for name in names)]
@@ -42,7 +44,9 @@ def our_own_failure(compilation: Compilation) -> Conclusion | None:
             break
     if theirs.ending is Ending.OK:
         result = "Your command compiles"
-    elif not compilation.phases and compile_failure(theirs).signature != ours.signature:
+    elif compilation.phases or rejected_flags(theirs):
+        return None
+    elif compile_failure(theirs).signature != ours.signature:
         result = f"Your command fails in another way ({compile_failure(theirs).message})"
     else:
         return None

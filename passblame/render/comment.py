@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from passblame.model.findings import Finding
 from passblame.render.elements import map_lines, values_compared
-from passblame.render.wording import no_fix, no_workaround
+from passblame.render.wording import for_tool, no_fix, no_workaround
 from passblame.verdict import Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
@@ -111,9 +111,13 @@ def _facts(
         yield "Pass", f"{code(culprit.name)}, run {culprit.run} in {code(culprit.phase)}; {proof}"
     if trigger := verdict.trigger:
         role = "It is not at fault itself"
-        if trigger.introduced:
+        if culprit:
+            role = f"It made what that pass rejects: {prose(trigger.introduced or '')}".rstrip(": ")
+        elif trigger.introduced:
             role = f"It is not at fault, but it introduced: {prose(trigger.introduced)}"
         yield "Trigger", f"{code(trigger.name)} in {code(trigger.phase)}. {role}"
+    if (failure := verdict.failure) and failure.op:
+        yield "Your op", " at ".join(map(code, filter(None, (failure.op, failure.location))))
     if verdict.suspects:
         yield "Passes in doubt", _names(verdict.suspects)
     deciding = next((finding for finding in verdict.findings if not finding.latent), None)
@@ -125,7 +129,8 @@ def _facts(
     if verdict.releases:
         yield "Already fixed?", _history(verdict.releases)
     for workaround in (verdict.workarounds or ())[:3]:
-        yield "Workaround", f"{code(' '.join(workaround.flags))} ({prose(workaround.observed)})"
+        flags = code(" ".join(workaround.flags)) + for_tool(workaround)
+        yield "Workaround", f"{flags} ({prose(workaround.observed)})"
     if verdict.workarounds == ():
         yield "Workaround", no_workaround(verdict)
     if duplicates:
@@ -194,7 +199,7 @@ def _background(verdict: Verdict) -> str:
         parts += ["The wrong elements:", fenced("\n".join(lines))]
     if verdict.failure:
         parts += [f"What IREE said at {verdict.failure.stage} time:"]
-        parts += [fenced(verdict.failure.message)]
+        parts += map(fenced, filter(None, (verdict.failure.message, verdict.failure.output)))
     if verdict.flags:
         parts += ["Compiled with:", fenced(" ".join(verdict.flags))]
     if verdict.ruled_out:

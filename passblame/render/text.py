@@ -7,7 +7,7 @@ from passblame.model.findings import Finding, Kind
 from passblame.render.elements import map_lines, values_compared
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
-from passblame.render.wording import no_workaround
+from passblame.render.wording import for_tool, no_workaround
 from passblame.verdict import Failure, Outcome, PassRun, Verdict
 
 Fact = tuple[str, str | None]
@@ -28,6 +28,7 @@ def terminal(verdict: Verdict, colour: bool = False) -> str:
         [f"{outcome}: {painted(one_line(verdict.summary), Ink.BOLD, colour)}"],
         _aligned(_facts(verdict), colour),
         *_evidence(verdict, colour),
+        _output(verdict.failure, colour),
     ]
     for title, lines in _sections(verdict):
         if lines:
@@ -40,8 +41,12 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
         proof = "confirmed by replay" if culprit.confirmed else "not confirmed"
         yield "pass", f"{_pass_run(culprit)}, {proof}"
     if trigger := verdict.trigger:
-        yield "trigger", f"{_pass_run(trigger)}, which is itself correct"
-        yield "introduced", trigger.introduced
+        role = "made what that pass rejects" if culprit else "is itself correct"
+        yield "trigger", f"{_pass_run(trigger)}, which {role}"
+        if all(finding.derivation != trigger.introduced for finding in verdict.findings):
+            yield "introduced", trigger.introduced
+    if verdict.failure and verdict.failure.op:
+        yield "your op", " at ".join(filter(None, (verdict.failure.op, verdict.failure.location)))
     if verdict.suspects:
         yield "suspects", ", ".join(_limited(verdict.suspects))
     if finding := _deciding(verdict):
@@ -91,6 +96,13 @@ def _evidence(verdict: Verdict, colour: bool) -> Iterator[list[str]]:
         title = "Replay (--out DIR writes the files)" if evidence.command else "Replay"
         lines = neutral("\n".join(filter(None, [evidence.command, evidence.note]))).split("\n")
         yield [painted(title, Ink.BOLD, colour), *("  " + line for line in lines)]
+
+
+def _output(failure: Failure | None, colour: bool) -> list[str]:
+    if failure is None or not failure.output:
+        return []
+    lines = neutral(failure.output).rstrip().split("\n")
+    return [painted("What the compiler printed", Ink.BOLD, colour), *("  " + s for s in lines)]
 
 
 def _sections(verdict: Verdict) -> Iterator[tuple[str, list[str]]]:
@@ -148,7 +160,10 @@ def _finding_line(finding: Finding) -> str:
 def _workaround_lines(verdict: Verdict) -> list[str]:
     if verdict.workarounds is None:
         return []
-    lines = [f"{shlex.join(found.flags)}: {found.observed}" for found in verdict.workarounds]
+    lines = [
+        f"{shlex.join(found.flags)}{for_tool(found)}: {found.observed}"
+        for found in verdict.workarounds
+    ]
     return lines or [no_workaround(verdict)]
 
 

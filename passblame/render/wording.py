@@ -1,6 +1,6 @@
 """Sentences that the terminal, the page and the comment share."""
 
-from passblame.verdict import Outcome, Releases, Verdict
+from passblame.verdict import Outcome, Releases, Verdict, Workaround
 
 
 def no_workaround(verdict: Verdict) -> str:
@@ -17,3 +17,8 @@ def no_workaround(verdict: Verdict) -> str:
 def no_fix(releases: Releases) -> str:
     """For a search that names no fix. Where it tried no release, its note says why."""
     return "No release was seen to fix it." if releases.tried else "No other release was tried."
+
+
+def for_tool(workaround: Workaround) -> str:
+    """Flags are the compiler's unless this says otherwise."""
+    return "" if workaround.tool == "iree-compile" else f" for {workaround.tool}"

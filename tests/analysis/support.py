@@ -4,7 +4,16 @@ from pathlib import Path
 import passblame
 
 CASES = Path(__file__).parents[1] / "cases"
-_REQUEST_KEYS = ("iree", "flags", "function", "inputs", "expected_outputs", "run", "timeout")
+_REQUEST_KEYS = (
+    "iree",
+    "flags",
+    "function",
+    "inputs",
+    "expected_outputs",
+    "run",
+    "timeout",
+    "pass_pipeline",
+)
 
 
 def cases(*groups):

@@ -23,6 +23,8 @@ def test_a_pass_that_fails_is_named(name):
     verdict = assert_as_labelled(name, **({"timeout": 8} if hangs else {}))
     assert verdict.failure.stage == "compile"
     assert verdict.evidence.command.startswith("iree-opt")
+    op = {"gather": "tensor.extract", "i4": "vector.maskedstore", "remat": "vector<70x96xf32>"}
+    assert op[name.removeprefix("crashes/").partition("-")[0]] in verdict.evidence.excerpt
 
 
 def test_the_table_has_the_tiles_and_both_counts():

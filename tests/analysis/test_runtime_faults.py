@@ -1,5 +1,7 @@
 """The real runtime, with probes."""
 
+import pytest
+
 import passblame
 from tests.analysis.support import assert_as_labelled
 
@@ -31,6 +33,13 @@ def test_a_buffer_that_is_lost_in_a_call():
 
 def test_a_fault_at_a_branch_has_no_trigger():
     assert assert_as_labelled("runtime/vm-branch-moves-live-ref").trigger is None
+
+
+@pytest.mark.slow
+def test_a_hang_on_one_device_is_the_runtimes_and_the_other_is_its_workaround():
+    verdict = assert_as_labelled("runtime/append-to-empty-hangs", workarounds=True, timeout=6)
+    first = verdict.workarounds[0]
+    assert (first.tool, first.flags) == ("iree-run-module", ("--device=local-sync",))
 
 
 def test_a_size_that_depends_on_data_comes_from_the_real_run():

@@ -2,6 +2,7 @@ import re
 
 from passblame.model.findings import BindingRow, DispatchRow, Finding, Kind
 from passblame.render import terminal
+from passblame.render.comment import comment
 from passblame.verdict import (
     Control,
     Coverage,
@@ -122,3 +123,16 @@ def test_users_text_cannot_steer_the_terminal():
 def test_colour_adds_nothing_but_colour():
     coloured = terminal(VERDICT, colour=True)
     assert coloured != shown() == re.sub(r"\x1b\[\d+m", "", coloured)
+
+
+def test_the_trigger_of_a_failed_pass_is_not_called_correct():
+    trigger = Trigger(name="maker", phase="flow", run=1, introduced="a cast")
+    failure = Failure(
+        stage="compile", kind="error", message="no", signature="", output="ld: sin", op="onnx.Sin"
+    )
+    changes = {"outcome": Outcome.PASS_FAILED, "trigger": trigger, "failure": failure}
+    verdict = VERDICT.model_copy(update=changes)
+    for text in (terminal(verdict), comment(verdict)):
+        assert "made what that pass rejects" in text
+        assert all(fact in text for fact in ("a cast", "ld: sin", "onnx.Sin"))
+        assert "itself correct" not in text

@@ -74,7 +74,9 @@ def test_output_flags_are_dropped_with_a_note(given, trusted):
         "--iree-preprocessing-pass-pipeline=builtin.module(iree-util-dump-module{path = x})",
         "--iree-a-future-flag=some/file",
         "--iree-a-future-spec-file=spec",
-        "--x86-asm-syntax=intel",
+        "--x86-lvi-load-opt-plugin=plugin.so",
+        "--sample-profile-file=profile",
+        "--view-slp-tree=true",
     ],
 )
 def test_flags_that_reach_outside_need_trust(flag):
@@ -104,6 +106,30 @@ def test_flags_that_reach_outside_need_trust(flag):
 def test_what_is_not_a_flag_is_refused_even_with_trust(given, cause):
     with pytest.raises(RequestError, match=cause):
         vet(given, trusted=True)
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--riscv-v-fixed-length-vector-lmul-max=8", "--x86-asm-syntax=intel", "--unroll-count=2"],
+)
+def test_llvms_tuning_flags_are_taken(flag):
+    assert vet([flag, TARGET], trusted=False).flags == (flag, TARGET)
+
+
+def test_the_releases_own_bitcode_stands_in_for_the_reporters(tmp_path):
+    flag = f"--iree-hip-bc-dir={tmp_path}"
+    assert vet([flag, TARGET], trusted=True).flags == (flag, TARGET)
+    for vetted in (vet([flag, TARGET], trusted=False), vet([f"{flag}/no", TARGET], trusted=True)):
+        assert vetted.flags == (TARGET,)
+        assert "--iree-hip-bc-dir" in vetted.notes[0]
+
+
+def test_dropped_flags_that_shape_the_compile_are_remembered_without_their_paths():
+    given = ["--iree-parameter-export=model=/a/w.irpa", "--compile-to=flow", "--mlir-timing"]
+    assert vet([*given, TARGET], trusted=False).withheld == (
+        "--iree-parameter-export=model=passblame-iree-parameter-export.irpa",
+        "--compile-to=flow",
+    )
 
 
 def test_a_trusted_path_is_found_from_the_job_folder(tmp_path, monkeypatch):
@@ -141,6 +167,13 @@ def test_no_flag_whose_help_names_a_file_is_let_through(version):
     assert len(risky) > 25
     assert risky & ordinary == set()
     assert len(ordinary) > 0.7 * len(described)
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_no_flag_of_llvm_that_takes_a_file_counts_as_tuning(version):
+    takers = re.findall(r"^  --([\w-]+)=<(?:file|dir|path)", help_of(version), re.MULTILINE)
+    assert len(takers) > 10
+    assert [name for name in takers if effect_of(name) is Effect.TUNING] == []
 
 
 @pytest.mark.parametrize("version", RELEASES)

@@ -48,7 +48,8 @@ def test_a_given_target_is_read_and_left_alone(flags, expected, runs):
 def test_a_missing_target_is_a_stated_assumption(flags):
     vetted = vet(flags, trusted=False)
     assert backends(vetted.flags) == ("llvm-cpu",)
-    assert len(vetted.assumptions) == 1
+    (assumption,) = vetted.assumptions
+    assert ("Plain iree-compile would reject" in assumption) == bool(flags)
 
 
 def test_the_default_target_keeps_a_given_cpu():

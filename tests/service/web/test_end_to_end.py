@@ -98,3 +98,18 @@ def test_wrong_values_get_a_map_with_no_expected_output(server, open_page):
     drawn = page.locator(".elements path.wrong").first.get_attribute("d")
     assert drawn.count("M") == elements["wrong"] > 0
     expect(page.locator("#coverage")).to_contain_text("result elements were compared")
+
+
+def test_a_failed_pass_is_shown_with_its_trigger(server, open_page):
+    page = open_page(server.url)
+    page.goto("/")
+    module = ROOT / "tests/cases/origins/sort-copied-to-the-stack/input.mlir"
+    page.get_by_label("Module", exact=True).fill(module.read_text())
+    submit_without_extras(page)
+
+    maker = "iree-codegen-iree-comprehensive-bufferize"
+    expect(page.locator("#answer .facts > div").first).to_contain_text(maker)
+    expect(page.locator("#pipeline li.trigger")).to_contain_text(maker)
+    expect(page.locator("#evidence")).to_contain_text("stablehlo.sort")
+    expect(page.get_by_role("link", name="trigger.diff")).to_be_visible()
+    expect(page.locator("#symptom")).to_contain_text("What the compiler printed")

@@ -1,0 +1,4 @@
+func.func @main(%x: f16) -> f16 {
+  %r = arith.mulf %x, %x : f16
+  return %r : f16
+}
