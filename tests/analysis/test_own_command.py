@@ -56,3 +56,14 @@ def test_a_file_of_several_modules_is_not_called_invalid():
     verdict = verdict_of(*CPU, "--split-input-file", module=f"{DOUBLE}\n// -----\n{DOUBLE}")
     assert verdict.outcome == "inconclusive"
     assert verdict.summary.startswith("Your command compiles")
+
+
+def test_a_dropped_flag_comes_back_if_the_failure_needs_it():
+    module = "func.func @main(%a: f64) -> f64 {\n%r = arith.mulf %a, %a : f64\nreturn %r : f64\n}"
+    flags = (*CPU, "--iree-input-demote-f64-to-f32=false", "--output-format=vm-c")
+    verdict = verdict_of(*flags, module=module)
+    assert "failed to legalize operation 'vm.mul.f64'" in verdict.failure.message
+    assert verdict.flags == flags
+    assert [note for note in verdict.notes if "--output-format" in note] == [
+        "The compile fails only with --output-format. Its files are not kept."
+    ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from passblame.analysis.origins.inquiry import Account, Inquiry, at, stemming_from
 from passblame.analysis.origins.lineage import Lineage, lineage_of, types_of
 from passblame.analysis.origins.past import Moment, Past, Unmade
-from passblame.compiler.flags import value_of
+from passblame.compiler.flags import is_on
 from passblame.compiler.phases import CONVERSION, LAST, Phase
 from passblame.compiler.snapshots import Dumps
 from passblame.compiler.snapshots.printed import read_printed
@@ -151,7 +151,7 @@ def invalid_before(inquiry: Inquiry) -> Account | None:
     problem = reader.ask(Verify(inquiry.given))
     if problem is None:
         return None
-    unverified = value_of(inquiry.job.flags, "verify") in ("false", "0")
+    unverified = not is_on(inquiry.job.flags, "verify", default=True)
     reported = any(error.text in problem for error in inquiry.failing.printed.errors)
     # The printer and the parser disagree now and then, which is no fault of a pass.
     if not (reported or (unverified and "' op " in problem)):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from passblame.compiler.flags.renames import for_release
-from passblame.compiler.flags.syntax import name_of, quoted, value_of, values_of, with_flags
+from passblame.compiler.flags.syntax import is_on, name_of, quoted, value_of, values_of, with_flags
 from passblame.errors import RequestError
 
 BACKENDS = "iree-hal-target-backends"
@@ -63,8 +63,7 @@ def runs_on_cpu(flags: Sequence[str]) -> bool:
 
 def links_statically(flags: Sequence[str]) -> bool:
     """Whether the kernels go into a library for an application to link, and not into the module."""
-    static = value_of(flags, "iree-llvmcpu-link-static") in ("true", "1")
-    return static and "llvm-cpu" in backends(flags)
+    return is_on(flags, "iree-llvmcpu-link-static") and "llvm-cpu" in backends(flags)
 
 
 def default_target(flags: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
