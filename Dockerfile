@@ -9,8 +9,9 @@ RUN python -m venv /opt/passblame \
 
 FROM ${BASE}
 # --iree-llvmcpu-link-embedded=false needs a system linker. This one links for every architecture.
+# llvm brings llvm-symbolizer, without which the frames of a crash have no names.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends lld \
+    && apt-get install --yes --no-install-recommends lld llvm \
     && rm -rf /var/lib/apt/lists/*
 RUN groupadd --gid 10001 passblame \
     && useradd --uid 10001 --gid 10001 --create-home passblame \

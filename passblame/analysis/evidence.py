@@ -56,8 +56,19 @@ def of_failure(inquiry: Inquiry, account: Account) -> tuple[Evidence, dict[str, 
         symbol = inquiry.step.scope.chain[-1][1]
         shown = _around(given, [*(f'"{op.name}"' for op in mentions), f'"{symbol}"'])
     if account.new_op:
-        shown += f"\n// The pass made this, and fails on it:\n{short(account.new_op.text, 420)}"
+        shown += f"\n// The pass left this, and fails on it:\n{short(account.new_op.text, 420)}"
     return Evidence(excerpt=shown, command=replayed.command, note=replayed.note), files
+
+
+def of_the_end(reader: Reader, last: Path, account: Account) -> Evidence | None:
+    """For a failure after the last pass, which cannot be replayed."""
+    positions = tuple(op.position for op in account.ops)
+    if not positions:
+        return None
+    try:
+        return Evidence(excerpt=reader.ask(Excerpt(last, (), positions, account.caption)))
+    except ReaderError:
+        return None
 
 
 def _around(text: str, hints: Sequence[str]) -> str:

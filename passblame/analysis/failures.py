@@ -1,5 +1,6 @@
 """A compile that crashed, hung or reported an error."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from passblame.analysis import evidence
@@ -22,12 +23,14 @@ from passblame.analysis.origins.inquiry import at
 from passblame.analysis.timelines import Passes
 from passblame.compiler.phases import CONVERSION, KERNEL_SOURCES, LAST
 from passblame.compiler.snapshots import Dumps, FailingPass, Undecided
+from passblame.compiler.snapshots.diagnostics import first_error
+from passblame.compiler.snapshots.printed import read_printed
 from passblame.model.judgements import Bad
 from passblame.progress import Progress, Stage
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.search.blame import blame
-from passblame.verdict import Culprit, Outcome, PassStatus, Trigger
+from passblame.verdict import Culprit, Failure, Outcome, PassStatus, Trigger
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
 _EXITS_WITH_0 = (
@@ -48,9 +51,7 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
             summary = "The module has no public function, so there is nothing to compile."
             return Conclusion(Outcome.INPUT_AT_FAULT, summary, failure=failing.failure)
         if failing.failure and LAST in facts.compilation.phases:
-            return replace(
-                undecided(failing), explanation=account_of_the_end(facts.reader, facts.dumps)
-            )
+            return _after_the_last_pass(facts, undecided(failing), failing.failure)
         return undecided(failing)
     # Where the compiler objects to an op, an earlier pass may have broken it.
     earlier = _earlier_divergence(facts, failing) if failing.op else None
@@ -71,6 +72,42 @@ def undecided(failing: Undecided) -> Conclusion:
         failure=failing.failure,
         explanation=tuple(f"The tools printed: {line}" for line in failing.words),
     )
+
+
+def _after_the_last_pass(facts: Facts, conclusion: Conclusion, failure: Failure) -> Conclusion:
+    last = facts.compilation.phases[LAST]
+    account = account_of_the_end(facts.reader, facts.dumps)
+    shown = evidence.of_the_end(facts.reader, last, account)
+    return replace(
+        conclusion,
+        failure=_traced(failure, account),
+        explanation=account.explanation,
+        evidence=shown,
+        files={"before.mlir": evidence.readable(facts.reader, last)} if shown else {},
+    )
+
+
+def _traced(failure: Failure, account: Account) -> Failure:
+    written = account.written
+    return failure.model_copy(
+        update={
+            "output": failure.output or account.frames,
+            "op": written and written.title,
+            "location": written and written.key.location,
+        }
+    )
+
+
+def _of_the_whole_compile(failing: FailingPass, dumps: Dumps | None) -> Iterator[str]:
+    """Sentences on what the reporter sees of the compile, and the failing pass does not tell."""
+    if dumps is None:
+        return
+    finished = dumps.compilation.finished
+    own = {error.text for error in failing.printed.errors}
+    if own and any(error.text not in own for error in read_printed(finished.stderr).errors[:1]):
+        yield _sentence(f"iree-compile first prints another error: {first_error(finished)}")
+    if finished.status == 0:
+        yield _EXITS_WITH_0
 
 
 def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
@@ -119,23 +156,14 @@ def failed_pass(reader: Reader, failing: FailingPass, dumps: Dumps | None = None
         name, phase, run = maker.step.pass_name, maker.step.phase, maker.passes.run_of(maker.index)
         trigger = Trigger(name=name, phase=phase, run=run, introduced=account.made)
         statuses = _with_the_maker(statuses, failing, maker)
-    written = account.written
-    failure = failing.failure.model_copy(
-        update={
-            "output": failing.failure.output or account.frames,
-            "op": written and written.title,
-            "location": written and written.key.location,
-        }
-    )
-    goes_on = dumps is not None and dumps.compilation.finished.status == 0
     return Conclusion(
         Outcome.PASS_FAILED,
         _headline(failing, culprit, trigger, account),
         culprit=culprit,
         trigger=trigger,
         findings=account.findings,
-        failure=failure,
-        explanation=(*account.explanation, *([_EXITS_WITH_0] if goes_on else [])),
+        failure=_traced(failing.failure, account),
+        explanation=(*account.explanation, *_of_the_whole_compile(failing, dumps)),
         evidence=shown,
         files=files,
         passes=statuses,
@@ -161,9 +189,7 @@ def _headline(
     if failure.kind == "error" and not failing.printed.errors:
         verb = "fails without a message"
     elif failure.kind == "error" and not (account.lead and account.ending):
-        place = failing.printed.errors[0].location
-        told = f"{place}: " if place and place in account.lead else ""
-        cause = f": {failure.message.removeprefix(told)}"
+        cause = failure.message
     if trigger:
         said = f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}"
     elif account.lead:
@@ -171,9 +197,15 @@ def _headline(
     elif account.ending:
         said = f"{where_is(culprit)} {verb}"
     else:
-        place = f"your {at(account.written)}" if account.written and not cause else culprit.scope
+        place = str(culprit.scope)
+        if account.written and not (account.ops or account.new_op):
+            place = f"the kernel of your {at(account.written)}"
+        elif account.written and not cause:
+            place = f"your {at(account.written)}"
         said = f"{where_is(culprit)} {verb} on {place}"
-    return _sentence(f"{said}{rate}{cause}")
+    if cause and (location := failing.printed.errors[0].location) and location in said:
+        cause = cause.removeprefix(f"{location}: ")
+    return _sentence(f"{said}{rate}: {cause}" if cause else f"{said}{rate}")
 
 
 def _sentence(text: str) -> str:

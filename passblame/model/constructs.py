@@ -1,5 +1,6 @@
 """What the parent may ask the reader about the constructs that a compile failure is about."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -60,6 +61,12 @@ class Mention:
     text: str
     """In generic form, without its location."""
 
+    @property
+    def signature(self) -> str | None:
+        """Such as `(f32) -> f32`. None if the text was cut short."""
+        printed = re.fullmatch(r".* : (\(.*\) -> \S.*)", self.text, re.DOTALL)
+        return printed[1] if printed else None
+
 
 @dataclass(frozen=True)
 class Match:
@@ -74,6 +81,23 @@ class FindMention(Question[Match | None]):
     path: Path
     scope: Address
     mention: Mention
+
+
+@dataclass(frozen=True)
+class FindSource(Question[OpSeen | None]):
+    """For an op that a pass made: the one at its place that has the most in common with it."""
+
+    path: Path
+    scope: Address
+    made: Mention
+
+
+@dataclass(frozen=True)
+class FindKernel(Question[Holder | None]):
+    """The one function that has this name, or whose executable has."""
+
+    path: Path
+    symbol: str
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """What a compile failure is about, and which earlier pass made that."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from passblame.analysis.origins import crashes, directives, limits, ops
 from passblame.analysis.origins.inquiry import Account, Inquiry
 from passblame.analysis.origins.past import Moment, Past
 from passblame.compiler.snapshots import Dumps
 from passblame.errors import SetupError
+from passblame.model.constructs import OpSeen
 from passblame.sandbox.reader import Reader, ReaderError
 
 __all__ = ["Account", "Inquiry", "Moment", "Past", "account_of", "account_of_the_end"]
@@ -21,22 +23,30 @@ _KINDS: tuple[Callable[[Inquiry], Account | None], ...] = (
     ops.made_by_the_pass,
     directives.rejected_annotation,
     ops.rejected_op,
+    ops.rejected_function,
 )
 
 
 def account_of(inquiry: Inquiry) -> Account:
     try:
-        return next(filter(None, (kind(inquiry) for kind in _KINDS)), Account())
+        account = next(filter(None, (kind(inquiry) for kind in _KINDS)), Account())
+        return replace(account, written=account.written or _behind_the_kernel(inquiry, account))
     except (ReaderError, SetupError) as error:
         return Account(explanation=(_gave_up(error),))
 
 
-def account_of_the_end(reader: Reader, dumps: Dumps) -> tuple[str, ...]:
-    """Sentences on a failure that comes after the last pass."""
+def account_of_the_end(reader: Reader, dumps: Dumps) -> Account:
+    """Of a failure that comes after the last pass."""
     try:
-        return tuple(filter(None, [ops.left_over(reader, dumps)]))
+        return ops.left_over(reader, dumps)
     except (ReaderError, SetupError) as error:
-        return (_gave_up(error),)
+        return Account(explanation=(_gave_up(error),))
+
+
+def _behind_the_kernel(inquiry: Inquiry, account: Account) -> OpSeen | None:
+    """Where no one op can be followed back, the kernel that fails still can."""
+    functions = (op.holder.function for op in account.ops)
+    return inquiry.past.behind_kernel(next(functions, None) or inquiry.step.scope.executable)
 
 
 def _gave_up(error: Exception) -> str:

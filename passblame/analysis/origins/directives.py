@@ -97,6 +97,11 @@ def spelled(annotation: Annotation) -> str:
     return short(value, _VALUE_WIDTH)
 
 
+def _rank_as_root(tiles: Annotation) -> tuple[bool, int]:
+    """A kernel's root op does its work, and has the fullest configuration."""
+    return tiles.op.key.name not in ("linalg.fill", "linalg.copy"), len(tiles.value)
+
+
 def tile_sizes(inquiry: Inquiry, until: Moment, function: str | None) -> Iterator[str]:
     """Sentences on the configuration that a kernel had at that moment, or had last before it."""
     passes = until.passes
@@ -107,8 +112,7 @@ def tile_sizes(inquiry: Inquiry, until: Moment, function: str | None) -> Iterato
         every = inquiry.reader.ask(ListAnnotations(moment.snapshot, (), function))
         configs = (found for found in every if found.directive is Directive.TILES)
         if tiles := [found for found in configs if re.search(r"\[\d", found.value)]:
-            # The kernel's root op has the fullest one.
-            root = max(tiles, key=lambda found: len(found.value))
+            root = max(tiles, key=_rank_as_root)
             writer = writer_of(inquiry, root, moment)
             by = {Unmade.IN_THE_INPUT: ", which your input sets", Unmade.UNKNOWN: ""}
             who = (

@@ -1,6 +1,5 @@
 """What is known of a failing pass, and the form of an answer to what its failure is about."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from pathlib import Path
 from passblame.analysis.origins.past import Moment, Past
 from passblame.compiler.job import Job
 from passblame.compiler.snapshots import FailingPass, Replay, Step
-from passblame.model.constructs import FindMention, ListOps, Match, Mention, OpSeen
+from passblame.model.constructs import FindMention, FindSource, Match, Mention, OpSeen
 from passblame.model.findings import Finding
 from passblame.sandbox.reader import Reader
 
@@ -83,16 +82,8 @@ class Inquiry:
         return self.reader.ask(FindMention(self.given, self.step.scope.address, mention))
 
     def likely_source(self, made: Mention) -> list[OpSeen]:
-        """For an op that the pass made: the one at its place that is most like it."""
-        if made.location is None:
-            return []
-        ops = self.reader.ask(ListOps(self.given, self.step.scope.address, made.location))
-        words = _words(made.text)
-        return sorted(ops, key=lambda op: -len(words & _words(f"{op.title} {op.key.types}")))[:1]
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
+        found = self.reader.ask(FindSource(self.given, self.step.scope.address, made))
+        return [found] if found else []
 
 
 def at(op: OpSeen) -> str:

@@ -49,6 +49,8 @@ def lineage_of(past: Past, op: OpSeen) -> Lineage:
         # Some backends strip the locations, which the op's earlier forms still have.
         op, until, location = old, found.previous, old.key.location or location
     written = past.written_at(location, op.holder.location, name=op.key.name)
+    if written is None and maker is Unmade.IN_THE_INPUT:
+        written = op
     return Lineage(op, maker, tuple(changes), written)
 
 

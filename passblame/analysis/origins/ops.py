@@ -20,7 +20,9 @@ from passblame.model.constructs import (
 )
 from passblame.sandbox.reader import Reader
 
-_UNDEFINED = re.compile(r"undefined (?:\w+ )?(?:symbol: |reference to `)(\w+)")
+_UNDEFINED = re.compile(
+    r"(?:undefined (?:\w+ )?(?:symbol: |reference to `)|unresolved external function ')(\w+)"
+)
 _USUAL_ELEMENTS = re.compile(r"i1|i32|f32|!.*")
 # Nearly any pass makes constants, and every kernel has an interface.
 _EVERYWHERE = re.compile(r".*\.constant|hal\.interface\..*")
@@ -40,17 +42,19 @@ def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
         return replace(account, explanation=(*account.explanation, *_old_elements(inquiry, op)))
     if lineage.first.elements != op.elements:
         return account  # It may be fine with the types that the reporter gave it.
-    targetless = inquiry.step.phase in (CONVERSION, Phase.PIPELINE)
-    lacking = "IREE does not support it in this form" if targetless else None
-    return replace(
-        account, lead=f"{account.lead}, and {lacking or 'this target does not support it'}"
-    )
+    if inquiry.step.phase in (CONVERSION, Phase.PIPELINE):
+        lacking = "IREE does not support it in this form"
+    elif op.holder.executable:
+        lacking = "this target does not support it"
+    else:
+        lacking = "this target does not support it outside a kernel"
+    return replace(account, lead=f"{account.lead}, and {lacking}")
 
 
 def _lineage(inquiry: Inquiry, op: OpSeen) -> Lineage:
     lineage = lineage_of(inquiry.past, op)
     written = lineage.written or inquiry.past.written_at(inquiry.error_location)
-    return replace(lineage, written=written)
+    return replace(lineage, written=written or inquiry.past.behind_kernel(op.holder.function))
 
 
 def _old_elements(inquiry: Inquiry, op: OpSeen) -> tuple[str, ...]:
@@ -114,7 +118,8 @@ def made_by_the_pass(inquiry: Inquiry) -> Account | None:
         said = "The IR is valid before this pass, and the verifier refuses what the pass leaves."
     else:
         said = f"The IR that the pass got has no such {mention.name}: the pass made it itself."
-    noted = filter(None, map(inquiry.find, inquiry.failing.printed.errors[0].mentions))
+    others = (one for one in inquiry.failing.printed.errors[0].mentions if one != mention)
+    noted = filter(None, map(inquiry.find, others))
     ops = [one.op for one in noted if not one.op.holds_code] or inquiry.likely_source(mention)
     return Account(
         ops=ops,
@@ -128,7 +133,8 @@ def made_by_the_pass(inquiry: Inquiry) -> Account | None:
 
 def missing_symbol(inquiry: Inquiry) -> Account | None:
     """The linker names a function that some op was lowered to."""
-    undefined = _UNDEFINED.search("\n".join(inquiry.failing.printed.words))
+    printed = inquiry.failing.printed
+    undefined = _UNDEFINED.search("\n".join([*printed.words, *(e.text for e in printed.errors)]))
     if undefined is None:
         return None
     symbol = undefined[1]
@@ -136,13 +142,22 @@ def missing_symbol(inquiry: Inquiry) -> Account | None:
     if op is None:
         return Account(explanation=(f"No op names {symbol}, so LLVM added the call to it.",))
     written = inquiry.past.written_at(op.key.location, op.holder.location)
-    subject = f"Your {at(written)}" if written else at(op)
+    calls = f"Your {at(written)} becomes a call to" if written else "A kernel calls"
     return Account(
         ops=[op],
         caption=f"This becomes the call to {symbol}:",
         written=written,
-        lead=f"{subject} becomes a call to {symbol}, which the libraries of this target lack",
+        lead=f"{calls} {symbol}, which the libraries of this target lack",
     )
+
+
+def rejected_function(inquiry: Inquiry) -> Account | None:
+    """An error about a function of the host is about its head, such as a type in its signature."""
+    mentions = [op for error in inquiry.failing.printed.errors[:1] for op in error.mentions]
+    match = inquiry.find(mentions[0]) if mentions else None
+    if match is None or not match.op.holder.function or match.op.holder.executable:
+        return None
+    return Account(ops=[match.op])
 
 
 def invalid_before(inquiry: Inquiry) -> Account | None:
@@ -165,19 +180,21 @@ def invalid_before(inquiry: Inquiry) -> Account | None:
     return Account(maker=maker, made=made, lead=f"leaves {made}", explanation=said)
 
 
-def left_over(reader: Reader, dumps: Dumps) -> str | None:
-    """For a failure after the last pass: a sentence on where the op that it prints comes from."""
+def left_over(reader: Reader, dumps: Dumps) -> Account:
+    """For a failure after the last pass: the op that it prints, and where that comes from."""
     errors = read_printed(dumps.compilation.finished.stderr).errors
     mention = next((op for error in errors[:1] for op in error.mentions), None)
     match = (
         reader.ask(FindMention(dumps.compilation.phases[LAST], (), mention)) if mention else None
     )
     if match is None or match.op.holds_code:
-        return None
+        return Account()
     passes = dumps.phase(LAST)
     lineage = lineage_of(Past(reader, Moment(passes, len(passes.steps) - 1), dumps), match.op)
     op = stemming_from(match.op.title, lineage.written)
     if isinstance(lineage.maker, Moment):
-        return f"The error is about {op}, which {lineage.maker.step.pass_name} created."
-    own = ", which is in your input" if lineage.maker is Unmade.IN_THE_INPUT else ""
-    return f"The error is about {op}{own}."
+        origin = f", which {lineage.maker.step.pass_name} created"
+    else:
+        origin = ", which is in your input" if lineage.maker is Unmade.IN_THE_INPUT else ""
+    said = f"The error is about {op}{origin}."
+    return Account(ops=[match.op], written=lineage.written, explanation=(said,))

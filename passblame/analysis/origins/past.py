@@ -9,7 +9,7 @@ from pathlib import Path
 from passblame.analysis.timelines import Passes, Phases
 from passblame.compiler.phases import KERNEL_SOURCES, Phase
 from passblame.compiler.snapshots import Dumps, PassList, Step
-from passblame.model.constructs import Holder, ListOps, OpSeen
+from passblame.model.constructs import FindKernel, Holder, ListOps, OpSeen
 from passblame.model.judgements import Bad, Good, Judgement, Unknown
 from passblame.model.scenario import Snapshot
 from passblame.progress import Progress, Stage
@@ -80,6 +80,12 @@ class Past:
                 # An exporter may give several ops one place.
                 return max(found, key=lambda op: op.key.name == name)
         return None
+
+    def behind_kernel(self, symbol: str | None) -> OpSeen | None:
+        """The reporter's op that a kernel was formed around. Some backends strip its location."""
+        sources = self.dumps.compilation.phases.get(KERNEL_SOURCES) if self.dumps else None
+        kernel = self.reader.ask(FindKernel(sources, symbol)) if sources and symbol else None
+        return self.written_at(kernel.location) if kernel else None
 
     def maker(self, find: Finder, until: Moment | None = None) -> Moment | Unmade:
         """The step since which the construct has been there, up to `until`.

@@ -30,7 +30,8 @@ _BAD_VALUE = re.compile(r"^\S+: for the (-[\w-]+) option: (.*)", re.MULTILINE)
 _LATE_REFUSAL = re.compile(
     r"error: (target backend '.*' not registered.*|unregistered device alias.*"
     r"|unknown custom value for.*|(?:Unknown|missing) \w+ target.*|.*did you forget to pass.*)"
-    r"|^(Unknown CPU for target architecture.*|Default target backend not registered.*)",
+    r"|^(Unknown CPU for target architecture.*|Default target backend not registered.*"
+    r"|LLVM ERROR: createTargetMachine.*)",
     re.MULTILINE,
 )
 

@@ -1,7 +1,7 @@
 """Lists the passes of one phase, or of one executable, and finds the one that failed."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -73,7 +73,9 @@ class Dumps:
         finished, phase = compilation.finished, compilation.failed_phase
         if phase or finished.ending is Ending.LIMIT:
             candidates = routes(compilation, phase) if phase else ()
-            return find_site(finished, candidates, compilation.rerun)
+            # Naming the frames of a crash takes seconds, and these runs are only counted.
+            rerun = partial(compilation.rerun, "--disable-symbolication")
+            return find_site(finished, candidates, rerun)
         if finished.ending is Ending.TIMEOUT:
             return Undecided("the time ran out after the last pass, while writing the module")
         reason = "the compiler fails after the last pass, while it writes the module"

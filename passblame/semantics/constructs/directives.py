@@ -45,7 +45,7 @@ def _is_set_by_hand(node: Node, sought: Annotation) -> bool:
     given = node.op.text("compilation_info")
     if given is None or sought.directive not in (Directive.TILES, Directive.PIPELINE):
         return False
-    return node.op.location == sought.op.key.location or sought.value.partition("<")[2] in given
+    return node.place == sought.op.key.location or sought.value.partition("<")[2] in given
 
 
 def _kind_of(annotation: Annotation) -> str:

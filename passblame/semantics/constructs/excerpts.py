@@ -18,6 +18,8 @@ _WIDTH_IN_QUESTION = 420
 _STRUCTURED = re.compile(r"(linalg|iree_linalg_ext|stablehlo|tm_tensor)\..*|tensor\.(pad|generate)")
 _PLUMBING = re.compile(
     r"(arith|affine|index|hal|util|func|scf|cf|llvm\.mlir|torch\.constant|iree_tensor_ext)\..*"
+    r"|llvm\.(load|store|getelementptr|extractvalue|intr\.assume|br|cond_br)|gpu\.\w+_id"
+    r"|stream\.timepoint\..*"
     r"|tensor\.(empty|dim)|memref\.assume_alignment|.*\.(yield|return|terminator)"
 )
 _NOISE = re.compile(
@@ -55,7 +57,8 @@ def excerpt(session: Session, question: Excerpt) -> str:
 def _called(node: Node) -> str:
     if node.op.symbol:
         return f"{node.op.name} @{node.op.symbol}"
-    return f"the {node.op.name} at {node.op.location}" if node.op.location else node.op.name
+    placed = node.place and not node.place.endswith(":0:0")
+    return f"the {node.op.name} at {node.place}" if placed else f"a {node.op.name}"
 
 
 def _chief_ops(listing: Listing, scope: Node) -> list[Node]:
@@ -69,7 +72,7 @@ def _chief_ops(listing: Listing, scope: Node) -> list[Node]:
 
 
 def _is_constant(node: Node) -> bool:
-    return ".constant" in node.op.name and not node.op.name.endswith(".load")
+    return re.search(r"\.constant(?!s|\.load)", node.op.name) is not None
 
 
 def _with_its_body(node: Node) -> Node:

@@ -14,6 +14,8 @@ from passblame.semantics.session import Session
 
 _FUNCTION = re.compile(r".*\.(func|initializer)")
 _HOLDS_FUNCTIONS = re.compile(r".*\.(module|executable|executable\.(variant|source))")
+# A name that holds no file, and comes before the files of the calls that were inlined around it.
+_NAMED_PLACE = re.compile(r'[^"]*("(?:[^"\\]|\\.)+")(?![:(])')
 _CALLEES = ("callee", "call_target_name")
 
 
@@ -44,6 +46,12 @@ class Node:
         return next((node for node in self.outwards() if node.is_function), None)
 
     @cached_property
+    def place(self) -> str | None:
+        """Its file and line. Exporters such as JAX's may give it only a name."""
+        named = _NAMED_PLACE.match(str(self.op.raw.location))
+        return f"loc({named[1]})" if named else self.op.location
+
+    @cached_property
     def types(self) -> str:
         operands = ", ".join(type_.text for type_ in self.op.operand_types)
         results = ", ".join(type_.text for type_ in self.op.result_types)
@@ -53,7 +61,7 @@ class Node:
     def key(self) -> OpKey:
         attributes = repr(sorted(self.op.attributes.items())).encode()
         digest = hashlib.blake2s(attributes, digest_size=8).hexdigest()
-        return OpKey(self.op.name, self.op.location, self.types, digest)
+        return OpKey(self.op.name, self.place, self.types, digest)
 
     @cached_property
     def callee(self) -> str | None:
@@ -66,7 +74,7 @@ class Node:
         executable, function = next(executables, None), self.function
         if function is None:
             return Holder(executable)
-        return Holder(executable, function.op.symbol, function.op.location if executable else None)
+        return Holder(executable, function.op.symbol, function.place if executable else None)
 
     @cached_property
     def seen(self) -> OpSeen:

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 
 from passblame.model import constructs
-from passblame.model.constructs import Match, Mention, OpSeen
+from passblame.model.constructs import Holder, Match, Mention, OpSeen
 from passblame.semantics.constructs.listing import Listing, Node, elements_of
 from passblame.semantics.ir import ParseError
 from passblame.semantics.ir.types import function_types
 from passblame.semantics.session import Session
 
-_SIGNATURE = re.compile(r".* : (\(.*\) -> \S.*)", re.DOTALL)
 _TYPES_ARE_ITS_MEANING = re.compile(r".*(cast|\.constant)")
 
 
@@ -31,12 +30,12 @@ def find_mention(session: Session, question: constructs.FindMention) -> Match | 
 
 
 def _has_its_elements(node: Node, mention: Mention) -> bool:
-    printed = _SIGNATURE.fullmatch(mention.text)
+    printed = mention.signature
     if printed is None:
         return True  # The compiler crashed as it printed them.
     if _TYPES_ARE_ITS_MEANING.fullmatch(mention.name):
         return False
-    operands, results = function_types(printed[1])
+    operands, results = function_types(printed)
     return elements_of([*operands, *results]) == node.seen.elements
 
 
@@ -83,25 +82,17 @@ def list_ops(session: Session, question: constructs.ListOps) -> list[OpSeen]:
     if question.op_class:
         spelled = _letters(question.op_class.removesuffix("Op"))
         return [node.seen for node in nodes if _letters(node.op.name).endswith(spelled)]
-    return [node.seen for node in nodes if node.op.location == question.location]
+    return [node.seen for node in nodes if node.place == question.location]
 
 
 def _letters(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def find_caller(session: Session, question: constructs.FindCaller) -> OpSeen | None:
-    listing = Listing.of(session, question.path)
-    # The C library has each function for doubles, and with an `f` for floats.
-    stems = {question.symbol, question.symbol.removesuffix("f")}
-    names = {f"llvm.intr.{stem}" for stem in stems} | ({"llvm.frem"} if "fmod" in stems else set())
-    element = "f64" if len(stems) == 1 else "f32"
-    found = [
-        node.seen
-        for node in listing.inside(listing.at(question.scope))
-        if node.op.name in names or (node.op.name == "llvm.call" and node.callee == question.symbol)
-    ]
-    return max(found, key=lambda op: element in op.elements, default=None)
+def find_kernel(session: Session, question: constructs.FindKernel) -> Holder | None:
+    holders = (node.holder for node in Listing.of(session, question.path).functions((), None))
+    named = {one for one in holders if question.symbol in (one.function, one.executable)}
+    return named.pop() if len(named) == 1 else None
 
 
 def verify(session: Session, question: constructs.Verify) -> str | None:
