@@ -188,7 +188,7 @@ def _headline(
     verb, cause = account.ending or _VERBS[failure.kind], ""
     if failure.kind == "error" and not failing.printed.errors:
         verb = "fails without a message"
-    elif failure.kind == "error" and not (account.lead and account.ending):
+    elif failure.kind == "error" and not account.says_why:
         cause = failure.message
     if trigger:
         said = f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}"

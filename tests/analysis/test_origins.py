@@ -17,6 +17,7 @@ TOLD = [
     ("copy-outside-the-workgroups", "linalg.generic", "the pass gets through"),
     ("sort-copied-to-the-stack", "memref<1x50000xf32>", "<distribution = [1, 0]"),
     ("hoisted-stack-buffer-petabytes", "memref<9007199254740991xf32>", "more than any device"),
+    ("torch-mm-shapes-clash", "torch.aten.mm", "may be in your input, which gives the op its"),
     *(
         pytest.param(*case, marks=slow)
         for case in [
@@ -32,6 +33,12 @@ TOLD = [
             ("vulkan-dynamic-sort-padded", "memref.alloc()", "the limit is 16,384 bytes"),
             ("cuda-dynamic-sort-silent-stack", "9007199254740991", "more than any device"),
             ("rocm-stack-frame-exits-with-0", "llvm.alloca", "still exits with status 0"),
+            ("i128-division-undefined-symbol", "llvm.sdiv", "arith.divsi at input.mlir:7:10"),
+            ("scan-with-a-named-location", "memref<8x40000xf32>", 'scan at loc("cumsum_1")'),
+            ("vulkan-pack-not-tiled", "linalg.pack", "on the kernel of your linalg.pack at"),
+            ("unranked-signature", "@main(%arg0: tensor<*xf32>)", "unranked tensor types"),
+            ("undeclared-device", "linalg.generic", "promised device that was not declared"),
+            ("f4-result-has-no-element-type", "stream.tensor.export", "leaves invalid IR"),
             ("rocm-attention-tile-misfit", "lowering_config", "writes the lowering_config"),
         ]
     ),
@@ -90,6 +97,14 @@ def test_a_failure_after_the_last_pass_says_where_its_op_comes_from():
     assert (verdict.outcome, verdict.culprit, verdict.trigger) == ("unexplained", None, None)
     assert "failed to legalize operation 'complex.bitcast'" in verdict.summary
     assert "iree-stream-encode-host-tensors created" in verdict.explanation[0]
+    assert "complex.bitcast" in verdict.evidence.excerpt
+
+
+def test_a_triple_that_llvm_lacks_is_a_mistake_in_the_flags():
+    module = (CASES / "origins/pack-becomes-huge-vector/input.mlir").read_text()
+    flags = ["--iree-hal-target-backends=llvm-cpu", "--iree-llvmcpu-target-triple=foo-bar"]
+    with pytest.raises(passblame.RequestError, match="createTargetMachine"):
+        passblame.bisect(passblame.Request(module=module, flags=flags))
 
 
 def test_the_reporters_own_pipeline_has_a_trigger_too():

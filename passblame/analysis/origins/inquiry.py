@@ -36,6 +36,11 @@ class Account:
     frames: str | None = None
     """Where a pass that hangs was found."""
 
+    @property
+    def says_why(self) -> bool:
+        """Whether the headline can do without the compiler's own message."""
+        return bool(self.lead and self.ending) and self.new_op is None
+
 
 @dataclass(frozen=True)
 class Inquiry:

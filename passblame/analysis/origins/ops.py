@@ -15,6 +15,7 @@ from passblame.model.constructs import (
     FindCaller,
     FindMention,
     Holder,
+    Mention,
     OpSeen,
     Verify,
 )
@@ -24,6 +25,9 @@ _UNDEFINED = re.compile(
     r"(?:undefined (?:\w+ )?(?:symbol: |reference to `)|unresolved external function ')(\w+)"
 )
 _USUAL_ELEMENTS = re.compile(r"i1|i32|f32|!.*")
+_STATIC_SHAPE = re.compile(r"tensor<(\d+(?:x\d+)*)x[a-z]")
+_TORCH = re.compile(r"tensor<\[([\d,]+)\]")
+_ABOUT_SHAPES = re.compile(r"\b(shapes?|dimensions?|sizes?)\b")
 # Nearly any pass makes constants, and every kernel has an interface.
 _EVERYWHERE = re.compile(r".*\.constant|hal\.interface\..*")
 
@@ -126,9 +130,23 @@ def made_by_the_pass(inquiry: Inquiry) -> Account | None:
         caption="The pass got this:",
         new_op=mention,
         written=inquiry.past.written_at(mention.location, name=mention.name),
+        lead=_own_shapes(inquiry, mention) if invalid else "",
         ending="leaves invalid IR" if invalid else "",
         explanation=(said,),
     )
+
+
+def _own_shapes(inquiry: Inquiry, invalid: Mention) -> str:
+    """A front end's op, or a cast, can hide from the verifier that the reporter's shapes clash."""
+    shapes = list(dict.fromkeys(_STATIC_SHAPE.findall(invalid.signature or "")))
+    if len(shapes) < 2 or not _ABOUT_SHAPES.search(inquiry.failing.printed.errors[0].text):
+        return ""
+    source = inquiry.past.source.read_text(errors="replace")
+    own = {*_STATIC_SHAPE.findall(source), *(s.replace(",", "x") for s in _TORCH.findall(source))}
+    if not own.issuperset(shapes):
+        return ""
+    listed = f"{', '.join(shapes[:-1])} and {shapes[-1]}"
+    return f"The mistake may be in your input, which gives the op its shapes {listed}"
 
 
 def missing_symbol(inquiry: Inquiry) -> Account | None:

@@ -122,3 +122,60 @@ def test_an_excerpt_stays_in_the_function_that_the_pass_ran_on(snapshot):
     shown = answer(ask.Excerpt(path, (0,), (), ""))
     assert "util.initializer" in shown
     assert ("math.sin" in shown, "math.cos" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("written", "place"),
+    [
+        ('"sum"', 'loc("sum")'),
+        ('callsite("a at b" at "m.mlir":1:1)', 'loc("a at b")'),
+        ('"sum"("dir/m.py":3:4)', "m.py:3:4"),
+        ('callsite("m.py":3:4 at "main")', "m.py:3:4"),
+    ],
+)
+def test_an_op_without_a_file_is_placed_by_its_name(snapshot, written, place):
+    assert last_op(snapshot(f"%a = math.sin %x : f32 loc({written})"), place).title == "math.sin"
+
+
+@pytest.mark.parametrize(
+    ("symbol", "caller"),
+    [
+        ("__divti3", "llvm.sdiv"),
+        ("__udivti3", None),
+        ("__truncsfbf2", "llvm.fptrunc"),
+        ("__truncsfhf2", None),
+        ("__fixsfti", "llvm.fptosi"),
+        ("fmodf", "llvm.frem"),
+        ("sinf", "llvm.intr.sin"),
+        ("cosf", None),
+    ],
+)
+def test_a_routine_of_a_library_is_traced_to_the_op_that_needs_it(snapshot, symbol, caller):
+    path = snapshot(
+        "%w = llvm.fptosi %x : f32 to i128",
+        "%q = llvm.sdiv %w, %w : i128",
+        "%u = llvm.udiv %n, %n : i32",
+        "%t = llvm.fptrunc %x : f32 to bf16",
+        "%r = llvm.frem %x, %x : f32",
+        "%s = llvm.intr.sin(%x) : (f32) -> f32",
+    )
+    found = answer(ask.FindCaller(path, (), symbol))
+    assert (found and found.title) == caller
+
+
+@pytest.mark.parametrize(
+    ("location", "types", "source"),
+    [
+        ("m.mlir:1:1", "(f32) -> vector<4xf16>", "arith.truncf"),
+        ("m.mlir:1:1", "(i32) -> i32", "arith.sitofp"),
+        (None, "(f16) -> f16", "arith.truncf"),
+        (None, "(i32) -> f32", None),
+    ],
+)
+def test_a_new_op_is_traced_to_its_source_by_its_types(snapshot, location, types, source):
+    path = snapshot(
+        f"%a = arith.sitofp %n : i32 to f32 {HERE}", f"%b = arith.truncf %a : f32 to f16 {HERE}"
+    )
+    made = Mention("vm.cast", location, f'%1 = "vm.cast"(%0) : {types}')
+    found = answer(ask.FindSource(path, (), made))
+    assert (found and found.title) == source
