@@ -94,7 +94,8 @@ class Script:
                 break
             ends[phase] = self.write(source)
         self._kernel = ScriptedPasses(self, PHASES[-3], "", kernel)
-        finished = SimpleNamespace(ending=Ending.ERROR if self._failed else Ending.OK)
+        ending = Ending.ERROR if self._failed else Ending.OK
+        finished = SimpleNamespace(ending=ending, status=int(ending is Ending.ERROR))
         self.compilation = SimpleNamespace(job=self.job, phases=ends, finished=finished)
 
     def write(self, state):
