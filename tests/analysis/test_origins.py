@@ -37,6 +37,7 @@ TOLD = [
             ("scan-with-a-named-location", "memref<8x40000xf32>", 'scan at loc("cumsum_1")'),
             ("vulkan-pack-not-tiled", "linalg.pack", "on the kernel of your linalg.pack at"),
             ("unranked-signature", "@main(%arg0: tensor<*xf32>)", "unranked tensor types"),
+            ("constant-that-cannot-be-evaluated", "math.erfc", "backend that evaluates constants"),
             ("undeclared-device", "linalg.generic", "promised device that was not declared"),
             ("f4-result-has-no-element-type", "stream.tensor.export", "leaves invalid IR"),
             ("rocm-attention-tile-misfit", "lowering_config", "writes the lowering_config"),

@@ -69,6 +69,11 @@ class Inquiry:
         return self.failing.failure.kind == "error"
 
     @property
+    def evaluates_constants(self) -> bool:
+        """That pass runs a second compiler, for this machine's CPU and not for the target."""
+        return self.step.pass_name == "iree-consteval-jit-globals"
+
+    @property
     def error_location(self) -> str | None:
         """An op may have lost its place, where the kernel that a later error is about has one."""
         return next(filter(None, (error.location for error in self.failing.printed.errors)), None)

@@ -48,6 +48,8 @@ def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
         return account  # It may be fine with the types that the reporter gave it.
     if inquiry.step.phase in (CONVERSION, Phase.PIPELINE):
         lacking = "IREE does not support it in this form"
+    elif inquiry.evaluates_constants:
+        lacking = "the CPU backend that evaluates constants at compile time does not support it"
     elif op.holder.executable:
         lacking = "this target does not support it"
     else:
