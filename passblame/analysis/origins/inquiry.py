@@ -8,6 +8,7 @@ from pathlib import Path
 from passblame.analysis.origins.past import Moment, Past
 from passblame.compiler.job import Job
 from passblame.compiler.snapshots import FailingPass, Replay, Step
+from passblame.compiler.snapshots.roles import CONSTANT_EVALUATOR
 from passblame.model.constructs import FindMention, FindSource, Match, Mention, OpSeen
 from passblame.model.findings import Finding
 from passblame.sandbox.reader import Reader
@@ -71,7 +72,7 @@ class Inquiry:
     @property
     def evaluates_constants(self) -> bool:
         """That pass runs a second compiler, for this machine's CPU and not for the target."""
-        return self.step.pass_name == "iree-consteval-jit-globals"
+        return self.step.pass_name == CONSTANT_EVALUATOR
 
     @property
     def error_location(self) -> str | None:

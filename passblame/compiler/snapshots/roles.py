@@ -8,8 +8,9 @@ COPY_ON_WRITE = "iree-stream-materialize-copy-on-write"
 DUMP_PHASE = "iree-util-dump-module"
 """Ends each phase when `--dump-compilation-phases-to` is given."""
 
+CONSTANT_EVALUATOR = "iree-consteval-jit-globals"
 INLINER = "inline"
-OPAQUE = (INLINER, "iree-consteval-jit-globals")
+OPAQUE = (INLINER, CONSTANT_EVALUATOR)
 """The passes that these run see half-finished IR, or another program. They are not steps."""
 
 _WRAPPER = re.compile(
