@@ -1,5 +1,6 @@
 """A compile that crashed, hung or reported an error."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from passblame.analysis import evidence
@@ -10,17 +11,34 @@ from passblame.analysis.divergence import blame_host, first_bad_phase
 from passblame.analysis.facts import Facts
 from passblame.analysis.kernels import blame_kernel
 from passblame.analysis.oracles import ChecksOracle
+from passblame.analysis.origins import (
+    Account,
+    Inquiry,
+    Moment,
+    Past,
+    account_of,
+    account_of_the_end,
+)
+from passblame.analysis.origins.inquiry import at
 from passblame.analysis.timelines import Passes
 from passblame.compiler.phases import CONVERSION, KERNEL_SOURCES, LAST
-from passblame.compiler.snapshots import FailingPass, Undecided
+from passblame.compiler.snapshots import Dumps, FailingPass, Undecided
+from passblame.compiler.snapshots.diagnostics import first_error
+from passblame.compiler.snapshots.printed import read_printed
 from passblame.model.judgements import Bad
 from passblame.progress import Progress, Stage
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.search.blame import blame
-from passblame.verdict import Culprit, Outcome
+from passblame.verdict import Culprit, Failure, Outcome, PassStatus, Trigger
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
+_EXITS_WITH_0 = (
+    "iree-compile prints the error and still exits with status 0. "
+    "The module that it writes holds the kernel that LLVM refused."
+)
+
+Statuses = dict[str, tuple[PassStatus, ...]]
 
 
 def does_a_pass_fail(facts: Facts) -> Conclusion | None:
@@ -32,17 +50,64 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
         if failing.failure and LAST in facts.compilation.phases and facts.plan.is_empty:
             summary = "The module has no public function, so there is nothing to compile."
             return Conclusion(Outcome.INPUT_AT_FAULT, summary, failure=failing.failure)
+        if failing.failure and LAST in facts.compilation.phases:
+            return _after_the_last_pass(facts, undecided(failing), failing.failure)
         return undecided(failing)
     # Where the compiler objects to an op, an earlier pass may have broken it.
     earlier = _earlier_divergence(facts, failing) if failing.op else None
     if earlier and earlier.culprit:
         return caught_by(earlier, failing)
-    return failed_pass(facts.reader, failing)
+    return failed_pass(facts.reader, failing, facts.dumps)
 
 
 def undecided(failing: Undecided) -> Conclusion:
     outcome = Outcome.UNEXPLAINED if failing.failure else Outcome.INCONCLUSIVE
-    return Conclusion(outcome, f"No pass can be named: {failing.reason}.", failure=failing.failure)
+    stated = failing.failure and failing.failure.kind == "error"
+    cause = (
+        f" The error is: {_sentence(failing.failure.message)}" if failing.failure and stated else ""
+    )
+    return Conclusion(
+        outcome,
+        f"No pass can be named: {failing.reason}.{cause}",
+        failure=failing.failure,
+        explanation=tuple(f"The tools printed: {line}" for line in failing.words),
+    )
+
+
+def _after_the_last_pass(facts: Facts, conclusion: Conclusion, failure: Failure) -> Conclusion:
+    last = facts.compilation.phases[LAST]
+    account = account_of_the_end(facts.reader, facts.dumps)
+    shown = evidence.of_the_end(facts.reader, last, account)
+    return replace(
+        conclusion,
+        failure=_traced(failure, account),
+        explanation=account.explanation,
+        evidence=shown,
+        files={"before.mlir": evidence.readable(facts.reader, last)} if shown else {},
+    )
+
+
+def _traced(failure: Failure, account: Account) -> Failure:
+    written = account.written
+    return failure.model_copy(
+        update={
+            "output": failure.output or account.frames,
+            "op": written and written.title,
+            "location": written and written.key.location,
+        }
+    )
+
+
+def _of_the_whole_compile(failing: FailingPass, dumps: Dumps | None) -> Iterator[str]:
+    """Sentences on what the reporter sees of the compile, and the failing pass does not tell."""
+    if dumps is None:
+        return
+    finished = dumps.compilation.finished
+    own = {error.text for error in failing.printed.errors}
+    if own and any(error.text not in own for error in read_printed(finished.stderr).errors[:1]):
+        yield _sentence(f"iree-compile first prints another error: {first_error(finished)}")
+    if finished.status == 0:
+        yield _EXITS_WITH_0
 
 
 def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
@@ -70,11 +135,11 @@ def _earlier_divergence(facts: Facts, failing: FailingPass) -> Conclusion | None
     return conclusion_of(facts.reader, found) if found else None
 
 
-def failed_pass(reader: Reader, failing: FailingPass) -> Conclusion:
-    passes, index, failure = failing.passes, failing.index, failing.failure
+def failed_pass(reader: Reader, failing: FailingPass, dumps: Dumps | None = None) -> Conclusion:
+    """`dumps` has the passes before those of `failing`, if any ran."""
+    passes, index = failing.passes, failing.index
     step = passes.steps[index]
     replayed, run = Passes(passes).replayed(index)
-    shown, files = evidence.of_failure(reader, passes, index, replayed, failure.message)
     culprit = Culprit(
         name=step.pass_name,
         phase=step.phase,
@@ -82,15 +147,66 @@ def failed_pass(reader: Reader, failing: FailingPass) -> Conclusion:
         confirmed=replayed.faithful,
         scope=str(step.scope),
     )
-    sometimes = failure.failed < failure.attempts
-    rate = f" in {failure.failed} of {failure.attempts} compiles" if sometimes else ""
-    cause = f": {failure.message.rstrip('.')}" if failure.kind == "error" else ""
+    passes.job.report(Progress(Stage.SEARCH, "looking for what the failure is about"))
+    inquiry = Inquiry(failing, replayed, Past(reader, Moment(passes, index - 1), dumps))
+    account = account_of(inquiry)
+    shown, files = evidence.of_failure(inquiry, account)
+    trigger, statuses = None, pass_statuses(passes, {index: Bad()}, {index: "culprit"})
+    if maker := account.maker:
+        name, phase, run = maker.step.pass_name, maker.step.phase, maker.passes.run_of(maker.index)
+        trigger = Trigger(name=name, phase=phase, run=run, introduced=account.made)
+        statuses = _with_the_maker(statuses, failing, maker)
     return Conclusion(
         Outcome.PASS_FAILED,
-        f"{where_is(culprit)} {_VERBS[failure.kind]} on {step.scope}{rate}{cause}.",
+        _headline(failing, culprit, trigger, account),
         culprit=culprit,
-        failure=failure,
+        trigger=trigger,
+        findings=account.findings,
+        failure=_traced(failing.failure, account),
+        explanation=(*account.explanation, *_of_the_whole_compile(failing, dumps)),
         evidence=shown,
         files=files,
-        passes=pass_statuses(passes, {index: Bad()}, {index: "culprit"}),
+        passes=statuses,
     )
+
+
+def _with_the_maker(statuses: Statuses, failing: FailingPass, maker: Moment) -> Statuses:
+    marks = {maker.index: "trigger"}
+    if maker.passes is failing.passes:
+        marks[failing.index] = "culprit"
+        return pass_statuses(maker.passes, {failing.index: Bad()}, marks)
+    earlier = pass_statuses(maker.passes, {}, marks)
+    return {maker.step.phase: earlier[maker.step.phase], **statuses}
+
+
+def _headline(
+    failing: FailingPass, culprit: Culprit, trigger: Trigger | None, account: Account
+) -> str:
+    failure = failing.failure
+    sometimes = failure.failed < failure.attempts
+    rate = f" in {failure.failed} of {failure.attempts} compiles" if sometimes else ""
+    verb, cause = account.ending or _VERBS[failure.kind], ""
+    if failure.kind == "error" and not failing.printed.errors:
+        verb = "fails without a message"
+    elif failure.kind == "error" and not account.says_why:
+        cause = failure.message
+    if trigger:
+        said = f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}"
+    elif account.lead:
+        said = f"{account.lead}. {where_is(culprit)} {verb}"
+    elif account.ending:
+        said = f"{where_is(culprit)} {verb}"
+    else:
+        place = str(culprit.scope)
+        if account.written and not (account.ops or account.new_op):
+            place = f"the kernel of your {at(account.written)}"
+        elif account.written and not cause:
+            place = f"your {at(account.written)}"
+        said = f"{where_is(culprit)} {verb} on {place}"
+    if cause and (location := failing.printed.errors[0].location) and location in said:
+        cause = cause.removeprefix(f"{location}: ")
+    return _sentence(f"{said}{rate}: {cause}" if cause else f"{said}{rate}")
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith(".") else f"{text}."

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from passblame.analysis import divergence, experiments, failures, inputs, kernels, residue, runtime
+from passblame.analysis import (
+    divergence,
+    experiments,
+    failures,
+    inputs,
+    kernels,
+    residue,
+    runtime,
+    stacks,
+)
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
 from passblame.analysis.values import miscomputing, mistakes, precision, races
@@ -16,6 +25,7 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     precision.is_precision_lost,
     mistakes.does_the_run_only_do_as_written,
     kernels.does_a_kernel_go_wrong_first,
+    stacks.does_a_buffer_come_first,
     divergence.does_the_host_explain_the_run,
     miscomputing.does_some_pass_miscompute,
     mistakes.is_a_result_undefined,
@@ -23,6 +33,7 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     # What is left cannot explain the run, and is a fault all the same.
     divergence.does_the_host_go_wrong,
     kernels.does_a_kernel_go_wrong,
+    stacks.does_a_buffer_fit_no_stack,
     experiments.does_a_latent_fault_bite,
     inputs.does_conversion_explain_the_run,
     mistakes.would_a_run_miss_its_outputs,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from passblame.compiler.flags.renames import for_release
-from passblame.compiler.flags.syntax import name_of, quoted, value_of, values_of, with_flags
+from passblame.compiler.flags.syntax import is_on, name_of, quoted, value_of, values_of, with_flags
 from passblame.errors import RequestError
 
 BACKENDS = "iree-hal-target-backends"
@@ -61,17 +61,31 @@ def runs_on_cpu(flags: Sequence[str]) -> bool:
     return _machine(triple.partition("-")[0]) == _machine(platform.machine())
 
 
+def links_statically(flags: Sequence[str]) -> bool:
+    """Whether the kernels go into a library for an application to link, and not into the module."""
+    return is_on(flags, "iree-llvmcpu-link-static") and "llvm-cpu" in backends(flags)
+
+
 def default_target(flags: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The flags that complete the target, and the assumption that they make."""
     devices, local = _devices(flags), _listed(flags, LOCAL_BACKENDS)
     if _listed(flags, BACKENDS) or (devices and ("local" not in devices or local)):
         return (), ()
     if local:
-        return (f"--{DEVICE}=local",), ("No target device was given, so it is local.",)
-    target = f"--{LOCAL_BACKENDS if devices else BACKENDS}=llvm-cpu"
-    if any(name_of(flag).startswith("iree-llvmcpu-target-") for flag in flags):
-        return (target,), ("No target was given, so it is llvm-cpu.",)
-    return (target, f"--{CPU}=generic"), ("No target was given, so it is llvm-cpu (generic CPU).",)
+        said = f"No target device was given, so it is local. {_rejected_without(DEVICE)}"
+        return (f"--{DEVICE}=local",), (said,)
+    missing = LOCAL_BACKENDS if devices else BACKENDS
+    added, chosen = [f"--{missing}=llvm-cpu"], "llvm-cpu"
+    if not any(name_of(flag).startswith("iree-llvmcpu-target-") for flag in flags):
+        added, chosen = [*added, f"--{CPU}=generic"], "llvm-cpu (generic CPU)"
+    lacking = "No backend was given for the local device" if devices else "No target was given"
+    # No flags at all are no command yet.
+    rejected = f" {_rejected_without(missing)}" if flags else ""
+    return tuple(added), (f"{lacking}, so it is {chosen}.{rejected}",)
+
+
+def _rejected_without(name: str) -> str:
+    return f"Plain iree-compile would reject these flags: it needs --{name}."
 
 
 def check_target(target: str) -> str:
