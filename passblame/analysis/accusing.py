@@ -23,6 +23,10 @@ _DOUBTS = {
         "It first shows after one pass. But there is no real run to agree with, and that pass "
         "brings in ops whose execution passblame has not tested against one"
     ),
+    Doubt.UNDISTRIBUTED: (
+        "No pass spreads the kernel's work over its threads, so each of them does all of it. "
+        "Look at the pass that chose the workgroup's size, and at the one that should distribute it"
+    ),
 }
 
 

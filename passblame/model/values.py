@@ -120,6 +120,8 @@ class Seen:
     """The kinds of op that it took."""
     executable: str | None = None
     """That has the race."""
+    undistributed: bool = False
+    """All of a GPU kernel's threads did the same, since no pass gave them ids."""
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,8 @@ class Doubt(Enum):
     """The last snapshots are unknown, and what comes of them is known to be bad."""
     UNPROVEN = auto()
     """The oracle may be mistaken about what the one suspect brings in."""
+    UNDISTRIBUTED = auto()
+    """What changed is the snapshot's meaning, because of something that no step did."""
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,11 @@ class Bisection:
     def safeguarded(self, found: Blamed, oracle: ExecutingOracle) -> Blamed | Suspects:
         """With no real run to agree with, a mistake of ours in a new op would look like a fault."""
         timeline, index = found.timeline, found.index
-        before, after = (oracle.seen(timeline.snapshot(i)).executed for i in (index - 1, index))
-        new = [name for name in after if name not in before and name not in PROVEN]
+        before, after = (oracle.seen(timeline.snapshot(i)) for i in (index - 1, index))
+        if after.undistributed and not before.undistributed:
+            every = range(index + 1)
+            return Suspects(timeline, every, found.bad, found.judgements, Doubt.UNDISTRIBUTED)
+        new = [name for name in after.executed if name not in (*before.executed, *PROVEN)]
         if not new or not isinstance(self.observed, Program):
             return found
         only = range(index, index + 1)

@@ -111,6 +111,8 @@ def parse_type(text: str, packed_booleans: bool = False) -> Type:
         element, *rest = split_list(shaped[3])
         encoding = ", ".join(rest)
         width, bits = _sizes(element, packed_booleans or "packed_storage" in encoding)
+        if element.startswith("vector<"):
+            bits = parse_type(element).static_count * parse_type(element).bits
         return Type(text, shaped[1], element, width, bits, dims, encoding)
     if element_named(text):
         return Type(text, "scalar", text, *_sizes(text, False))

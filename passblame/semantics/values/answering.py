@@ -13,7 +13,7 @@ from passblame.semantics.values.computing import Way
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.machine import UndefinedError
 from passblame.semantics.values.trials import Miss, Trial, recording, trial
-from passblame.semantics.values.witness import other_shape
+from passblame.semantics.values.witness import other_shape, race_in
 
 # With no real run, the kernels' last snapshots may take this many steps in all.
 _STAND_IN_STEPS = 2_000_000
@@ -95,7 +95,7 @@ def find_race(session: Session, question: asked.FindRace) -> asked.Seen:
         computation = trial(session, question.reference).compute(question.program, Way(races=True))
     except StopError as error:
         return asked.Seen(reason=str(error))
-    return judging.race_in(computation, question.reference.call.function)
+    return race_in(computation, question.reference.call.function)
 
 
 def explain(session: Session, question: asked.Explain) -> asked.Why:
@@ -128,10 +128,11 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             steps += 0 if real else own.steps
         compared += 1
         if miss.sampled:
-            sampled.append(f"{miss.sampled[0]} of the {miss.sampled[1]:,} workgroups of {name}")
-        if miss.first:
+            some, total = miss.sampled
+            sampled.append(f"{len(some)} of the {total:,} workgroups of {name}")
+        if finding := miss.race or (miss.first and own.finding(*miss.first)):
             executables = tuple(dict.fromkeys(each.call.place[0] for each in own.group))
-            wrong = asked.WrongDispatch(number, executables, own.finding(*miss.first))
+            wrong = asked.WrongDispatch(number, executables, finding)
             return asked.Dispatches(wrong, compared, tuple(reasons), tuple(sampled))
     return asked.Dispatches(
         None, compared, tuple(dict.fromkeys(reasons)), tuple(dict.fromkeys(sampled))

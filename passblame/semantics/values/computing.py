@@ -35,7 +35,7 @@ class Way:
     """The input whose elements' marks count them, and whether they count backwards."""
     without: tuple[int, int] | None = None
     """An input, and a number in it to take for zero."""
-    only: Callable[[Place, int], Array] | None = None
+    only: Callable[[Place, int, int], Array] | None = None
     budget: int | None = None
 
 

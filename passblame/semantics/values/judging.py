@@ -9,55 +9,34 @@ from functools import lru_cache
 import numpy as np
 
 from passblame.model.comparison import within_slack
-from passblame.model.findings import Finding, Kind
 from passblame.model.values import Observed, Program, Seen
 from passblame.semantics.machine import StopError
-from passblame.semantics.values.computing import Computation, Way
+from passblame.semantics.values.computing import Way
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.rounding import unit
 from passblame.semantics.values.trials import Trial
+from passblame.semantics.values.witness import race_in
 from passblame.semantics.values.yardstick import Pair
 
 # A kernel with more workgroups than this is narrowed to one that writes a wrong element.
 _ALL_WORKGROUPS = 64
 
 
-def race_in(computation: Computation, function: str) -> Seen:
-    ops = tuple(sorted(computation.machine.executed))
-    if not computation.machine.races:
-        return Seen(executed=ops)
-    race = computation.machine.races[0]
-    executable, kernel = race.place or (None, None)
-    where = f"dispatch {kernel}" if kernel else race.op.name
-    finding = Finding(
-        Kind.RACE,
-        where,
-        "one result, in any order",
-        "a result that depends on the order",
-        race.because,
-        f"in {where}, {race.message}" if kernel else race.message,
-        op=race.op.name,
-        location=race.op.location,
-        function=function,
-        rule=race.rule,
-        dispatch=kernel,
-    )
-    return Seen(finding, executed=ops, executable=executable)
-
-
 def way_for(trial: Trial, observed: Observed) -> Way:
     miss = trial.miss(observed)
     if miss.sampled:
-        return trial.only(None)
+        return trial.only(miss.sampled[0])
     numbers = _witness_workgroup(trial, observed) if trial.group else None
     return Way(races=True) if numbers is None else trial.only(numbers)
 
 
 def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
     miss, way = trial.miss(observed), way_for(trial, observed)
+    # A race that the last snapshot does not have is not what a search without a run is after.
+    way = replace(way, races=bool(miss.race) or not isinstance(observed, Program))
     computation = trial.compute(program, way)
     seen = race_in(computation, trial.reference.call.function)
-    if seen.finding:
+    if seen.finding or miss.race:
         return seen
     partly = way.only is not None
     own = trial.yardstick.pairs(computation.results if partly else trial.unwritten(computation))
@@ -100,18 +79,19 @@ def _witness_workgroup(trial: Trial, observed: Observed) -> Array | None:
     tiled, first = trial.reference.tiled, trial.miss(observed).first
     if tiled is None or first is None:
         return None
-    number, position, totals = first[0].number, int(np.argmax(first[1])), list[int]()
+    number, position = first[0].number, int(np.argmax(first[1]))
+    seen: list[tuple[Array, int]] = []
 
     def writes(numbers: Array) -> bool:
-        computation = trial.compute(tiled, replace(trial.only(numbers, totals), races=False))
+        computation = trial.compute(tiled, replace(trial.only(numbers, seen), races=False))
         result = computation.results[number]
         defined = result and (result.data.marks is None or not result.data.marks.flat[position])
         return bool(defined and not computation.untouched[number].flat[position])
 
     try:
-        if writes(np.arange(0)) or len(totals) != 1 or totals[0] <= _ALL_WORKGROUPS:
+        if writes(np.arange(0)) or len(seen) != 1 or seen[0][1] <= _ALL_WORKGROUPS:
             return None
-        numbers = np.arange(totals[0])
+        numbers = np.arange(seen[0][1])
         while len(numbers) > 1:
             half = len(numbers) // 2
             numbers = numbers[:half] if writes(numbers[:half]) else numbers[half:]

@@ -75,8 +75,8 @@ class Dispatch:
 @dataclass
 class Kernels:
     forms: Mapping[Place, Form]
-    only: Callable[[Place, int], Array] | None = None
-    """Given how many workgroups a kernel has, the numbers of those to run."""
+    only: Callable[[Place, int, int], Array] | None = None
+    """Given how many workgroups a kernel has, and threads in each, which of them to run."""
     around: Callable[[Executor, Dispatch, Callable[[], "Running"]], object] | None = None
     """Called in place of each dispatch, with a function that makes it."""
 
@@ -148,7 +148,8 @@ def open_window(
 
 def numbers_to_run(machine: Executor, total: int) -> Array:
     if machine.kernels.only and machine.kernel and "workgroup" not in machine.lanes.slots:
-        return machine.kernels.only(machine.kernel.dispatch.place, total)
+        threads = machine.kernel.stage.threads if machine.kernel.stage else 1
+        return machine.kernels.only(machine.kernel.dispatch.place, total, threads)
     machine.room_for([total])
     return np.arange(total)
 

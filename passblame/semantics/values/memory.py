@@ -40,11 +40,20 @@ class Buffer:
     shape: Shape | None = None
     """Of the caller's tensor that it holds."""
     watch: Watch | None = None
+    tensors: list[tuple[str, int, int, Shape]] = field(default_factory=list)
+    """Those known to lie in it: each one's name, first byte, bits for an element, and shape."""
     size: int = field(init=False)
     """Of one copy."""
 
     def __post_init__(self) -> None:
         self.size = len(self.data)
+
+    def element_at(self, byte: int, step: int) -> str:
+        for name, start, bits, shape in self.tensors:
+            if 0 <= (position := (byte - start) * 8 // bits) < math.prod(shape):
+                place = [int(at) for at in np.unravel_index(position, shape)]
+                return f"element {place} of {name}" if shape else name
+        return f"element {byte % max(self.size, 1) // step} of {self.name}"
 
 
 class Region(NamedTuple):
@@ -272,7 +281,7 @@ def store(
             one = int(np.argmax(at_odds))
             other = int(who[np.argmax((first == first[one]) & ~lost)])
             if other != who[one]:
-                machine.note(watch.collision(op, first[one] // size, int(who[one]), other))
+                machine.note(watch.collision(op, first[one], size, int(who[one]), other))
 
 
 def _bytes(first: Array, size: int) -> Array:
@@ -333,7 +342,7 @@ def _watch(machine: Executor, buffer: Buffer) -> Watch | None:
     if buffer.watch is None:
         machine.room_for([16 * len(buffer.data)])
         team = _acting_as_one(kernel.stage, buffer)
-        buffer.watch = Watch(len(buffer.data), buffer.name, team, buffer.scope is not None)
+        buffer.watch = Watch(len(buffer.data), buffer.element_at, team, buffer.scope is not None)
     return buffer.watch
 
 

@@ -1,5 +1,6 @@
 """Finds accesses whose order nothing fixes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from passblame.semantics.ir import Op
 from passblame.semantics.values.data import Array
 
+Naming = Callable[[int, int], str]
+"""What to call the element at a byte of a buffer, given the size of the access."""
 _THREADS = 1 << 20
 """More than any workgroup has."""
 
@@ -83,40 +86,40 @@ class Accesses:
 class Watch:
     """Over one buffer, for one dispatch. A write that changes nothing does no harm."""
 
-    def __init__(self, size: int, name: str, team: int = 1, local: bool = False) -> None:
-        self._name, self._size = name, size
+    def __init__(self, size: int, name: Naming, team: int = 1, local: bool = False) -> None:
+        self._name = name
         self._reads, self._writes = (Accesses(size, team, local) for _ in range(2))
         self._ops: dict[Op, int] = {}
 
     def read(self, op: Op, places: Array, who: Array, epoch: int, step: int) -> Race | None:
         rival = self._writes.rival(places, who, epoch, alone=True)
         self._reads.note(places, who, epoch, self._ops.setdefault(op, len(self._ops)))
-        return rival and self._race(op, "reads", "writes", places // step, who, *rival)
+        return rival and self._race(op, "reads", "writes", places, step, who, *rival)
 
     def write(self, op: Op, places: Array, who: Array, epoch: int, step: int) -> Race | None:
         """For the writes that change an element, as it was before the op or as it is after it."""
         self._writes.note(places, who, epoch, self._ops.setdefault(op, len(self._ops)))
         if rival := self._reads.rival(places, who, epoch):
-            return self._race(op, "writes", "reads", places // step, who, *rival)
+            return self._race(op, "writes", "reads", places, step, who, *rival)
         return None
 
     def overwrite(self, op: Op, places: Array, who: Array, epoch: int, step: int) -> Race | None:
         """For the writes that replace another's value."""
         rival = self._writes.rival(places, who, epoch, alone=True)
-        return rival and self._race(op, "writes", "writes", places // step, who, *rival)
+        return rival and self._race(op, "writes", "writes", places, step, who, *rival)
 
-    def collision(self, op: Op, place: int, one: int, other: int) -> Race:
+    def collision(self, op: Op, place: int, step: int, one: int, other: int) -> Race:
         """For two lanes of one op that write different values to one element."""
         number = self._ops.setdefault(op, len(self._ops))
-        return self._race(op, "writes", "writes", [place], [one], 0, other, number)
+        return self._race(op, "writes", "writes", [place], step, [one], 0, other, number)
 
     def _race(
-        self, op: Op, does: str, did: str, places: Array, who: Array, at: int, other: int, its: int
+        self, op: Op, does: str, did: str, places: Array, step: int, who: Array, *rival: int
     ) -> Race:
+        at, other, its = rival
         one, two = _both(int(who[at]), other)
-        rival = list(self._ops)[its]
         return Race(
             op,
-            f"{one} {does} element {int(places[at])} of {self._name} ({op.name}), and {two} {did} "
-            f"it ({rival.name}), with nothing to order the two",
+            f"{one} {does} {self._name(int(places[at]), step)} ({op.name}), and {two} {did} "
+            f"it ({list(self._ops)[its].name}), with nothing to order the two",
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -136,6 +136,9 @@ def again(
 
     group = [recorded[n] for n in (*recorded[number].feeds, number)]
     tagged = inputs_of(recorded, number)[way.tags[0]] if way.tags else None
+    for name, window in _named(group[-1]):
+        place = window.region.offset, window.type.bits, window.shape
+        own(window.region).buffer.tensors.append((name, *place))
     with executing():
         for one in group:
             for window in (w for w in one.inputs if not w.region.buffer.constant):
@@ -152,6 +155,12 @@ def again(
         results.append(Shaped(after, window.type, f"binding {window.binding}"))
         untouched.append((after.array == before.array) & (after.marks is None or after.marks == 0))
     return Computation(results, machine, untouched)
+
+
+def _named(one: Recorded) -> Iterator[tuple[str, Window]]:
+    for number, window in enumerate(one.outputs):
+        yield "its result" if len(one.outputs) == 1 else f"its result {number}", window
+    yield from ((f"its binding {w.binding}", w) for w in one.inputs if not w.writable)
 
 
 def inputs_of(recorded: Sequence[Recorded], number: int) -> list[Window]:

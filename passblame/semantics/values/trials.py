@@ -12,16 +12,17 @@ from passblame.model.values import Observed, Program, Reference
 from passblame.semantics.session import Session
 from passblame.semantics.values.computing import Computation, Way, compute, executor
 from passblame.semantics.values.data import Array
+from passblame.semantics.values.gpu.stages import is_for_a_gpu
 from passblame.semantics.values.harness import read_harness
 from passblame.semantics.values.launch import Place
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.program import Shaped, shaped
 from passblame.semantics.values.recording import Recorded, Recorder, again
-from passblame.semantics.values.witness import finding_for
+from passblame.semantics.values.witness import finding_for, race_in
 from passblame.semantics.values.yardstick import Pair, Yardstick
 
-SAMPLE = 16
-"""With no real run, this many workgroups of a large kernel are executed."""
+# With no real run, this many workgroups of a large kernel are executed, unless each is large too.
+_SAMPLE, _LEAST_SAMPLE, _SAMPLED_THREADS = 16, 3, 1024
 _DISPATCH_STEPS = 400_000
 
 
@@ -31,9 +32,11 @@ class Miss:
 
     pairs: Sequence[Pair]
     wrong: Sequence[Array]
-    sampled: tuple[int, int] | None = None
-    """How many workgroups gave them, and of how many, if not all."""
+    sampled: tuple[Array, int] | None = None
+    """Which workgroups gave them, and of how many, if not all."""
     results: Sequence[Shaped | None] = ()
+    race: Finding | None = None
+    """In the snapshot that stands in for a run."""
 
     @property
     def first(self) -> tuple[Pair, Array] | None:
@@ -122,33 +125,39 @@ class Trial:
         found = finding_for(pair, wrong, name, function)
         return replace(found, dispatch=call.place[1], location=call.op.location)
 
-    def only(self, numbers: Array | None, totals: list[int] | None = None) -> Way:
-        """Runs those workgroups of the reference's dispatch, or else a sample of them."""
+    def only(self, numbers: Array | None, seen: list[tuple[Array, int]] | None = None) -> Way:
+        """Runs those workgroups of the reference's dispatch, or else a sample of them.
 
-        def chosen(place: Place, total: int) -> Array:
+        `seen` is told which were run, and of how many.
+        """
+
+        def chosen(place: Place, total: int, threads: int) -> Array:
             if place != self.group[-1].call.place:
                 return np.arange(total)
-            if totals is not None:
-                totals.append(total)
-            if numbers is not None:
-                return numbers[numbers < total]
-            between = np.random.default_rng(0).integers(0, total, SAMPLE - 2)
-            return np.arange(total) if total <= SAMPLE else np.unique([0, *between, total - 1])
+            some = _sample(total, threads) if numbers is None else numbers[numbers < total]
+            if seen is not None:
+                seen.append((some, total))
+            return some
 
         return Way(only=chosen if self.group else None, races=True)
 
     def _standing_in(self, program: Program) -> Miss:
-        totals: list[int] = []
-        way = replace(self.only(None, totals), budget=_DISPATCH_STEPS if program.kernels else None)
-        last = self.compute(program, replace(way, races=False))
-        if max(totals, default=0) <= SAMPLE:
-            return self.held(self.unwritten(last))
-        assert way.only
-        sampled = len(way.only(self.group[-1].call.place, totals[0])), totals[0]
-        return replace(
-            self.held(last.results, {n: ~kept for n, kept in enumerate(last.untouched)}),
-            sampled=sampled,
-        )
+        seen: list[tuple[Array, int]] = []
+        way = self.only(None, seen)
+        budget = _DISPATCH_STEPS if program.kernels else None
+        # A CPU's kernels were searched for races when they were tiled. A GPU's get threads later.
+        races = self.group != [] and self._is_for_a_gpu(program)
+        last = self.compute(program, replace(way, budget=budget, races=races))
+        race = race_in(last, self.reference.call.function).finding
+        if not seen or len(seen[0][0]) == seen[0][1]:
+            return replace(self.held(self.unwritten(last)), race=race)
+        among = {n: ~kept for n, kept in enumerate(last.untouched)}
+        return replace(self.held(last.results, among), sampled=seen[0], race=race)
+
+    def _is_for_a_gpu(self, program: Program) -> bool:
+        forms = executor(self.session, program, self.reference.setting, Way()).kernels.forms
+        form = forms.get(self.group[-1].call.place)
+        return form is not None and is_for_a_gpu(form.kernel)
 
     def unwritten(self, computation: Computation) -> list[Shaped | None]:
         """Its results, in which what a dispatch should have written, and did not, is undefined."""
@@ -167,3 +176,12 @@ class Trial:
             *_, last = read_harness(self.group, observed)
             return last
         return shaped(observed, self.yardstick.right.results)
+
+
+def _sample(total: int, threads: int) -> Array:
+    """The first workgroup, the last, and some between."""
+    size = min(max(_SAMPLED_THREADS // threads, _LEAST_SAMPLE), _SAMPLE)
+    if total <= size:
+        return np.arange(total)
+    between = np.random.default_rng(0).choice(total - 2, size - 2, replace=False) + 1
+    return np.unique([0, *between, total - 1])

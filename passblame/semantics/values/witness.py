@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from passblame.model.elements import Family
 from passblame.model.findings import ElementMap, Finding, Kind
+from passblame.model.values import Seen
+from passblame.semantics.values.computing import Computation
 from passblame.semantics.values.data import Array, unsigned
 from passblame.semantics.values.program import Shaped
 from passblame.semantics.values.yardstick import Pair
@@ -59,6 +62,30 @@ def finding_for(pair: Pair, wrong: Array, name: str, function: str) -> Finding:
         rule="wrong-value",
         elements=_map(wrong, name),
     )
+
+
+def race_in(computation: Computation, function: str) -> Seen:
+    machine = computation.machine
+    seen = Seen(executed=tuple(sorted(machine.executed)), undistributed=machine.undistributed)
+    if not machine.races:
+        return seen
+    race = machine.races[0]
+    executable, kernel = race.place or (None, None)
+    where = f"dispatch {kernel}" if kernel else race.op.name
+    finding = Finding(
+        Kind.RACE,
+        where,
+        "one result, in any order",
+        "a result that depends on the order",
+        race.because,
+        f"in {where}, {race.message}" if kernel else race.message,
+        op=race.op.name,
+        location=race.op.location,
+        function=function,
+        rule=race.rule,
+        dispatch=kernel,
+    )
+    return replace(seen, finding=finding, executable=executable)
 
 
 def other_shape(number: int, right: Shaped, other: Shaped, function: str) -> Finding:

@@ -1,7 +1,10 @@
 """The `memref` dialect, and the ops that pass between memory and tensors."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from passblame.model.elements import whole_bytes
 from passblame.semantics.ir import Op
@@ -10,6 +13,7 @@ from passblame.semantics.ir.shapes import derive_shape, reassociation
 from passblame.semantics.ir.slices import kept_axes
 from passblame.semantics.ir.types import Type
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
+from passblame.semantics.values import memory
 from passblame.semantics.values.data import Array, Data, index, join
 from passblame.semantics.values.dialects.tensor import reshaped, slice_parts
 from passblame.semantics.values.gpu.threads import acting
@@ -26,7 +30,7 @@ def _allocated(machine: Executor, op: Op, type_: Type, shape: tuple[int, ...]) -
     """Inside a kernel, each workgroup has its own, and each thread unless they are to share it."""
     scope = "workgroup" if "workgroup" in type_.encoding.lower() else "thread"
     size = whole_bytes(math.prod(shape) * type_.bits)
-    name = f"the buffer from {op.name}"
+    name = f"the {'shared memory' if scope == 'workgroup' else 'buffer'} from {op.name}"
     region = allocate(machine, op, size, name, scope if machine.kernel else None)
     return MemRef.dense(Pointer(region), type_, shape)
 
@@ -77,12 +81,25 @@ def get_global(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("memref.load")
 def load(machine: Executor, op: Op, args: list[Value]) -> Value:
+    if op.type.dims:
+        at = _vector_at(args[0], args[1:], op.type)
+        return memory.load(machine, op, at, op.type.scalar, op.type.bits)
     return gather(machine, op, args[0], args[1:])
 
 
 @dialect.op("memref.store")
 def store(machine: Executor, op: Op, args: list[Value]) -> None:
-    scatter(machine, op, args[1], args[2:], args[0])
+    if (type_ := op.operand_types[0]).dims:
+        at = _vector_at(args[1], args[2:], type_)
+        memory.store(machine, op, at, args[0], type_.scalar, type_.bits)
+    else:
+        scatter(machine, op, args[1], args[2:], args[0])
+
+
+def _vector_at(source: MemRef, indices: Sequence[Data], vector: Type) -> Pointer:
+    """In memory whose elements are vectors."""
+    steps = Data(np.arange(vector.static_count).reshape(vector.shape()), len(vector.dims))
+    return source.pointer(indices).plus(steps, vector.bits)
 
 
 @dialect.op("memref.copy", "iree_codegen.store_to_buffer")
@@ -104,9 +121,9 @@ def to_tensor(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("bufferization.to_buffer", "bufferization.to_memref")
 def to_buffer(machine: Executor, op: Op, args: list[Value]) -> Value:
-    memory = _allocated(machine, op, op.type, args[0].shape)
-    deliver(machine, op, [memory], args)
-    return memory
+    buffer = _allocated(machine, op, op.type, args[0].shape)
+    deliver(machine, op, [buffer], args)
+    return buffer
 
 
 @dialect.op("memref.subview")

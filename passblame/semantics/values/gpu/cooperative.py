@@ -35,8 +35,6 @@ def _store(machine: Executor, op: Op, at: Pointer, matrix: Data, type_: Type) ->
 
 def _in_memref(op: Op, args: list[Value], type_: Type) -> Pointer:
     stride = op.integer("leadDimension") * args[0].type.bits
-    if not stride and op.integer("leadDimension"):
-        raise UnsupportedError(f"passblame cannot execute {op.name} on memory that holds vectors")
     return _elements(args[0].pointer(args[1:]), type_, stride, op.text("transpose") is not None)
 
 
