@@ -1,5 +1,6 @@
 """Reads a bug report for the form and the bot. A long one is read in a lane."""
 
+from datetime import date
 from functools import partial
 
 import httpx
@@ -13,7 +14,12 @@ LIGHT_TEXT = 1 << 15
 
 
 def read_report(
-    text: str, lane: Lane, *, fetch: bool, transport: httpx.BaseTransport | None = None
+    text: str,
+    lane: Lane,
+    *,
+    fetch: bool,
+    filed: date | None = None,
+    transport: httpx.BaseTransport | None = None,
 ) -> Report:
     fetched = None
     if fetch:
@@ -22,4 +28,5 @@ def read_report(
     files = fetched.files if fetched else ()
     size = len(text) + sum(len(file.data) for file in files)
     light = size <= LIGHT_TEXT and not any(file.is_archive for file in files)
-    return lane.read(partial(read_fetched, text, fetched), light=light, size=size)
+    undated = lane.read(partial(read_fetched, text, fetched), light=light, size=size)
+    return undated.dated(filed, fetch=fetch, transport=transport)

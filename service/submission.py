@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
+from passblame import intake
 from passblame.compiler import toolchain
 from passblame.errors import RequestError
 from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
@@ -56,7 +57,8 @@ def rerun(service: Service, job_id: str, release: str | None, caller: Caller) ->
         request = requests.load(session, job)
     if request is None:
         raise RefusedError(HTTPStatus.GONE, "the job's module has expired: submit it again")
-    request = replace(request, iree=release or request.iree)
+    if release is not None:
+        request = replace(request, iree=release, candidates=())
     return submit(service, request, caller, fresh=release in (None, job.release))
 
 
@@ -65,6 +67,7 @@ def prepare(service: Service, request: Request, caller: Caller) -> Submission:
     named = (request.iree or "").strip()
     release = toolchain.resolve_version(named) if named else None
     request = replace(request, iree=release, timeout=_capped(request.timeout, service.settings))
+    request = replace(request, candidates=intake.candidates_of(request))
     options = options_of(request)
     room = access.upload_limit(service.settings, caller) - _text_size(options)
     lane = lane_for(maintainer=caller.maintainer)
@@ -96,7 +99,7 @@ def enqueue(
 
     Unless it is `fresh`, a job may reuse a verdict, and so finish before this returns.
     """
-    caller = submission.caller
+    caller, options = submission.caller, submission.options
     if not caller.maintainer:
         take_turns(session, "admit")
         access.admit(service.settings, session, caller)
@@ -107,8 +110,8 @@ def enqueue(
         submitter=caller.name,
         address=None if caller.maintainer else caller.address,
         origin=origin,
-        options=submission.options,
-        release=submission.options["iree"] or DEFAULT_RELEASE,
+        options=options,
+        release=options["iree"] or next(iter(options["candidates"]), DEFAULT_RELEASE),
         fingerprint=submission.fingerprint,
         created_at=now(session),
     )

@@ -2,19 +2,64 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from passblame.cli.console import complain
 from passblame.errors import RequestError
-from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, LISTS, OPTIONS, Request
+from passblame.request import (
+    COMPARISON,
+    DEFAULT_RELEASE,
+    DEFAULT_TIMEOUT,
+    LISTS,
+    ONE_CALL,
+    OPTIONS,
+    THRESHOLDS,
+    Request,
+)
 
 if TYPE_CHECKING:
     from passblame.reports import Report
 
 _VALUE_OPTIONS = ("--input", "--expected-output", "--expected_output")
+
+
+class Once(argparse.Action):
+    """For `--function`. Who gives it twice wants two calls, and must not get the second alone."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(args, self.dest) is not None:
+            parser.error(f"--function is given twice. {ONE_CALL.removesuffix('.')}")
+        setattr(args, self.dest, value)
+
+
+def add_comparison_options(parser: "argparse._ActionsContainer") -> None:
+    for name in COMPARISON:
+        kind: dict[str, Any] = {"type": float, "metavar": "X"}
+        parser.add_argument(
+            f"--{name}",
+            f"--{name.replace('_', '-')}",
+            **(kind if name in THRESHOLDS else {"choices": ["approximate", "exact"]}),
+            help=OPTIONS[name].metadata["description"].replace("`", "").lower().rstrip("."),
+        )
+
+
+def add_report_options(add: Callable[..., object]) -> None:
+    add("--no-fetch", action="store_true", help="do not ask GitHub for files or a commit's date")
+    add(
+        "--report-date",
+        type=_day,
+        metavar="YYYY-MM-DD",
+        help="when the report was filed, for one that names no release",
+    )
 
 
 def add_request_options(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +70,13 @@ def add_request_options(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument_group("how it was compiled and run").add_argument
     add("--iree", metavar="VERSION", help=f"the IREE release (default: {DEFAULT_RELEASE})")
-    add("--function", metavar="NAME", help="the entry point (default: all of them)")
+    add(
+        "--candidates",
+        action="append",
+        metavar="V,V",
+        help="releases to try in turn; the first that shows the failure is analysed",
+    )
+    add("--function", action=Once, metavar="NAME", help="the entry point (default: all of them)")
     add(
         "--input",
         action="append",
@@ -42,9 +93,11 @@ def add_request_options(parser: argparse.ArgumentParser) -> None:
         help="a result that the run should give; repeat for each",
     )
     add("--parameters", action="append", metavar="[SCOPE=]FILE", help="weights, as an .irpa file")
+    add("--symptom", metavar="TEXT", help="what you saw: an error, crash, hang or wrong values")
     add("--pass-pipeline", metavar="PIPELINE", help="bisect this pass list under iree-opt instead")
     add("--report", metavar="FILE", help="read the request from a bug report; options override it")
-    add("--no-fetch", action="store_true", help="do not download what the report links to")
+    add_report_options(add)
+    add_comparison_options(parser.add_argument_group("how expected outputs are compared"))
 
     add = parser.add_argument_group("what to do").add_argument
     add("--no-run", action="store_false", dest="run", default=None, help="compile and check only")
@@ -94,16 +147,29 @@ def request_from(args: argparse.Namespace) -> Request:
     """Files are only named here, not read. Raises `RequestError`."""
     if [args.module, args.control, args.report].count("-") > 1:
         raise RequestError("Standard input can stand for only one file.")
-    module = None if args.module is None else _module(args.module, "module")
-    if args.report is not None:
-        request = _from_report(args, module)
-    elif module is None:
+    if args.module is None and args.report is None:
         raise RequestError("Give a MODULE, or a bug report with --report FILE.", "module")
-    else:
-        request = Request(module=module)
+    if args.report is None:
+        return Request(**_given(args, {}))
+    from passblame.reports import Given, merge
 
+    report = read_report_file(args.report, args)
+    merged = merge(report, Given("command line", _given(args, report.files)))
+    request = merged.to_request()
+    for note in merged.notes:
+        complain(f"report: {note}")
+    return request
+
+
+def read_report_file(name: str, args: argparse.Namespace) -> "Report":
+    from passblame.reports import read_report
+
+    return read_report(_contents(name, "report"), filed=args.report_date, fetch=not args.no_fetch)
+
+
+def _given(args: argparse.Namespace, attached: Mapping[str, bytes | Path]) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in OPTIONS if name not in LISTS}
-    files = _LocalFiles(request)
+    files = _LocalFiles(attached)
     if args.inputs:
         given["inputs"] = [files.value(text, "inputs") for text in args.inputs]
     if args.expected_outputs:
@@ -111,59 +177,28 @@ def request_from(args: argparse.Namespace) -> Request:
         given["expected_outputs"] = [files.value(text, "expected_outputs") for text in texts]
     if args.parameters:
         given["parameters"] = [files.parameters(text) for text in args.parameters]
-    if args.also_targets:
-        given["also_targets"] = [name for text in args.also_targets for name in text.split(",")]
-    if args.control is not None:
-        given["control"] = _module(args.control, "control")
-    if flags := getattr(args, "flags", ()):
-        given["flags"] = _overridden(request.flags, flags)
-    chosen = {name: value for name, value in given.items() if value is not None}
-    return replace(request, files=files.by_name, **chosen)
+    for name in ("also_targets", "candidates"):
+        if lists := getattr(args, name):
+            given[name] = [entry for text in lists for entry in text.split(",")]
+    for name in ("module", "control"):
+        if (path := getattr(args, name)) is not None:
+            given[name] = _module(path, name)
+    given |= {"flags": getattr(args, "flags", None) or None, "files": files.by_name}
+    return {name: value for name, value in given.items() if value is not None}
 
 
-def read_report_file(name: str, *, fetch: bool) -> "Report":
-    from passblame.reports import read_report
-
-    return read_report(_contents(name, "report"), fetch=fetch)
-
-
-def _from_report(args: argparse.Namespace, module: bytes | Path | None) -> Request:
-    report = read_report_file(args.report, fetch=not args.no_fetch)
-    if module is None:
-        request = report.to_request()
-    else:
-        request = replace(replace(report, module="").to_request(), module=module)
-    notes = list(report.notes)
-    other_inputs = args.inputs and tuple(args.inputs) != tuple(request.inputs)
-    if other_inputs and request.expected_outputs and not args.expected_outputs:
-        request = replace(request, expected_outputs=())
-        notes.append("Its expected outputs belong to its own inputs, so they are not compared.")
-    for note in notes:
-        complain(f"report: {note}")
-    return request
-
-
-def _overridden(reported: Sequence[str], given: Sequence[str]) -> Sequence[str]:
-    """A flag replaces the report's flag of that name, and a target replaces its target."""
-    if not reported:
-        return given
-    from passblame.compiler import flags
-
-    base = flags.with_flags((), reported)
-    if flags.backends(flags.with_flags((), given)):
-        base = tuple(flag for flag in base if not _chooses_target(flags.name_of(flag)))
-    return flags.with_flags(base, given)
-
-
-def _chooses_target(name: str) -> bool:
-    return name.startswith("iree-hal-") and name.endswith(("-backends", "-device"))
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a date like 2025-01-31") from None
 
 
 class _LocalFiles:
     """A request names its files without paths, so each path gets a name of its own."""
 
-    def __init__(self, request: Request) -> None:
-        self.by_name = dict(request.files)
+    def __init__(self, attached: Mapping[str, bytes | Path]) -> None:
+        self.by_name = dict(attached)
 
     def value(self, text: str, field: str) -> str:
         from passblame.model.data import file_named, renamed

@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 
 from passblame.cli.console import emit
-from passblame.cli.options import read_report_file
+from passblame.cli.options import add_report_options, read_report_file
 from passblame.render.style import one_line
 
 
@@ -18,9 +18,9 @@ def main(argv: list[str]) -> int:
     )
     parser.add_argument("file", metavar="FILE", help="the report's text; - for standard input")
     parser.add_argument("--json", action="store_true", help="print JSON; what is missing is null")
-    parser.add_argument("--no-fetch", action="store_true", help="do not download what it links to")
+    add_report_options(parser.add_argument)
     args = parser.parse_args(argv)
-    fields = read_report_file(args.file, fetch=not args.no_fetch).as_json()
+    fields = read_report_file(args.file, args).as_json()
     emit(json.dumps(fields, indent=2) + "\n" if args.json else _described(fields))
     return 0
 

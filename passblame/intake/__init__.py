@@ -13,10 +13,10 @@ from passblame.errors import RequestError, SetupError
 from passblame.intake import text
 from passblame.intake.files import DataFiles, safe_name
 from passblame.progress import Reporter, silent
-from passblame.request import DEFAULT_RELEASE, LISTS, Request
+from passblame.request import DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
 from passblame.sandbox import Tools
 
-__all__ = ["check", "control_job", "prepare"]
+__all__ = ["candidates_of", "check", "control_job", "prepare"]
 
 _MOST_VALUES = 10_000
 _MOST_TARGETS = 12
@@ -35,6 +35,16 @@ class _Taken:
 def check(request: Request, *, trusted: bool = False) -> None:
     """Raises `RequestError` for a request that cannot be taken. It starts no process."""
     _take(request, trusted)
+
+
+def candidates_of(request: Request) -> tuple[str, ...]:
+    """The releases to try, in order. There are none where `iree` names another than they do."""
+    try:
+        listed = [toolchain.check_version(text) for text in request.candidates if text.strip()]
+    except RequestError as error:
+        raise RequestError(str(error), "candidates") from None
+    named = [toolchain.check_version(text) for text in [request.iree or ""] if text.strip()]
+    return tuple(dict.fromkeys([*named, *listed])) if set(named) <= set(listed) else ()
 
 
 def prepare(
@@ -118,6 +128,7 @@ def _take(request: Request, trusted: bool) -> _Taken:
     release = (request.iree or "").strip() or None
     if release:
         release = toolchain.check_version(release)
+    candidates_of(request)
     vetted = flags.vet(request.flags, trusted=trusted)
     if skim.has_targets:
         vetted = _without_default_target(vetted, request.flags)
@@ -142,7 +153,7 @@ def _check_form(request: Request) -> None:
         entries = getattr(request, name)
         if isinstance(entries, str) or not all(isinstance(entry, str) for entry in entries):
             raise RequestError(f"{name} must be a list of strings.", name)
-        most = _MOST_TARGETS if name == "also_targets" else _MOST_VALUES
+        most = _MOST_TARGETS if name in ("also_targets", "candidates") else _MOST_VALUES
         if len(entries) > most:
             raise RequestError(
                 f"{name} has {len(entries)} entries; at most {most} are taken.", name
@@ -151,6 +162,12 @@ def _check_form(request: Request) -> None:
         raise RequestError("The module must be text, bytes or a pathlib.Path.", "module")
     if not (math.isfinite(request.timeout) and request.timeout > 0):
         raise RequestError("The timeout must be a number of seconds above zero.", "timeout")
+    for name in THRESHOLDS:
+        value = getattr(request, name)
+        if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
+            raise RequestError(f"{name} must be a number from 0 up.", name)
+    if request.equality_mode not in (None, "approximate", "exact"):
+        raise RequestError("equality_mode must be approximate or exact.", "equality_mode")
     module = request.module
     if isinstance(module, str) and re.fullmatch(r"[\w.~-][\w./~-]{0,300}\.mlir(bc)?", module):
         message = f"The module is the name {module!r}. Give the file's contents, or a pathlib.Path."

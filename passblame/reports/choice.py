@@ -34,6 +34,8 @@ class Choice:
     module: Module | None = None
     control: Module | None = None
     attempt: Attempt = field(default_factory=lambda: Attempt(None, None))
+    working: list[Run] = field(default_factory=list)
+    """The same call of the same module, where it is said to work."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -62,7 +64,17 @@ def choose(
     choice.attempt = _best(own[module], choice.notes) if own[module] else Attempt(None, None)
     if choice.attempt.compile is None:
         _borrow(choice, module, attempts)
+    choice.working = _working(choice.attempt, own[module])
     return choice
+
+
+def _working(failing: Attempt, attempts: Sequence[Attempt]) -> list[Run]:
+    return [
+        attempt.run
+        for attempt in attempts
+        if attempt.run and failing.run and attempt.score < min(0, failing.score)
+        if (attempt.run.function, attempt.run.inputs) == (failing.run.function, failing.run.inputs)
+    ]
 
 
 def _attempts(commands: Sequence[Compile | Run]) -> list[Attempt]:

@@ -1,5 +1,7 @@
 """What a call of `iree-compile` or `iree-run-module` asks for."""
 
+import difflib
+import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -8,6 +10,7 @@ from dataclasses import dataclass, field
 from passblame.compiler.flags import name_of
 from passblame.compiler.flags.policy import Effect, effect_of
 from passblame.reports.shell import Invocation, Word
+from passblame.request import COMPARISON, ONE_CALL, THRESHOLDS
 
 _FLAG = re.compile(r"--?([A-Za-z][\w.,-]*+)(?:=(.*))?", re.DOTALL)
 _SOURCE = re.compile(r".*\.(?:mlir|mlirbc|bc|txt|ir)|%s|-|/dev/stdin", re.DOTALL)
@@ -27,7 +30,13 @@ _RUN_FLAGS = {
     "module": "module",
     "module_file": "module",
     "parameters": "parameters",
+    **{name: name for name in COMPARISON},
 }
+# The runtime's other flags. They choose the device, or what is printed and measured.
+_RUN_SETTINGS = re.compile(
+    r"(?:device|driver|task|cuda|hip|vulkan|metal|amdgpu|output|print|trace|benchmark|batch|list"
+    r"|dump|executable|instrument|time)(?:_\w++)?|(?:module|parameter)_mode|flagfile"
+)
 
 
 @dataclass(eq=False)
@@ -48,7 +57,11 @@ class Run:
     inputs: list[str] = field(default_factory=list)
     expected_outputs: list[str] = field(default_factory=list)
     parameters: list[str] = field(default_factory=list)
+    comparison: dict[str, float | str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    slips: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+    """The compiler's flags that stand in it."""
 
 
 def interpret(calls: Iterable[Invocation]) -> Iterator[Compile | Run]:
@@ -62,6 +75,12 @@ def interpret(calls: Iterable[Invocation]) -> Iterator[Compile | Run]:
                 yield command
         if call.tool not in ("iree-compile", "iree-opt"):
             yield _run(call, arguments)
+
+
+def is_run_flag(word: str) -> bool:
+    flag = _FLAG.fullmatch(word)
+    name = flag[1].replace("-", "_") if flag else ""
+    return name in _RUN_FLAGS or ("-" not in word[2:].partition("=")[0] and _is_setting(name))
 
 
 def base_name(path: str) -> str:
@@ -133,7 +152,7 @@ def _without_punctuation(call: Invocation) -> Iterator[Word]:
 def _is_value(name: str, word: Word) -> bool:
     if name == "Xcompiler" or (name == "o" and not word.text.startswith("--")):
         return True
-    if name in _RUN_FLAGS:
+    if name.replace("-", "_") in _RUN_FLAGS:
         return not _FLAG.fullmatch(word.text)
     return not (
         _FLAG.fullmatch(word.text)
@@ -180,26 +199,29 @@ def _compile(call: Invocation, arguments: list[Argument]) -> Compile:
 
 
 def _run(call: Invocation, arguments: list[Argument]) -> Run:
-    run = Run(call)
+    run, unused = Run(call), []
     for name, value in arguments:
-        if not value:
-            continue
-        match _RUN_FLAGS.get((name or "").replace("-", "_")):
-            case "function":
-                run.function = value.removeprefix("@")
-            case "input":
-                run.inputs.append(_with_bare_file(value))
-            case "expected_output":
-                run.expected_outputs.append(_with_bare_file(value))
-            case "parameters":
-                scope, mark, path = value.rpartition("=")
-                run.parameters.append(scope + mark + base_name(path))
-            case "module":
-                run.binary = base_name(value)
-            case _ if name is None and value.endswith(".vmfb"):
-                run.binary = base_name(value)
-            case _ if name == "flagfile":
-                run.notes.append(f"The flags in {base_name(value)[:60]} are not known: paste them.")
+        role = _RUN_FLAGS.get((name or "").replace("-", "_"))
+        if role and value:
+            _take(run, role, value)
+        elif role:
+            run.slips.append(f"The run command's --{name} has no value.")
+        elif name is None:
+            run.binary = base_name(value) if value and value.endswith(".vmfb") else run.binary
+        elif name == "flagfile":
+            run.notes.append(f"The flags in {base_name(value or '')[:60]} are unknown: paste them.")
+        elif name.startswith(("iree-", "Xcompiler")):
+            if call.tool != "iree-run-mlir":
+                run.strays.append(f"--{name}" if value is None else f"--{name}={value}")
+        elif meant := _misspelt(name):
+            run.slips.append(f"iree-run-module has no flag --{name[:60]}: did you mean --{meant}?")
+        elif name != "o" and (name, value) != ("device", "local-task"):
+            unused.append(f"--{name}={value}" if name == "device" else f"--{name}")
+    if unused:
+        names = ", ".join(name[:60] for name in list(dict.fromkeys(unused))[:10])
+        run.notes.append(
+            f"Left out the run's {names}: passblame sets up the run itself, on the CPU."
+        )
     if any(_UNSET.search(value) or "..." in value for value in run.inputs):
         run.notes.append("Left out the inputs, as one is a placeholder: write each --input out.")
         run.inputs, run.expected_outputs = [], []
@@ -207,6 +229,51 @@ def _run(call: Invocation, arguments: list[Argument]) -> Run:
         run.notes.append("Left out the expected outputs, as one is a placeholder.")
         run.expected_outputs = []
     return run
+
+
+def _take(run: Run, role: str, value: str) -> None:
+    match role:
+        case "function":
+            if run.function is not None:
+                run.slips.append(f"The run command has --function twice. {ONE_CALL}")
+                # The tool calls the last one. Values before this were meant for the earlier call.
+                run.inputs, run.expected_outputs = [], []
+            run.function = value.removeprefix("@")
+        case "input":
+            run.inputs.append(_with_bare_file(value))
+        case "expected_output":
+            run.expected_outputs.append(_with_bare_file(value))
+        case "parameters":
+            scope, mark, path = value.rpartition("=")
+            run.parameters.append(scope + mark + base_name(path))
+        case "module":
+            run.binary = base_name(value)
+        case _ if (setting := _setting(role, value)) is not None:
+            run.comparison[role] = setting
+        case _:
+            wanted = "a number from 0 up" if role in THRESHOLDS else "approximate or exact"
+            run.slips.append(f"The run command's --{role} must be {wanted}, not {value[:40]}.")
+
+
+def _setting(name: str, value: str) -> float | str | None:
+    if name not in THRESHOLDS:
+        return value if value in ("approximate", "exact") else None
+    try:
+        number = float(value.removesuffix("f"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and number >= 0 else None
+
+
+def _is_setting(name: str) -> bool:
+    return bool(_RUN_SETTINGS.fullmatch(name))
+
+
+def _misspelt(name: str) -> str | None:
+    """The flag that bears on the request and that this one is close to."""
+    name = name[:60].replace("-", "_")
+    close = [] if _is_setting(name) else difflib.get_close_matches(name, _RUN_FLAGS, 1, 0.75)
+    return _RUN_FLAGS[close[0]] if close else None
 
 
 def _with_bare_file(value: str) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from passblame.model.symptom import STATUS_CODES
+
 LONGEST_SENTENCE = 600
 
 
@@ -14,10 +16,6 @@ class Cue(IntEnum):
     FAILS = 1
 
 
-STATUS_CODES = (
-    r"OUT_OF_RANGE|INVALID_ARGUMENT|FAILED_PRECONDITION|RESOURCE_EXHAUSTED|PERMISSION_DENIED"
-    r"|UNIMPLEMENTED|DATA_LOSS|ABORTED|INTERNAL;"
-)
 _TROUBLE = r"(?:crash|error|abort|failure|problem|issue|bug|hang)\w*"
 _EXIT = r"exit(?:s|ed)?(?:[ ]with)?(?:[ ](?:code|status))?[ =:]{1,2}"
 _WORD = re.compile(
@@ -49,7 +47,7 @@ _WORD = re.compile(
 )
 _CONTRAST = re.compile(r";|\b(?:but|while|whereas|however|although|though|unlike)\b", re.I)
 _PAUSE = re.compile(r",|\band\b|\)|[ ][-\u2013\u2014][ ]|\u2014")
-_ONLY_A_LIST = re.compile(r"[\s,/`*\u2013-]*+(?:(?:and|or|to|through)\b)?[\s`*]*+")
+_ONLY_A_LIST = re.compile(r"[\s,/`*@\u2013-]*+(?:(?:and|or|to|through)\b)?[\s`*]*+")
 _PREPOSITION = re.compile(r"(?: \w++)? (?:on|in|with) (?:IREE )?[`*]*+", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:this|following|below|here)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[*_)]{0,2}+\s++")
@@ -102,7 +100,7 @@ def of_mentions(sentence: str, mentions: Sequence[Span]) -> list[Cue]:
     # A word speaks of the thing that is nearest to it, and of those listed with that thing.
     reach = [min(min(column) + _LOOSE, _APART) for column in zip(*costs, strict=True)]
     cues = []
-    for row in costs:
+    for span, row in zip(mentions, costs, strict=True):
         free = [n for n, cost in enumerate(row) if cost < reach[n]]
         nearest = min(free, key=row.__getitem__, default=None)
         cue = Cue.NONE if nearest is None else marks[nearest].cue
@@ -110,8 +108,18 @@ def of_mentions(sentence: str, mentions: Sequence[Span]) -> list[Cue]:
         if nearest is not None and len(mentions) == 1 and marks[nearest].kind == "works":
             others = (m for n, m in enumerate(marks) if n > nearest or row[n] < _APART)
             cue = Cue.FAILS if any(mark.cue is Cue.FAILS for mark in others) else cue
-        cues.append(cue)
+        cues.append(cue or _of_whole(sentence, span, marks))
     return cues
+
+
+def _of_whole(sentence: str, span: Span, marks: Sequence[_Mark]) -> Cue:
+    """What is said of a table's row, or of a thing with an aside, holds for all that is in it."""
+    opened = sentence.rfind("(", 0, span[0]) > sentence.rfind(")", 0, span[0])
+    is_aside = opened and (after := sentence.find(")", span[1])) >= 0
+    if is_aside and not re.match(r" (?:is|are|was|works?|fails?)\b", sentence[after + 1 :]):
+        return Cue.NONE
+    agreed = len({mark.cue for mark in marks}) == 1
+    return marks[0].cue if agreed and (is_aside or sentence.startswith("|")) else Cue.NONE
 
 
 def _marks(sentence: str) -> list[_Mark]:

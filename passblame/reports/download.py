@@ -65,8 +65,8 @@ class Downloader:
     def close(self) -> None:
         self._client.close()
 
-    def get(self, url: str) -> bytes:
-        for wait in WAITS:
+    def get(self, url: str, *, tries: int | None = None) -> bytes:
+        for wait in WAITS[: tries and tries - 1]:
             try:
                 return self._get(url)
             except _HiccupError:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
+from passblame.model.symptom import STATUS_CODES
 from passblame.reports import cues
 from passblame.reports.commands import MODULE_FILE
 from passblame.reports.cues import Cue
@@ -16,8 +17,9 @@ _HEADING = re.compile(
     r"|steps to reproduce(?: your issue)?):?"
 )
 _ERROR_OUTPUT = re.compile(
-    rf"\b(?:{cues.STATUS_CODES})|error:|Error\b|\[FAILED\]|Segmentation fault|Stack dump"
+    rf"\b(?:{STATUS_CODES})|error:|Error\b|\[FAILED\]|Segmentation fault|Stack dump"
     r"|Assertion|Aborted|Traceback|core dumped|Please report issues"
+    r"|(?i:segmentation fault|bus error)"
 )
 _POINTS_BACK = re.compile(r"(?i)\W*(?:that|which|it|and|this (?!one)|gives|prints)\b|.*\babove\b")
 _GOES_ON = re.compile(r"[a-z\d`]")
@@ -115,7 +117,11 @@ class Surroundings:
                         r"(?i)(?:without|unless|remov\w+|drop\w*)[\w ]{0,16}\W*$",
                         sentence[: match.start()],
                     )
-                    said.append((match[0], Cue(-cue) if without else cue))
+                    # "A without B is fine" describes one path, and does not say that B breaks it.
+                    if without and match is not found[0] and cued[0] is not Cue.FAILS:
+                        said.append((match[0], Cue.WORKS))
+                    else:
+                        said.append((match[0], Cue(-cue) if without else cue))
         return (
             sorted(said, key=lambda pair: pair[1] is not Cue.NONE)
             if pattern is MODULE_FILE

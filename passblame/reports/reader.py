@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from datetime import date
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from passblame.compiler.flags import name_of
@@ -16,20 +17,23 @@ from passblame.reports.attachments import (
     other_hosts,
     unpacked,
 )
+from passblame.reports.candidates import on_github, settle
 from passblame.reports.choice import Attempt, Choice, choose
 from passblame.reports.commands import Compile, Run, interpret, keep_flags
 from passblame.reports.cues import Cue
 from passblame.reports.logs import passed_over
 from passblame.reports.modules import Form, Module, find_modules, looks_lowered
 from passblame.reports.page import Block, Page, code_page, decode, markdown_page
+from passblame.reports.pasted import with_flags, without_bare_flags
 from passblame.reports.prose import Paragraph, Surroundings, paragraphs_of
-from passblame.reports.releases import find_release
-from passblame.reports.report import Commands, Report, absent, named_files
+from passblame.reports.releases import Version, find_version
+from passblame.reports.report import Commands, Report, named_files
 from passblame.reports.restore import restored
 from passblame.reports.scripts import find_scripts
 from passblame.reports.shell import find_invocations
 from passblame.reports.signatures import entry_points
-from passblame.reports.values import with_loose_values
+from passblame.reports.symptoms import find_symptom
+from passblame.reports.values import with_good_outputs, with_loose_values
 
 if TYPE_CHECKING:
     import httpx
@@ -68,20 +72,46 @@ class _Pieces:
         return any(name_of(flag) == "compile-from" for c in compiles for flag in c.flags)
 
 
+@dataclass(frozen=True)
+class Undated:
+    """A report whose build has yet to be placed among the releases, which may take the network."""
+
+    report: Report
+    version: Version
+
+    def dated(
+        self, filed: date | None, *, fetch: bool, transport: "httpx.BaseTransport | None"
+    ) -> Report:
+        day_of = partial(on_github, transport=transport) if fetch else None
+        settled = settle(self.version, filed, day_of)
+        return replace(
+            self.report,
+            iree=settled.iree,
+            candidates=settled.candidates,
+            notes=(*self.report.notes, *settled.notes),
+            topics={**self.report.topics, **dict.fromkeys(settled.notes, "iree")},
+        )
+
+
 def read_report(
-    text: str | bytes, *, fetch: bool = False, transport: "httpx.BaseTransport | None" = None
+    text: str | bytes,
+    *,
+    filed: date | None = None,
+    fetch: bool = False,
+    transport: "httpx.BaseTransport | None" = None,
 ) -> Report:
-    """Takes any text. With `fetch`, it also reads the files that the report links to on GitHub."""
+    """Takes any text. With `fetch`, it asks GitHub for linked files and for a commit's date."""
     page = _page_of(text)
-    return _read(page, fetch_all(find_links(page), transport) if fetch else None)
+    undated = _read(page, fetch_all(find_links(page), transport) if fetch else None)
+    return undated.dated(filed, fetch=fetch, transport=transport)
 
 
 def links_in(text: str | bytes) -> list[Link]:
     return find_links(_page_of(text))
 
 
-def read_fetched(text: str | bytes, fetched: Fetched | None) -> Report:
-    """The half of `read_report` that needs no network, given what `links_in` led to."""
+def read_fetched(text: str | bytes, fetched: Fetched | None) -> Undated:
+    """The part of `read_report` that needs no network, given what `links_in` led to."""
     return _read(_page_of(text), fetched)
 
 
@@ -89,7 +119,7 @@ def _page_of(text: str | bytes) -> Page:
     return restored(markdown_page(decode(text)))
 
 
-def _read(page: Page, fetched: Fetched | None) -> Report:
+def _read(page: Page, fetched: Fetched | None) -> Undated:
     opened = unpacked(fetched or Fetched())
     attachments, link_notes = opened.files, [failure.note for failure in opened.unfetched]
     if fetched is None and (links := find_links(page)):
@@ -101,8 +131,9 @@ def _read(page: Page, fetched: Fetched | None) -> Report:
     commands = _commands(choice, pieces)
     if choice.module:
         functions = entry_points(choice.module.content)
+        commands = with_good_outputs(commands, page, choice.working)
         commands = with_loose_values(commands, pieces.remarks, functions)
-    release, release_notes = find_release(pieces.paragraphs)
+    symptom = find_symptom(pieces.paragraphs)
 
     wanted = named_files(commands.inputs + commands.expected_outputs)
     wanted += [parameter.rpartition("=")[2] for parameter in commands.parameters]
@@ -112,40 +143,37 @@ def _read(page: Page, fetched: Fetched | None) -> Report:
     about = {
         "module": [missing] if missing else _module_notes(choice, pieces, usable) + link_notes,
         "flags": [] if commands.flags or commands.pass_pipeline else [_NO_FLAGS],
-        "inputs": _file_notes(commands, files) if has_run else [_NO_INPUTS],
-        "iree": release_notes,
+        "inputs": [] if has_run else [_NO_INPUTS],
     }
     topics = {note: name for name, notes in about.items() for note in notes}
     notes = dict.fromkeys([*about["module"], *pieces.notes, *commands.notes, *topics])
-    return Report(
+    report = Report(
         **{**vars(commands), "notes": tuple(notes)},
         module=choice.module.content if choice.module else None,
         control=choice.control.content if choice.control else None,
-        iree=release,
+        symptom=str(symptom) if symptom else None,
         files=files,
         missing=missing,
         unfetched=opened.unfetched,
         topics=topics,
     )
+    return Undated(report.with_file_note(), find_version(pieces.paragraphs))
 
 
 def read_commands(text: str) -> Commands:
     """Reads pasted `iree-compile` and `iree-run-module` commands, or just their flags."""
-    text = decode(text).strip()
-    if text.startswith("-"):
-        # Each of the two takes its own flags from the lot.
-        flags = " ".join(line.rstrip(" \\^`") for line in text.split("\n"))
-        text = (
-            f"iree-run-mlir {flags}"
-            if re.search(r"--(input|function)\b", text)
-            else f"iree-compile {flags}"
-        )
+    whole = decode(text).strip()
+    text, bare_compile, bare_run = without_bare_flags(whole)
     pieces = _find_pieces(markdown_page(text) if "```" in text else code_page(text), [])
-    if not pieces.commands:
-        note = "Found no iree-compile or iree-run-module command."
-        return Commands(notes=(note,) if text else ())
-    commands = _commands(choose([], pieces.commands, pieces.around), pieces)
-    return replace(commands, notes=tuple(dict.fromkeys(commands.notes)))
+    choice = choose([], pieces.commands, pieces.around)
+    if bare_run:
+        choice.attempt = replace(choice.attempt, run=with_flags(choice.attempt.run, bare_run))
+    commands = _commands(choice, pieces)
+    added, notes = keep_flags(bare_compile)
+    if whole and not (pieces.commands or bare_compile or bare_run):
+        notes.append("Found no iree-compile or iree-run-module command.")
+    notes = list(dict.fromkeys([*commands.notes, *notes]))
+    return replace(commands, flags=(*commands.flags, *added), notes=tuple(notes))
 
 
 def _with_attachments(page: Page, files: Sequence[Attachment]) -> tuple[Page, list[Module]]:
@@ -185,6 +213,8 @@ def _find_pieces(page: Page, attached: list[Module]) -> _Pieces:
     modules.sort(key=lambda module: module.start)
     commands = [*scripts.commands, *interpret(find_invocations(page))]
     commands.sort(key=lambda command: command.call.start)
+    if any(isinstance(command, Run) and not command.call.echoed for command in commands):
+        commands = [c for c in commands if not (isinstance(c, Run) and c.call.echoed)]
     spans = [(module.start, module.end) for module in modules]
     spans += [(command.call.start, command.call.end) for command in commands]
     code = {line for module in modules for line in range(module.start, module.end)}
@@ -213,6 +243,7 @@ def _commands(choice: Choice, pieces: _Pieces) -> Commands:
     commands = Commands(
         flags=tuple(flags),
         pass_pipeline=compile_.pass_pipeline if compile_ else None,
+        compiles=compile_ is not None,
         notes=(*choice.notes, *(compile_.notes if compile_ else ()), *notes),
     )
     if run is None:
@@ -223,7 +254,9 @@ def _commands(choice: Choice, pieces: _Pieces) -> Commands:
         inputs=tuple(run.inputs),
         expected_outputs=tuple(run.expected_outputs),
         parameters=tuple(run.parameters),
-        notes=(*commands.notes, *run.notes),
+        comparison=run.comparison,
+        notes=(*commands.notes, *run.slips, *run.notes),
+        slips=tuple(run.slips),
     )
 
 
@@ -231,7 +264,7 @@ def _flags(attempt: Attempt, around: Surroundings) -> tuple[list[str], list[str]
     """The command's flags, and those that the text says it takes to see the failure."""
     flags = list(attempt.compile.flags) if attempt.compile else []
     loose = [(flag, cue) for flag, cue in around.loose_flags() if flag not in flags]
-    if not flags:
+    if not flags and not (attempt.compile and attempt.compile.pass_pipeline):
         wanted = [flag for flag, cue in loose if cue is not Cue.WORKS]
     else:
         wanted = [flag for flag, cue in loose if cue is Cue.FAILS and attempt.score < 0]
@@ -243,7 +276,13 @@ def _flags(attempt: Attempt, around: Surroundings) -> tuple[list[str], list[str]
         notes.append(f"Took {' '.join(added)} from the text, outside any command.")
     if unused := [flag for flag, cue in loose if cue is Cue.FAILS and flag not in wanted][:3]:
         notes.append(f"The text also names {' '.join(unused)}: if needed, add it to the command.")
-    return flags, notes
+    if fine := [flag for flag, cue in loose if cue is Cue.WORKS and not flags][:3]:
+        notes.append(f"Passed over {' '.join(fine)}, which the text ties to what works.")
+    if strays := [flag for flag in attempt.run.strays if flag not in flags] if attempt.run else []:
+        notes.append(
+            f"Took {' '.join(strays)[:300]} for iree-compile: the runtime has no such flag."
+        )
+    return flags + keep_flags(strays)[0], notes
 
 
 def _module_notes(choice: Choice, pieces: _Pieces, usable: list[Module]) -> list[str]:
@@ -259,17 +298,6 @@ def _module_notes(choice: Choice, pieces: _Pieces, usable: list[Module]) -> list
     if len(usable) > _MOST_MODULES:
         notes.append(f"Looked at the first {_MOST_MODULES} of {len(usable)} modules only.")
     return notes
-
-
-def _file_notes(commands: Commands, files: dict[str, bytes]) -> list[str]:
-    lacking = absent(commands.inputs + commands.expected_outputs, files)
-    lacking += [name for p in commands.parameters if (name := p.rpartition("=")[2]) not in files]
-    if not lacking:
-        return []
-    return [
-        f"The run command reads {', '.join(lacking[:5])}, which the report does not hold, so "
-        "defaults stand in. Attach the files in a .zip, or write the values in the command."
-    ]
 
 
 def _what_to_add(page: Page, pieces: _Pieces, choice: Choice, link_notes: list[str]) -> str:

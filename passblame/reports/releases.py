@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from itertools import islice
 
+from passblame.compiler.toolchain.builds import place_of_candidate, place_of_commit
 from passblame.reports import cues
 from passblame.reports.cues import Cue
 from passblame.reports.prose import Paragraph
@@ -12,14 +14,15 @@ from passblame.request import DEFAULT_RELEASE
 
 _MENTION = re.compile(
     r"""(?:(?<![\w.+/-])|(?<=iree-)|(?<=compiler-)|(?<=runtime-)|(?<=/tag/)
-    |(?<=iree/commit/)|(?<=iree/tree/))(?:
+    |(?<=iree/commit/)|(?<=iree/tree/)|(?<=dev\d\+)|(?<=dev\+)|(?<=\d-g))(?:
         (?P<number>v?(?P<major>[23])\.(?P<minor>\d{1,2})(?:\.(?P<patch>\d{1,2}|x|\*))?
-            (?P<pre>[-.]?(?:rc|dev)\d{0,10})?)
+            (?P<pre>[-.]?(?:rc|dev)\d{0,10}|-\d{1,5}(?=-g))?)
         (?![\w%]|\.\d|[ ](?:[GMK]i?B|GHz|[mu]?s|x|times)\b)
       | (?P<dated>(?:candidate-)?202\d{5}\.\d{1,4})\b
       | (?P<commit>(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40})\b
       | (?P<branch>(?:(?<=on[ ])|(?<=of[ ])|(?<=at[ ])|(?<=from[ ])|(?<=current[ ])
-                     |(?<=latest[ ])|(?<=but[ ])|(?<=iree[ ])|(?<=,[ ])|^)(?:main|master)
+                     |(?<=latest[ ])|(?<=but[ ])|(?<=iree[ ])|(?<=,[ ])|^
+                     |(?<=\|[ ])|(?<=\|[ ]`))(?:main|master)
                    |(?-i:HEAD|ToT|ToM)|nightly|nightlies|top[ ]of[ ]tree)\b(?![.(]\w)
       | (?P<now>now|latest|newer)\b)""",
     re.VERBOSE | re.IGNORECASE,
@@ -61,18 +64,41 @@ _MOST_IN_A_SENTENCE = 24
 
 
 @dataclass(frozen=True)
+class Nightly:
+    spelling: str
+    release: str
+    """The number that it carries."""
+    day: date | None
+
+
+@dataclass(frozen=True)
+class Version:
+    """What a report says of the build that fails."""
+
+    release: str | None = None
+    nightly: Nightly | None = None
+    commits: tuple[str, ...] = ()
+    """The likeliest first."""
+    branch: str | None = None
+    good: tuple[str, ...] = ()
+    """The releases that are said to work."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class _Mention:
     spelling: str
     release: str | None
-    """None for a build that is no release from 3.0.0 on."""
+    """The number, for a release from 3.0.0 on and for its nightlies."""
+    nightly: Nightly | None
+    is_commit: bool
     cue: Cue
     weight: int
     in_section: bool
     """Whether it stands under a heading such as "Version information"."""
 
 
-def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]]:
-    """The release that fails, if the report names one, and notes."""
+def find_version(paragraphs: Sequence[Paragraph]) -> Version:
     # Logs and tensors hold many numbers, and a line of code counts only if something marks it.
     said = (
         (paragraph, sentence)
@@ -85,44 +111,50 @@ def find_release(paragraphs: Sequence[Paragraph]) -> tuple[str | None, list[str]
     failing = {m.release for m in mentions if m.cue is Cue.FAILS}
     # "Two lanes work on 3.11" does not clear the release that the report is filed against.
     filed = {m.release for m in mentions if m.in_section and m.cue is not Cue.WORKS}
-    good = {m.release for m in mentions if m.cue is Cue.WORKS and m.release} - failing - filed
-    candidates = [m for m in mentions if m.release and m.release not in good]
+    cleared = {m.release for m in mentions if m.cue is Cue.WORKS and m.release} - failing - filed
+    numbered = [m for m in mentions if m.release and m.release not in cleared]
     builds = [m for m in mentions if m.release is None and m.cue is not Cue.WORKS]
-    if not candidates:
-        return None, [_why_none(builds, sorted(filter(None, good)))]
+    builds.sort(key=lambda m: (m.cue is not Cue.FAILS, not m.in_section))
+    good = sorted({m.release for m in mentions if m.release in cleared and not m.nightly} - {None})
+    version = Version(
+        nightly=next((m.nightly for m in builds if m.nightly), None),
+        commits=tuple(dict.fromkeys(m.spelling.lower() for m in builds if m.is_commit)),
+        branch=next((m.spelling for m in builds if not m.is_commit), None),
+        good=tuple(map(str, good)),
+        notes=(f"Passed over {', '.join(map(str, good[:5]))}, said to work.",) * bool(good),
+    )
+    return _numbered(version, numbered, failing) if numbered else version
+
+
+def _numbered(version: Version, mentions: list[_Mention], failing: set[str | None]) -> Version:
     scores: dict[str, int] = {}
-    for mention in candidates:
+    for mention in mentions:
         score = mention.weight + 2 * mention.in_section + 3 * (mention.release in failing)
         scores[mention.release or ""] = max(score, scores.get(mention.release or "", 0))
     release = max(scores, key=scores.__getitem__)
-    spellings = [m for m in candidates if m.release == release]
+    spellings = [m for m in mentions if m.release == release]
+    plain = [m for m in spellings if m.nightly is None and m.cue is not Cue.WORKS]
     notes = []
-    if not any(m.spelling.lstrip("vV") == release for m in spellings):
-        notes.append(f"Read {spellings[0].spelling} as release {release}.")
-        if re.search("rc|dev", spellings[0].spelling):
-            notes[-1] += " A release candidate may differ from the release."
     if others := [name for name in scores if name != release][:5]:
         notes.append(
             f"The report also names {', '.join(others)}: took {release}. "
             'For another, write "fails on IREE" and its number.'
         )
-    if good:
-        notes.append(f"Passed over {', '.join(sorted(filter(None, good))[:5])}, said to work.")
-    return release, notes
-
-
-def _why_none(builds: list[_Mention], good: list[str]) -> str:
-    if builds:
-        reason = f"The report names a build ({builds[0].spelling}) that is no release from 3.0.0 on"
-    elif good:
-        reason = f"The report names only releases that work ({', '.join(good[:5])})"
-    else:
-        reason = "The report names no IREE release"
-    return f"{reason}, so {DEFAULT_RELEASE} is used. Add one that fails, as in 'IREE 3.12.0'."
+    version = replace(version, notes=(*notes, *version.notes))
+    if not plain and (nightly := next((m.nightly for m in spellings if m.nightly), None)):
+        return replace(version, nightly=nightly)
+    # A number that nothing ties to the failure yields to a commit that is surely IREE's.
+    is_loose = release not in failing and all(m.weight < 3 for m in spellings)
+    if is_loose and any(map(place_of_commit, version.commits)):
+        return version
+    if not any(m.spelling.lstrip("vV") == release for m in spellings):
+        note = f"Read {spellings[0].spelling} as release {release}."
+        version = replace(version, notes=(note, *version.notes))
+    return replace(version, release=release)
 
 
 def _may_name_a_release(line: Paragraph) -> bool:
-    marked = re.search(r"(?i)iree\b(?![/.])|iree_base|version|#(?!\d)|//", line.text)
+    marked = re.search(r"(?i)iree\b(?![/.])|iree_base|version|#(?!\d)|//|^commit ", line.text)
     return bool(marked or _SECTION.search(line.heading))
 
 
@@ -143,7 +175,8 @@ def _mentions(paragraph: Paragraph, sentence: str) -> Iterator[_Mention]:
             continue
         if "Successfully installed" in sentence:
             cue = Cue.NONE
-        yield _Mention(match[0], _release(match), cue, weight, in_section)
+        release, is_commit = _release(match), bool(match["commit"])
+        yield _Mention(match[0], release, _nightly(match), is_commit, cue, weight, in_section)
 
 
 def _weight(
@@ -159,7 +192,11 @@ def _weight(
     if _UNTRIED.search(before):
         return None
     if not match["number"]:
-        return None if paragraph.is_code and not _IREE.search(before) else 0
+        if match["commit"] and place_of_commit(match[0]):
+            return 0
+        if match["commit"] and _OTHER.search(re.sub(r"(?i)\W*commit\W*$", " ", before)):
+            return None
+        return None if paragraph.is_code and not (_IREE.search(before) or in_section) else 0
     if sentence.startswith("|") and not (_IREE.search(before) or _OTHER.search(before)):
         column = sentence.count("|", 0, match.start())
         before = "".join(paragraph.above.split("|")[column : column + 1]).strip() + " "
@@ -205,5 +242,22 @@ def _release(match: re.Match[str]) -> str | None:
     # Nightlies carry the number of a release that is still to come.
     if match["pre"] and _order(match) > _NEWEST:
         return None
+    return _number(match)
+
+
+def _number(match: re.Match[str]) -> str:
     patch = match["patch"] if (match["patch"] or "").isdigit() else "0"
-    return f"3.{int(match['minor'])}.{int(patch)}"
+    return f"{match['major']}.{int(match['minor'])}.{int(patch)}"
+
+
+def _nightly(match: re.Match[str]) -> Nightly | None:
+    """None for a release too: its tools call it by the candidate that it was made from."""
+    if not (match["pre"] or match["dated"] or match["major"] == "2"):
+        return None
+    stamp = re.search(r"202\d{5}", match[0])
+    try:
+        day = date.fromisoformat(stamp[0]) if stamp else None
+    except ValueError:
+        day = None
+    number = _number(match) if match["number"] else "2.0.0"
+    return None if place_of_candidate(number, day).release else Nightly(match[0], number, day)

@@ -36,6 +36,12 @@ _SPACE = re.compile(r"(?:\s++|[\\^](?=\s))*+")
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 _TYPOGRAPHIC_DASH = re.compile(r"(?<=\s)-?[\u2013\u2014\u2212]-?(?=[a-z])")
 _ECHO = re.compile(r"Program arguments:|Invoked with:")
+# How zsh, bash, fish and Python tell that a command has died.
+_OBITUARY = re.compile(
+    r"(?:\[\d++\][-+ ]|zsh: |\S{1,200}: line \d++: )[\s\d]*+"
+    r"(?i:seg|bus|abort|killed|illegal|floating|trace|IOT|terminated|exit)"
+    r"|fish: (?:Job|Process)|\S{0,40}CalledProcessError|(?:Segmentation fault|Aborted|Bus error)\s"
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Invocation:
     """The rest of its line, on either side."""
     in_prose: bool = False
     echoed: bool = False
-    """Printed by a tool, not typed by the reporter."""
+    """Printed by a tool or a shell, not typed by the reporter."""
 
 
 def find_invocations(page: Page) -> list[Invocation]:
@@ -74,6 +80,7 @@ def find_invocations(page: Page) -> list[Invocation]:
         if not _names_a_tool(line):
             continue
         echoed = bool(_ECHO.search(line) or (start and _ECHO.search(page.lines[start - 1])))
+        echoed = echoed or bool(_OBITUARY.match(line.lstrip()))
         position = 0
         while len(found) < MAX_COMMANDS and (call := _TOOL.search(line, position)):
             before = line[position : call.start()]

@@ -13,6 +13,7 @@ _GENERIC_NAME = re.compile(r'\bsym_name = "([^"\n]{1,200})"')
 _TYPE = r"(?:tensor<(?P<builtin>(?:[\d?]++x)*+)|!torch\.v?tensor<\[(?P<torch>[\d?, ]*+)\])"
 _ARGUMENT = re.compile(rf"%[\w$.]++\s*+:\s*+{_TYPE}?")
 _RESULT = re.compile(rf"{_TYPE}|(?<=[(> ])(?:[if]\d++|index)\b")
+_ELEMENT = re.compile(r"[, ]*+((?:[su]?i|b?f)\d++)\b")
 _END = re.compile(r"\)\s*+(?:->(?P<results>[^\n]*+)|\{|attributes)")
 _INPUT = re.compile(r"&?((?:\d++x)*+)[a-z]")
 
@@ -22,6 +23,8 @@ class Signature:
     arguments: list[Shape] | None = None
     """None where they cannot be told."""
     results: Sequence[Shape] = ()
+    elements: Sequence[str | None] = ()
+    """The results' element types."""
 
 
 def entry_points(module: str | bytes) -> dict[str, Signature]:
@@ -33,8 +36,10 @@ def entry_points(module: str | bytes) -> dict[str, Signature]:
         found[header[2]] = Signature()
         if end := _END.search(module, header.end(), header.end() + 4000):
             arguments = _ARGUMENT.finditer(module, header.end(), end.start())
-            results = _RESULT.finditer(re.sub(r"\{[^{}]*+\}?", "", end["results"] or ""))
-            found[header[2]] = Signature([*map(_shape, arguments)], [*map(_shape, results)])
+            results = [*_RESULT.finditer(re.sub(r"\{[^{}]*+\}?", "", end["results"] or ""))]
+            found[header[2]] = Signature(
+                [*map(_shape, arguments)], [*map(_shape, results)], [*map(_element, results)]
+            )
     return found
 
 
@@ -45,6 +50,11 @@ def accepts(arguments: Sequence[Shape], inputs: Sequence[str]) -> bool:
 def _shape(argument: re.Match[str]) -> Shape:
     extents = argument[argument.lastgroup] if argument.lastgroup else None
     return None if extents is None else tuple(re.findall(r"\d+|\?", extents))
+
+
+def _element(result: re.Match[str]) -> str | None:
+    named = _ELEMENT.match(result.string, result.end() if result.lastgroup else result.start())
+    return named[1] if named else None
 
 
 def _fits(shape: Shape, value: str) -> bool:

@@ -6,14 +6,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from passblame.errors import RequestError
+from passblame.model.data import ValueReader
+from passblame.reports.commands import Run
+from passblame.reports.page import Page
 from passblame.reports.prose import Paragraph
 from passblame.reports.report import Commands
 from passblame.reports.signatures import Signature, accepts
 
 _NUMBER = r"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?"
+_IN_A_LIST = r"-?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?"
+_ABOUT_SHAPES = re.compile(r"(?i)\b(?:shapes?|sizes?|dims?|dimensions?|counts?|tiles?|bytes)\b")
+_RESULT = re.compile(r"result\[(\d++)\]: (?:hal\.buffer_view)?(.*+)")
 _TOKEN = re.compile(
     rf"""(?<![\w.])(?P<value>(?P<shape>(?:\d{{1,9}}x){{0,12}})(?:[su]?i|b?f)\d{{1,2}}=
         (?P<numbers>\[*+{_NUMBER}(?:[][ ,]++{_NUMBER})*+\]*+)(?!\w|[ ]?\.\.|[ ]?\u2026))
+    | (?<![\w=\]<])(?P<list>\[[\[ ]*+{_IN_A_LIST}(?:[][ ,]++{_IN_A_LIST})*+[ ]*+\]++)(?!\w)
+    | (?:(?<=`)|(?<=be[ ])|(?<=:[ ])|^)(?P<bare>{_NUMBER}(?:[ ,]++{_NUMBER})*+)
+        (?=`|[.;]?$|[.;][ ]|,?[ ](?:but|not|instead)\b)
     | --function[= ]["']?(?P<function>[\w$.]*\w)
     | (?P<doubt>(?:\bnot|n't|\bas|\bthan)[ ](?:\w++[ ]){{0,2}}?(?:correct|expect\w*)
         | \bshould(?:[ ]not|n't) | (?<=[a-z])[.;][ ])
@@ -45,9 +55,10 @@ def with_loose_values(
             inputs = tuple(found["inputs"])
             notes.append("Took the inputs from the text, outside any command.")
         if not expected and found["expected"] and (inputs or not signature.arguments):
-            values = found["expected"]
+            values = [*dict.fromkeys(found["expected"])] if len(signature.results) == 1 else None
+            values = _typed(values or found["expected"], signature, found["other"])
             values = values if len(values) == len(signature.results) else [*dict.fromkeys(values)]
-            if accepts(signature.results, values):
+            if values and accepts(signature.results, values):
                 expected = tuple(values)
                 notes.append("Took the expected outputs from the text, outside any command.")
     notes[:0] = commands.notes
@@ -56,16 +67,69 @@ def with_loose_values(
     )
 
 
+def with_good_outputs(commands: Commands, page: Page, working: Sequence[Run]) -> Commands:
+    """What the same call printed where it is said to work is what the failing one should give."""
+    outputs = next(
+        filter(None, (run.expected_outputs or _printed(page, run) for run in working)), ()
+    )
+    if commands.expected_outputs or not outputs:
+        return commands
+    note = "Took the expected outputs from the run that is said to work."
+    return replace(commands, expected_outputs=tuple(outputs), notes=(*commands.notes, note))
+
+
+def _printed(page: Page, run: Run) -> list[str]:
+    """The results below a command. Empty unless every one is there in full."""
+    below = page.lines[run.call.end : run.call.end + 200]
+    lines = (text for line in below if (text := line.strip()) and not text.startswith("EXEC @"))
+    values: list[str] = []
+    while header := _RESULT.fullmatch(next(lines, "")):
+        value = _TOKEN.fullmatch(header[2] or next(lines, ""))
+        if int(header[1]) != len(values) or not (value and value["value"]):
+            return []
+        if not _is_complete(value, may_splat=False):
+            return []
+        values.append(value[0])
+    return values
+
+
+def _typed(values: list[str], signature: Signature, printed: list[str]) -> list[str]:
+    """Gives bare numbers their result's type. Empty if some do not fill it exactly."""
+    if any("=" in value for value in values):
+        return [value for value in values if "=" in value]
+    if len(values) != len(signature.results):
+        return []
+    typed = []
+    for index, numbers in enumerate(values):
+        extents, element = signature.results[index] or (), signature.elements[index]
+        count, type_ = len(numbers.split()), "x".join([*extents, element or "?"])
+        if "?" in type_ and len(printed) == len(values):
+            type_ = printed[index].partition("=")[0]
+        elif extents == ("?",):
+            type_ = f"{count}x{element}"
+        typed.append(f"{type_}={numbers}")
+        try:
+            (value,) = ValueReader(str.encode).read(typed[-1])
+        except RequestError:
+            return []
+        if value.count != count:
+            return []
+    return typed
+
+
 def _labelled(paragraphs: Sequence[Paragraph]) -> Iterator[tuple[str, str]]:
     """Each value, with the role that the last such word before it gives it."""
     role = "other"
     for paragraph in paragraphs:
         # A label holds for the lines of output below it, and ends with the next sentence.
-        if not re.match(r"[\W\d]*+(?:EXEC @|result\[|[\dx]*+[a-z]{1,2}\d+=)", paragraph.text):
+        if not re.match(r"[\W\d]*+(?:EXEC @|result\[|[\dx]*+[a-z]{1,2}\d+=|$)", paragraph.text):
             role = "other"
         for token in _TOKEN.finditer(paragraph.text):
             if token["function"]:
                 yield "function", token["function"]
+            elif numbers := token["list"] or token["bare"]:
+                if role == "expected" and not _ABOUT_SHAPES.search(paragraph.text):
+                    yield role, " ".join(n.rstrip(".") for n in re.findall(_IN_A_LIST, numbers))
             elif not token["value"]:
                 role = token.lastgroup if token.lastgroup in ("inputs", "expected") else "other"
             elif _is_complete(token, may_splat=role == "inputs"):

@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from passblame.errors import RequestError
-from passblame.request import LISTS, OPTIONS, Request
+from passblame.request import LISTS, ONE_CALL, OPTIONS, Request
 from service.api.errors import invalid
 from service.errors import RefusedError
 from service.uploads import MAX_FILES
@@ -124,6 +124,8 @@ def _from_form(form: FormData) -> Request:
             plain.setdefault(name, []).extend(_items(name, str(content)))
             if len(plain[name]) > _MOST_ITEMS:
                 raise _too_many(name)
+        elif content and name == "function" and name in plain:
+            raise RequestError(f"the request has more than one function. {ONE_CALL}", name)
         elif content:
             plain[name] = content
 

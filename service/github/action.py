@@ -158,7 +158,12 @@ def _reply(summons: Summons, folder: Path, deadline: float) -> Reply:
 
 def _request(summons: Summons, order: command.Command) -> tuple[Request, tuple[str, ...]]:
     read = partial(
-        command.request_for, summons.report, order, releases=summons.releases, most_tries=len(WAITS)
+        command.request_for,
+        summons.report,
+        order,
+        releases=summons.releases,
+        filed=summons.filed,
+        most_tries=len(WAITS),
     )
     for tried, wait in enumerate(WAITS):
         try:

@@ -3,13 +3,14 @@
 import argparse
 import re
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import NoReturn
 
 import httpx
 
-from passblame.compiler import flags
+from passblame.cli.options import Once, add_comparison_options
 from passblame.errors import RequestError
-from passblame.reports import Report
+from passblame.reports import Given, Report, merge
 from passblame.reports.page import decode, markdown_page
 from passblame.reports.shell import split
 from passblame.request import Request
@@ -18,7 +19,7 @@ from service.reports import read_report
 
 USAGE = (
     "/passblame [--iree VERSION] [--function NAME] [--input V]... [--expected-output V]... "
-    "[--no-run] [-- FLAGS]\n/passblame retract"
+    "[--expected_f32_threshold X] [--symptom TEXT] [--no-run] [-- FLAGS]\n/passblame retract"
 )
 _COMMAND = re.compile(r" {0,3}/passblame(?:\s|$)", re.IGNORECASE)
 _TRIES_FOR_EXTRAS = 3
@@ -38,7 +39,7 @@ class WithheldError(Exception):
 class Command:
     arguments: str = ""
     rest: str = ""
-    """What follows in the comment. A module there takes the place of the issue's."""
+    """What follows in the comment. A module or a command there goes over the issue's."""
 
     @property
     def retracts(self) -> bool:
@@ -63,39 +64,38 @@ def request_for(
     releases: bool,
     tried: int,
     most_tries: int,
+    filed: date | None = None,
     transport: httpx.BaseTransport | None = None,
 ) -> tuple[Request, tuple[str, ...]]:
     """The request and the reader's notes. A `RequestError` says what to add or to correct.
 
     Raises `WithheldError` until the linked files have been `tried` often enough.
     """
-    options, extra_flags = _parse(command.arguments)
+    options = _parse(command.arguments)
     report, added = (
-        read_report(text, lanes.MAINTAINERS, fetch=True, transport=transport)
+        read_report(text, lanes.MAINTAINERS, fetch=True, filed=filed, transport=transport)
         for text in (issue_text, command.rest)
     )
     if tried < most_tries:
         _check_fetched(report, added, tried)
-    if added.module:
-        report = _with_module_of(added, report)
-    else:
+    if not added.module:
         failures = [failure.note for failure in added.unfetched]
         missing = report.missing and " ".join([*failures, report.missing])
         report = replace(report, notes=(*failures, *report.notes), missing=missing)
-    given = {
-        "iree": options.iree,
-        "function": options.function,
-        "inputs": tuple(options.input),
-        "expected_outputs": tuple(options.expected_output),
-        "flags": extra_flags and _flags_over(report.flags, extra_flags),
-    }
-    if options.input:
-        report = report.overridden(expected_outputs=())  # They were those of other inputs.
-    report = report.overridden(**{name: value for name, value in given.items() if value})
-    request = replace(
-        report.to_request(), run=not options.no_run, releases=releases, workarounds=True
-    )
-    return request, report.notes
+    merged = merge(report, _of_comment(added), options)
+    return replace(merged.to_request(), releases=releases, workarounds=True), merged.notes
+
+
+def _of_comment(added: Report) -> Given:
+    """Mere talk below a command changes nothing: a module or one of IREE's commands does."""
+    if not (added.module or added.compiles or added.inputs or added.function):
+        return Given("comment")
+    fields = {name: v for name, v in (added.found() | added.usable()).items() if v != ()}
+    if not added.iree:
+        fields.pop("candidates", None)  # They would be a guess from the issue's date.
+    # What the comment lacks, the issue may have.
+    notes = [n for n in added.notes if added.topics.get(n, "files") in (*fields, "files")]
+    return Given("comment", fields, whole_flags=added.compiles, notes=tuple(notes))
 
 
 def _check_fetched(report: Report, added: Report, tried: int) -> None:
@@ -113,13 +113,17 @@ class _Parser(argparse.ArgumentParser):
         raise RequestError(f"The command was not understood: {message}.", "command")
 
 
-def _parse(arguments: str) -> tuple[argparse.Namespace, tuple[str, ...]]:
+def _parse(arguments: str) -> Given:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("--iree")
-    parser.add_argument("--function")
-    parser.add_argument("--input", action="append", default=[])
-    parser.add_argument("--expected-output", "--expected_output", action="append", default=[])
-    parser.add_argument("--no-run", action="store_true")
+    parser.add_argument("--function", action=Once)
+    parser.add_argument("--input", action="append", dest="inputs")
+    parser.add_argument(
+        "--expected-output", "--expected_output", action="append", dest="expected_outputs"
+    )
+    parser.add_argument("--symptom")
+    parser.add_argument("--no-run", action="store_false", dest="run")
+    add_comparison_options(parser)
     found, end = split(arguments)
     words = [word.text for word in found]
     if arguments[end:] and not arguments.startswith("#", end):
@@ -130,19 +134,5 @@ def _parse(arguments: str) -> tuple[argparse.Namespace, tuple[str, ...]]:
     options, unknown = parser.parse_known_args(words[:cut])
     if stray := [word for word in unknown if not word.startswith("--iree-")]:
         parser.error(f"{stray[0][:60]} is not one of its options")
-    return options, (*unknown, *words[cut + 1 :])
-
-
-def _with_module_of(added: Report, report: Report) -> Report:
-    """The issue's inputs were for another module, so only its flags and release carry over."""
-    kept = {"flags": added.flags or report.flags, "iree": added.iree or report.iree}
-    added = added.overridden(**{name: value for name, value in kept.items() if value})
-    return replace(added, notes=("Took the module from the command's comment.", *added.notes))
-
-
-def _flags_over(reported: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
-    """A flag replaces the report's flag of that name, and a target replaces its target."""
-    base = flags.with_flags((), reported)
-    if flags.backends(flags.with_flags((), given)):
-        base = tuple(f for f in base if not re.match(r"--iree-hal-[\w-]*-(backends|device)=", f))
-    return flags.with_flags(base, given)
+    given = vars(options) | {"flags": (*unknown, *words[cut + 1 :]) or None}
+    return Given("command", {name: value for name, value in given.items() if value is not None})

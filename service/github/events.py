@@ -1,5 +1,7 @@
 """Which of GitHub's events the bot acts on."""
 
+from datetime import date
+
 from pydantic import BaseModel, ConfigDict
 
 from service.github import command
@@ -19,6 +21,8 @@ class Summons(BaseModel):
     report: str
     user: str
     releases: bool
+    filed: date | None = None
+    """When the issue was opened."""
     association: str = "NONE"
     comment_id: int | None = None
     comment: str = ""
@@ -52,6 +56,7 @@ def summons_of(event: Event, settings: GitHubSettings) -> Summons | str:
         report=f"{issue.title}\n\n{issue.body or ''}",
         user=author.login,
         releases=settings.releases,
+        filed=issue.created_at.date() if issue.created_at else None,
     )
     if comment is None:
         label = event.label.name.lower() if event.label and event.action == "labeled" else None

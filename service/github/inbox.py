@@ -55,7 +55,7 @@ def store(service: Service, summons: Summons, delivery_id: str = "", body: bytes
                 id=delivery_id,
                 digest=digest,
                 received_at=moment,
-                summons=summons.model_dump(),
+                summons=summons.model_dump(mode="json"),
                 due_at=moment,
             )
         )
@@ -125,6 +125,7 @@ def _change(
             summons.report,
             order,
             releases=summons.releases,
+            filed=summons.filed,
             transport=transport,
             tried=tried,
             most_tries=MOST_FETCHES,

@@ -1,6 +1,7 @@
 """The form's fields as they were typed, and where their first values come from."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 from starlette.datastructures import FormData, UploadFile
 
 from passblame.errors import RequestError
-from passblame.request import DEFAULT_TIMEOUT
+from passblame.request import COMPARISON, DEFAULT_TIMEOUT
 
 TARGETS = {
     "llvm-cpu": "llvm-cpu",
@@ -28,12 +29,15 @@ class Form:
     report: str = ""
     iree: str = ""
     """Empty for the release that a pasted report names, or else the default."""
+    candidates: str = ""
     target: str = ""
     flags: str = ""
     """Flags, or whole commands."""
     function: str = ""
     inputs: str = ""
     expected_outputs: str = ""
+    thresholds: str = ""
+    symptom: str = ""
     parameters: str = ""
     pass_pipeline: str = ""
     also_targets: str = ""
@@ -43,6 +47,14 @@ class Form:
     workarounds: bool = True
     no_run: bool = False
 
+    reviews: bool = False
+    """Sent by our page, which can show what was read from a report before a job is made."""
+    shown: str = ""
+    """The record of that."""
+    source: str = ""
+    kept: tuple[str, ...] = ()
+    """The files to take over from the job `source`."""
+
     @classmethod
     def posted(cls, data: FormData) -> Self:
         values: dict[str, Any] = {}
@@ -50,6 +62,8 @@ class Form:
             value = data.get(each.name)
             if each.type is bool:
                 values[each.name] = bool(value)
+            elif each.name == "kept":
+                values[each.name] = tuple(v for v in data.getlist("kept") if isinstance(v, str))
             elif isinstance(value, str):
                 values[each.name] = value.replace("\r\n", "\n")
         return cls(**values)
@@ -71,13 +85,7 @@ class Form:
         timeout = options["timeout"]
         return cls(
             module=module or "",
-            iree=options["iree"] or "",
-            flags="\n".join(map(shlex.quote, options["flags"] or ())),
-            function=options["function"] or "",
-            inputs=_one_a_line(options["inputs"]),
-            expected_outputs=_one_a_line(options["expected_outputs"]),
-            parameters=_one_a_line(options["parameters"]),
-            pass_pipeline=options["pass_pipeline"] or "",
+            **texts_of(options),
             also_targets=" ".join(options["also_targets"] or ()),
             control=control or "",
             timeout="" if timeout == DEFAULT_TIMEOUT else f"{timeout:g}",
@@ -100,6 +108,7 @@ class Form:
 class Uploads:
     module: bytes | None = None
     files: dict[str, bytes] = field(default_factory=dict)
+    control: bytes | None = None
 
     @classmethod
     def posted(cls, data: FormData) -> Self:
@@ -120,6 +129,20 @@ class Uploads:
         if not form.module.strip() and (text := as_text(self.module)):
             return replace(form, module=text), bool(self.files)
         return form, self.module is not None or bool(self.files)
+
+
+def texts_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """How the form spells a request's fields. A job stored by an earlier release lacks some."""
+    candidates = options.get("candidates") or ()
+    thresholds = ((name, options.get(name)) for name in COMPARISON)
+    return {
+        "iree": "" if candidates else options["iree"] or "",
+        "candidates": " ".join(candidates),
+        "flags": "\n".join(map(shlex.quote, options["flags"] or ())),
+        "thresholds": " ".join(f"--{name}={v}" for name, v in thresholds if v is not None),
+        **{name: options.get(name) or "" for name in ("function", "symptom", "pass_pipeline")},
+        **{n: _one_a_line(options[n]) for n in ("inputs", "expected_outputs", "parameters")},
+    }
 
 
 def as_text(content: bytes | None) -> str | None:

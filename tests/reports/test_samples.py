@@ -44,5 +44,5 @@ def test_the_control_is_kept():
 
 def test_an_override_drops_the_notes_that_it_settles():
     report = read_report((SAMPLES / "lit-test.md").read_text())
-    assert any("is used" in note for note in report.notes)
-    assert not any("is used" in note for note in report.overridden(iree="3.11.0").notes)
+    assert any("to try" in note for note in report.notes)
+    assert not any("to try" in note for note in report.overridden(iree="3.11.0").notes)

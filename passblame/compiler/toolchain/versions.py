@@ -2,19 +2,44 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
 
 from passblame.errors import RequestError
 
-_KNOWN = (
-    *("3.0.0", "3.1.0", "3.2.0", "3.3.0", "3.4.0", "3.5.0", "3.6.0", "3.7.0", "3.7.1"),
-    *("3.8.0", "3.9.0", "3.10.0", "3.11.0", "3.12.0", "3.13.0", "3.14.0"),
-)
+
+class Build(NamedTuple):
+    """What `iree-compile --version` says of a release: the day in its `rc`, and its commit."""
+
+    day: date
+    commit: str
+
+
+BUILDS = {
+    "3.0.0": Build(date(2024, 11, 18), "29c451b"),
+    "3.1.0": Build(date(2025, 1, 7), "d224220"),
+    "3.2.0": Build(date(2025, 2, 6), "f3bef2d"),
+    "3.3.0": Build(date(2025, 3, 20), "9f4212c"),
+    "3.4.0": Build(date(2025, 4, 30), "aacf93a"),
+    "3.5.0": Build(date(2025, 6, 9), "2e8738e"),
+    "3.6.0": Build(date(2025, 7, 18), "af56a47"),
+    "3.7.0": Build(date(2025, 9, 4), "b4da7b2"),
+    "3.8.0": Build(date(2025, 10, 10), "afe01bd"),
+    "3.9.0": Build(date(2025, 11, 25), "1a66819"),
+    "3.10.0": Build(date(2026, 1, 7), "ae97779"),
+    "3.11.0": Build(date(2026, 3, 16), "e4a3b04"),
+    "3.12.0": Build(date(2026, 9, 17), "2b05c5d"),
+    "3.13.0": Build(date(2026, 10, 16), "89ece87"),
+    "3.14.0": Build(date(2026, 11, 15), "5332c68"),
+}
+"""The releases that were cut from the main branch, oldest first."""
+_PATCHES = ("3.7.1",)
 _NUMBER = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?", re.IGNORECASE)
 
 
 def known_releases() -> tuple[str, ...]:
     """The releases that existed when this was written, oldest first."""
-    return _KNOWN
+    return tuple(sorted((*BUILDS, *_PATCHES), key=version_key))
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -29,7 +54,7 @@ def full_version(text: str) -> str:
     """Spells `3.12` or `v3.12.0` as `3.12.0`, whether or not there is such a release."""
     match = _NUMBER.fullmatch(text.strip())
     if not match:
-        raise no_such_release(text, _KNOWN)
+        raise no_such_release(text, known_releases())
     return ".".join(str(int(part or 0)) for part in match.groups())
 
 
@@ -39,18 +64,21 @@ def check_version(text: str) -> str:
     A version newer than all the known ones passes: only the package index can judge it.
     """
     version = full_version(text)
-    if version not in _KNOWN and not is_newer_than_known(version):
-        raise no_such_release(text, _KNOWN)
+    if version not in known_releases() and not is_newer_than_known(version):
+        raise no_such_release(text, known_releases())
     return version
 
 
 def is_newer_than_known(version: str) -> bool:
-    return not version.startswith("0.") and version_key(version) > version_key(_KNOWN[-1])
+    return not version.startswith("0.") and version_key(version) > version_key(known_releases()[-1])
 
 
 def no_such_release(text: str, releases: Sequence[str]) -> RequestError:
     message = f"There is no IREE release {text[:40]!r} to use. The releases are "
     message += ", ".join(releases) + "."
     if re.match(r"v?\d+\.\d+\.\d+(rc|\.dev|\+)", text.strip()):
-        message += " For a nightly or a local build, use --iree-env on the command line."
+        message += (
+            " For a nightly or a local build, name the releases on either side as candidates, "
+            "or use --iree-env on the command line."
+        )
     return RequestError(message, field="iree")

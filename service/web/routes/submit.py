@@ -1,5 +1,6 @@
 """The form."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from http import HTTPStatus
 from typing import Annotated
@@ -17,11 +18,11 @@ from service.access import Caller
 from service.api.dependencies import TheService
 from service.context import Service
 from service.errors import RefusedError
-from service.store import files, requests
+from service.store import requests
 from service.store.database import UNAVAILABLE
 from service.store.tables import Job, Role
 from service.uploads import MAX_FILES
-from service.web import reading, source, wording
+from service.web import kept, reading, showing, source, wording
 from service.web.form import LARGEST_TEXT, TARGETS, Form, Uploads
 from service.web.pages import page, see
 from service.web.sessions import TheVisitor
@@ -49,13 +50,10 @@ def form(
         job = lifecycle.existing(session, job_id)
         module = source.stored_text(session, job, Role.MODULE)
         control = source.stored_text(session, job, Role.CONTROL)
-        attached = bool(files.sizes(session, job.id, Role.ATTACHMENT))
         options = requests.options(session, job, longest=LARGEST_TEXT)
-    filled = Form.of_job(options, module, control)
+        filled = kept.offered(session, job, Form.of_job(options, module, control))
     lost = {name: _TOO_LONG for name in options if options[name] is None and job.options[name]}
-    return _form_page(
-        http, service, visitor, filled, lost, lost_files=attached or not filled.module
-    )
+    return _form_page(http, service, visitor, filled, lost, lost_files=job.expired)
 
 
 @router.post("/")
@@ -75,7 +73,19 @@ def _answer(http: Request, service: Service, visitor: Caller, data: FormData) ->
     typed, uploads = Form.posted(data), Uploads()
     try:
         uploads = Uploads.posted(data)
-        job = _submit(service, visitor, typed, uploads)
+        with service.database.read() as session:
+            access.admit(service.settings, session, visitor)
+        limit = access.upload_limit(service.settings, visitor)
+        read = reading.read(typed, kept.added(service, visitor, typed, uploads), visitor, limit)
+        changed = showing.differences(typed, read.form)
+        notes = read.merged.notes[:_MOST_GUESSES]
+        if in_place and (data.get("only_read") or (typed.reviews and changed)):
+            texts = {name: getattr(read.form, name) for name in (*changed, "shown")}
+            return JSONResponse({"read": {"fields": texts, "notes": notes}})
+        # Without a script, another page would cost the chosen files.
+        if typed.reviews and changed and uploads == Uploads():
+            return _form_page(http, service, visitor, read.form, notes=notes)
+        job = _submit(service, visitor, read)
     except (RequestError, RefusedError, SetupError, *UNAVAILABLE) as error:
         refusal = _refusal(error)
         field = refusal.field if refusal.field in _FIELDS else "form"
@@ -90,16 +100,14 @@ def _answer(http: Request, service: Service, visitor: Caller, data: FormData) ->
     return JSONResponse({"url": job.url}) if in_place else see(job.url)
 
 
-def _submit(service: Service, visitor: Caller, typed: Form, uploads: Uploads) -> Job:
-    with service.database.read() as session:
-        access.admit(service.settings, session, visitor)
-    read = reading.read(typed, uploads, visitor)
+def _submit(service: Service, visitor: Caller, read: reading.Reading) -> Job:
+    request, notes = read.request()
     with read.placing_errors():
-        prepared = submission.prepare(service, read.request, visitor)
+        prepared = submission.prepare(service, request, visitor)
     with service.database.transaction() as session:
         job = submission.enqueue(service, session, prepared)
-        notes = enumerate(read.notes[:_MOST_GUESSES])
-        session.add_all(Guess(job_id=job.id, position=k, note=note[:2000]) for k, note in notes)
+        guesses = enumerate(notes[:_MOST_GUESSES])
+        session.add_all(Guess(job_id=job.id, position=k, note=note[:2000]) for k, note in guesses)
     return job
 
 
@@ -120,6 +128,7 @@ def _form_page(
     errors: dict[str, str] | None = None,
     status: HTTPStatus = HTTPStatus.OK,
     lost_files: bool = False,
+    notes: Sequence[str] = (),
 ) -> Response:
     releases = dict.fromkeys([*reversed(toolchain.known_releases()), filled.iree])
     return page(
@@ -129,6 +138,8 @@ def _form_page(
         form=filled,
         errors=errors or {},
         lost_files=lost_files,
+        notes=notes,
+        report_signs=reading.REPORT_SIGNS,
         releases=[release for release in releases if release],
         default_release=DEFAULT_RELEASE,
         targets=TARGETS,

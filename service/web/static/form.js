@@ -1,58 +1,51 @@
-// Takes dropped files, and submits in place, so that an error costs not even the chosen files.
+// Shows what a report says as soon as it is pasted, and submits in place, so that an error costs
+// not even the chosen files.
 
-const LARGEST_TEXT = 1 << 20;
-const DATA_FILE = /\.(npy|irpa|bin|safetensors|gguf)$/i;
+import { restoreDraft, saveDraft, setValues, values } from "./draft.js";
+import { looksLikeReport } from "./files.js";
+import { announce } from "./page.js";
+
+// A change in one of these can take something of the report's away, or bring it back.
+const BEARS_ON_REPORT = ["report", "module", "iree", "function", "inputs", "parameters"];
+const PASTED = 40;
 
 const form = document.getElementById("request");
-const { module, module_file: moduleFile, files: dataFiles } = form?.elements ?? {};
-const forget = document.getElementById("forget");
+const button = form?.querySelector("[type=submit]");
+const panel = document.getElementById("read");
 
-function fileList(files) {
-  const transfer = new DataTransfer();
-  for (const file of files) transfer.items.add(file);
-  return transfer.files;
+let latest = 0;
+let unread = false;
+
+const notes = () => [...panel.querySelectorAll("li")].map((item) => item.textContent);
+const save = () => saveDraft(notes());
+
+function showNotes(texts) {
+  const item = (textContent) => Object.assign(document.createElement("li"), { textContent });
+  panel.querySelector("ul").replaceChildren(...texts.map(item));
+  panel.hidden = !form.elements.shown.value;
 }
 
-async function textOf(file) {
-  if (file.size > LARGEST_TEXT) return null;
-  const text = await file.text();
-  return /[\0\ufffd]/.test(text) ? null : text;
+function showReading(read) {
+  setValues(read.fields);
+  showNotes(read.notes);
+  unread = false;
+  save();
 }
 
-/** Text goes into the box, where it can be seen and changed. Anything else stays a file. */
-async function takeModule(file) {
-  const text = file && (await textOf(file));
-  if (text) module.value = text;
-  moduleFile.files = fileList(file && !text ? [file] : []);
-  forget.hidden = !moduleFile.files.length;
-}
-
-function drop(event) {
-  if (!event.dataTransfer.files.length) return;
-  event.preventDefault();
-  const dropped = [...event.dataTransfer.files];
-  const data = dropped.filter((file) => DATA_FILE.test(file.name));
-  if (data.length) {
-    const others = [...dataFiles.files].filter((old) => data.every(({ name }) => name !== old.name));
-    dataFiles.files = fileList([...others, ...data]);
-    dataFiles.closest("details").open = true;
-  }
-  const source = dropped.find((file) => !data.includes(file));
-  if (source) takeModule(source);
+function clearErrors() {
+  for (const slot of form.querySelectorAll(".error")) slot.textContent = "";
+  for (const control of form.elements) control.removeAttribute("aria-invalid");
 }
 
 function showError({ field, message }) {
   const slot = document.getElementById(`${field}-error`) ?? document.getElementById("form-error");
   slot.textContent = message;
   slot.closest("details")?.setAttribute("open", "");
-  const control = form.elements[field];
-  control?.setAttribute("aria-invalid", "true");
-  (control ?? form.querySelector("[type=submit]")).focus();
-  slot.scrollIntoView({ block: "nearest" });
+  document.getElementById(field)?.setAttribute("aria-invalid", "true");
+  return slot;
 }
 
-async function send() {
-  const body = new FormData(form);
+async function send(body) {
   const size = [...body.values()].reduce((sum, value) => sum + (value.size ?? value.length), 0);
   if (size > form.dataset.limit) {
     const limit = +(form.dataset.limit / 2 ** 20).toPrecision(3);
@@ -69,38 +62,69 @@ async function send() {
   }
 }
 
+async function readReport() {
+  const { report, module, shown } = form.elements;
+  if (button.disabled || !(report.value.trim() || shown.value || looksLikeReport(module.value))) return;
+  const body = new FormData(form);
+  // Reading needs only the data files' names.
+  const names = body.getAll("files").map(({ name }) => name);
+  body.delete("files");
+  for (const name of names) body.append("files", new File([], name));
+  body.set("only_read", "on");
+  const [turn, sent] = [++latest, JSON.stringify(values())];
+  const { read, error } = await send(body);
+  // An answer about older values would undo what has been typed since.
+  unread = true;
+  if (turn !== latest || sent !== JSON.stringify(values())) return;
+  clearErrors();
+  if (error) return void showError(error);
+  showReading(read);
+  if (shown.value) announce("The fields now hold what was read from the report.");
+}
+
 async function submit(event) {
   event.preventDefault();
-  for (const slot of form.querySelectorAll(".error")) slot.textContent = "";
-  for (const control of form.elements) control.removeAttribute("aria-invalid");
-  const button = form.querySelector("[type=submit]");
+  clearErrors();
+  save();
+  latest++;
   button.disabled = true;
-  const { url, error } = await send();
+  const { url, read, error } = await send(new FormData(form));
   if (url) return location.assign(url);
   button.disabled = false;
-  showError(error);
+  if (read) {
+    showReading(read);
+    return panel.focus();
+  }
+  const slot = showError(error);
+  (document.getElementById(error.field) ?? button).focus();
+  slot.scrollIntoView({ block: "nearest" });
 }
 
 if (form) {
+  showNotes(restoreDraft() ?? notes());
   form.addEventListener("submit", submit);
   form.addEventListener("keydown", (event) => {
-    const sending = form.querySelector("[type=submit]").disabled;
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !sending) form.requestSubmit();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !button.disabled) form.requestSubmit();
   });
+
+  let saving;
+  form.addEventListener("input", ({ target, inputType, data }) => {
+    // Browsers limit how often a page may write to its history.
+    clearTimeout(saving);
+    saving = setTimeout(save, 400);
+    if (!BEARS_ON_REPORT.includes(target.name)) return;
+    unread = true;
+    const isPaste = inputType?.startsWith("insertFrom") || !inputType || data?.length > PASTED;
+    if (isPaste) readReport();
+  });
+  form.addEventListener("focusout", ({ relatedTarget }) => {
+    if (unread && relatedTarget !== button) readReport();
+  });
+  form.addEventListener("files", () => {
+    save();
+    readReport();
+  });
+  addEventListener("beforeunload", save);
   // The Back button may bring the page back as it was left.
-  addEventListener("pageshow", () => {
-    form.querySelector("[type=submit]").disabled = false;
-    forget.hidden = !moduleFile.files.length;
-  });
-  moduleFile.addEventListener("change", () => takeModule(moduleFile.files[0]));
-  forget.addEventListener("click", () => takeModule(null).then(() => moduleFile.focus()));
-  document.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    form.classList.add("dragging");
-  });
-  for (const type of ["dragleave", "drop"]) {
-    document.addEventListener(type, () => form.classList.remove("dragging"));
-  }
-  document.addEventListener("drop", drop);
+  addEventListener("pageshow", () => (button.disabled = false));
 }
