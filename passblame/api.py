@@ -3,11 +3,13 @@
 import tempfile
 import threading
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from passblame.analysis import analyse_job
+from passblame.analysis.candidates import analyse_candidates, analyse_report
 from passblame.analysis.extras import extras_for, with_extra
-from passblame.intake import control_job, prepare
+from passblame.intake import candidates_of, control_job, prepare
 from passblame.progress import Reporter, silent
 from passblame.render import prepare_out, write_bundle
 from passblame.request import Request
@@ -55,16 +57,16 @@ def analyse(
     if out:
         prepare_out(out)
     with tempfile.TemporaryDirectory(prefix="passblame-", ignore_cleanup_errors=True) as folder:
-        job = prepare(
-            request,
-            Path(folder),
-            trusted=trusted,
-            cancel=cancel,
-            report=progress,
-            iree_env=iree_env,
-        )
+        take = partial(prepare, trusted=trusted, cancel=cancel, report=progress, iree_env=iree_env)
+        if iree_env is None and (candidates := candidates_of(request)):
+            job, analysis = analyse_candidates(
+                candidates,
+                lambda iree: take(replace(request, iree=iree, candidates=()), Path(folder, iree)),
+            )
+        else:
+            job = take(request, Path(folder))
+            analysis = analyse_report(job)
         control = None if request.control is None else control_job(job, request)
-        analysis = analyse_job(job)
         tools = job.tools.toolchain.tool("iree-opt").parent if stays_here else None
         files = {**analysis.files, f"input{job.source.suffix}": job.source}
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from passblame.model.fault import Fault
 from passblame.model.findings import DispatchRow, Finding, Kind
@@ -71,6 +71,16 @@ class Failure(Model):
     """It failed `failed` times in `attempts` tries."""
 
 
+class Reported(Model):
+    """What the reporter saw."""
+
+    kind: Literal["error", "crash", "hang", "wrong_output"]
+    stage: Literal["compile", "run"] | None = None
+    text: str = ""
+    seen: bool | None = None
+    """Whether we saw that too. Null where nothing was done that would have shown it."""
+
+
 class Tally(Model):
     checked: int = 0
     unknown: int = 0
@@ -118,6 +128,22 @@ class Releases(Model):
     tried: tuple[ReleaseResult, ...] = ()
     note: str | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def or_earlier(self) -> bool:
+        """The release before `first_bad` was not seen to be good, so the fault may be older."""
+        tried = [seen.release for seen in self.tried]
+        if self.first_bad in tried and self.last_good in tried:
+            return tried.index(self.first_bad) != tried.index(self.last_good) + 1
+        return self.first_bad is not None and self.last_good is None
+
+
+class ReleaseChoice(Model):
+    """Why this release was analysed, of several that the report may be about."""
+
+    tried: tuple[ReleaseResult, ...]
+    reason: str
+
 
 class Workaround(Model):
     flags: tuple[str, ...]
@@ -159,7 +185,11 @@ class Verdict(Model):
     iree: str = ""
     flags: tuple[str, ...] = ()
     functions: tuple[str, ...] = ()
+    choice: ReleaseChoice | None = None
     failure: Failure | None = None
+    reported: Reported | None = None
+    side_finding: bool = False
+    """The fault is real, but it explains neither what was reported nor any wrong result."""
     explanation: tuple[str, ...] = ()
     """Sentences that lead from the cause to the symptom."""
     ruled_out: tuple[str, ...] = ()

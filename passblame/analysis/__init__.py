@@ -73,6 +73,8 @@ def _past_a_rare_crash(facts: Facts, crash: Conclusion) -> tuple[Facts, Conclusi
     failure, job = crash.failure, facts.job
     if failure is None or failure.kind != "crash" or not (job.run and job.inputs):
         return facts, crash
+    if job.symptom and job.symptom.stage == "compile":
+        return facts, crash
     if failure.failed == failure.attempts and crash.culprit and crash.culprit.confirmed:
         return facts, crash
     for _ in range(COMPILE_ATTEMPTS):

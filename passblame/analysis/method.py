@@ -5,6 +5,7 @@ from collections.abc import Callable
 from passblame.analysis import divergence, experiments, failures, inputs, kernels, residue, runtime
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.symptom import headline
 from passblame.analysis.values import miscomputing, mistakes, precision, races
 
 QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
@@ -30,8 +31,8 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
 
 
 def conclude(facts: Facts) -> Conclusion:
-    answer = next(filter(None, (question(facts) for question in QUESTIONS)), None)
-    if answer and answer.suspects:
-        # Real data can decide a way through the program that the checks of shapes cannot follow.
-        answer = miscomputing.culprit_by_values(facts) or answer
+    answers = filter(None, (question(facts) for question in QUESTIONS))
+    # Real data can decide a way through the program that the checks of shapes cannot follow.
+    settled = ((one.suspects and miscomputing.culprit_by_values(facts)) or one for one in answers)
+    answer = headline(settled, facts.job.symptom, facts.run.failure)
     return inputs.unless_the_inputs_misfit(facts, answer) if answer else residue.what_is_left(facts)

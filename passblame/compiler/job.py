@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from passblame.model.symptom import Symptom
 from passblame.progress import Reporter, silent
 from passblame.sandbox import Tools
 
@@ -23,6 +24,8 @@ class Job:
     """Where the expected outputs are the reference's: a file of tolerances for each."""
     run: bool = True
     pass_pipeline: str | None = None
+    symptom: Symptom | None = None
+    """What the reporter saw."""
     assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     report: Reporter = silent

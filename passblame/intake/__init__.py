@@ -12,6 +12,7 @@ from passblame.compiler.job import Job
 from passblame.errors import RequestError, SetupError
 from passblame.intake import text
 from passblame.intake.files import DataFiles, safe_name
+from passblame.model.symptom import read_symptom
 from passblame.progress import Reporter, silent
 from passblame.request import DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
 from passblame.sandbox import Tools
@@ -20,6 +21,7 @@ __all__ = ["candidates_of", "check", "control_job", "prepare"]
 
 _MOST_VALUES = 10_000
 _MOST_TARGETS = 12
+_MOST_SAID = 20_000
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def prepare(
         chain = toolchain.release(taken.release or DEFAULT_RELEASE, report, cancel)
         if taken.release is None:
             assumptions.insert(0, f"No release was given, so it is IREE {DEFAULT_RELEASE}.")
+    if request.candidates:
+        notes.append(f"Used IREE {chain.version}, as asked, and tried none of the candidates.")
 
     spelled = flags.for_release(taken.flags.flags, chain.version)
     notes += [
@@ -107,6 +111,7 @@ def prepare(
         parameters=parameters,
         run=request.run,
         pass_pipeline=taken.pipeline,
+        symptom=read_symptom(symptom) if (symptom := (request.symptom or "").strip()) else None,
         assumptions=tuple(assumptions),
         notes=tuple(notes),
         report=report,
@@ -117,7 +122,7 @@ def control_job(job: Job, request: Request) -> Job:
     """The same job for the request's control module. A twin need not give the same outputs."""
     assert request.control is not None
     source = _place(request.control, job.tools.folder, "control")
-    return replace(job, source=source, expected_outputs=(), assumptions=(), notes=())
+    return replace(job, source=source, expected_outputs=(), symptom=None, assumptions=(), notes=())
 
 
 def _take(request: Request, trusted: bool) -> _Taken:
@@ -166,6 +171,8 @@ def _check_form(request: Request) -> None:
         value = getattr(request, name)
         if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
             raise RequestError(f"{name} must be a number from 0 up.", name)
+    if not isinstance(request.symptom, str | None) or len(request.symptom or "") > _MOST_SAID:
+        raise RequestError(f"The symptom must be at most {_MOST_SAID:,} characters.", "symptom")
     if request.equality_mode not in (None, "approximate", "exact"):
         raise RequestError("equality_mode must be approximate or exact.", "equality_mode")
     module = request.module

@@ -6,6 +6,8 @@ from typing import Literal
 
 CONFLICT = "commands-conflict"
 """The rule that two accesses which may run at the same time break."""
+OVERWRITTEN = "input-overwritten"
+"""The rule that a write to an input which is not declared mutable breaks. No result shows it."""
 
 
 class Kind(StrEnum):

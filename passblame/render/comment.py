@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from passblame.model.findings import Finding
 from passblame.render.elements import map_lines, values_compared
-from passblame.render.wording import no_fix, no_workaround
+from passblame.render.wording import bad_from, no_fix, no_workaround, reported
 from passblame.verdict import Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
@@ -122,6 +122,10 @@ def _facts(
     if verdict.iree:
         seen = {True: "reproduced", False: "no failure seen", None: "not run"}[verdict.reproduced]
         yield "Release", f"IREE {prose(verdict.iree)} ({seen})"
+    if verdict.choice:
+        yield "Why this release", prose(verdict.choice.reason)
+    if said := reported(verdict):
+        yield "Reported", prose(said)
     if verdict.releases:
         yield "Already fixed?", _history(verdict.releases)
     for workaround in (verdict.workarounds or ())[:3]:
@@ -162,7 +166,7 @@ def _history(releases: Releases) -> str:
     else:
         sentences = [no_fix(releases)]
     if releases.first_bad:
-        sentences.append(f"First bad release: {prose(releases.first_bad)}.")
+        sentences.append(f"First bad release: {prose(bad_from(releases))}.")
     if releases.last_good:
         sentences.append(f"Last good one before it: {prose(releases.last_good)}.")
     if releases.note:

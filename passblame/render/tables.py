@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from passblame.model.findings import BindingRow, DispatchRow
 from passblame.render.style import table
+from passblame.render.wording import bad_from
 from passblame.verdict import Releases, Verdict
 
 _MOST_DISPATCHES = 10
@@ -44,7 +45,7 @@ def release_lines(releases: Releases | None) -> list[str]:
     side = f", in the {releases.fixed_side}" if releases.fixed_side else ""
     facts = [
         releases.last_good and f"good on {releases.last_good}",
-        releases.first_bad and f"bad from {releases.first_bad}",
+        releases.first_bad and f"bad from {bad_from(releases)}",
         releases.fixed_in and f"fixed in {releases.fixed_in}{side}",
     ]
     lines = [", ".join(filter(None, facts)), releases.note or ""]

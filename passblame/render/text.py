@@ -7,7 +7,7 @@ from passblame.model.findings import Finding, Kind
 from passblame.render.elements import map_lines, values_compared
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
-from passblame.render.wording import no_workaround
+from passblame.render.wording import no_workaround, reported
 from passblame.verdict import Failure, Outcome, PassRun, Verdict
 
 Fact = tuple[str, str | None]
@@ -61,8 +61,10 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
             yield "symptom", _symptom(verdict.failure)
     elif verdict.reproduced is False and verdict.outcome is not Outcome.NO_DIVERGENCE:
         yield "symptom", "none: the run ended without an error"
+    yield "reported", reported(verdict)
     functions = ", ".join("@" + name for name in _limited(verdict.functions))
     yield "IREE", verdict.iree and verdict.iree + (f", function {functions}" if functions else "")
+    yield "chosen", verdict.choice.reason if verdict.choice else None
 
 
 def _aligned(facts: Iterable[Fact], colour: bool) -> list[str]:

@@ -2,6 +2,13 @@
 
 from passblame.verdict import Outcome, Releases, Verdict
 
+_SYMPTOMS = {
+    "error": "an error",
+    "crash": "a crash",
+    "hang": "a hang",
+    "wrong_output": "wrong values",
+}
+
 
 def no_workaround(verdict: Verdict) -> str:
     """For an empty list of workarounds, which is also what a verdict without a fault has."""
@@ -17,3 +24,19 @@ def no_workaround(verdict: Verdict) -> str:
 def no_fix(releases: Releases) -> str:
     """For a search that names no fix. Where it tried no release, its note says why."""
     return "No release was seen to fix it." if releases.tried else "No other release was tried."
+
+
+def bad_from(releases: Releases) -> str:
+    return f"{releases.first_bad}{' or earlier' * releases.or_earlier}"
+
+
+def reported(verdict: Verdict) -> str | None:
+    """What the reporter saw, and whether we saw that."""
+    if (said := verdict.reported) is None:
+        return None
+    what = _SYMPTOMS[said.kind]
+    if said.stage and said.kind != "wrong_output":
+        what += f" at {said.stage} time"
+    instead = ", and it failed in another way" if verdict.failure else ""
+    seen = {True: "seen here too", False: f"not seen here{instead}", None: "not looked for here"}
+    return f"{what}: {seen[said.seen]}" + (f" ({said.text})" if said.text else "")

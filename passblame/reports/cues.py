@@ -47,7 +47,7 @@ _WORD = re.compile(
 )
 _CONTRAST = re.compile(r";|\b(?:but|while|whereas|however|although|though|unlike)\b", re.I)
 _PAUSE = re.compile(r",|\band\b|\)|[ ][-\u2013\u2014][ ]|\u2014")
-_ONLY_A_LIST = re.compile(r"[\s,/`*@\u2013-]*+(?:(?:and|or|to|through)\b)?[\s`*]*+")
+_ONLY_A_LIST = re.compile(r"[\s,/`*@\u2013-]*+(?:(?:and|or|to|through|without)\b)?[\s`*]*+")
 _PREPOSITION = re.compile(r"(?: \w++)? (?:on|in|with) (?:IREE )?[`*]*+", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:this|following|below|here)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[*_)]{0,2}+\s++")

@@ -119,8 +119,14 @@ def _typed(values: list[str], signature: Signature, printed: list[str]) -> list[
 
 def _labelled(paragraphs: Sequence[Paragraph]) -> Iterator[tuple[str, str]]:
     """Each value, with the role that the last such word before it gives it."""
-    role = "other"
+    role, below_a_comment = "other", None
     for paragraph in paragraphs:
+        # A comment on a command is not about its output, which may be that of other inputs.
+        if below_a_comment not in (None, paragraph.start):
+            role = "other"
+        below_a_comment = (
+            paragraph.start + 1 if paragraph.is_code and paragraph.text[0] == "#" else None
+        )
         # A label holds for the lines of output below it, and ends with the next sentence.
         if not re.match(r"[\W\d]*+(?:EXEC @|result\[|[\dx]*+[a-z]{1,2}\d+=|$)", paragraph.text):
             role = "other"

@@ -15,7 +15,12 @@ _FOOTER = f"<sub>{FOOTER}</sub>\n"
 
 
 def is_confirmed(verdict: Verdict) -> bool:
-    """Whether the verdict was shown by a replay or a run, and so is worth saying unasked."""
+    """Whether the verdict was shown by a replay or a run, and so is worth saying unasked.
+
+    A side finding is not: it answers no question that the issue asks.
+    """
+    if verdict.side_finding:
+        return False
     if verdict.culprit:
         return verdict.culprit.confirmed
     return verdict.outcome is Outcome.RUNTIME_DIVERGED and bool(verdict.reproduced)

@@ -134,15 +134,18 @@ class Uploads:
 def texts_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """How the form spells a request's fields. A job stored by an earlier release lacks some."""
     candidates = options.get("candidates") or ()
-    thresholds = ((name, options.get(name)) for name in COMPARISON)
     return {
         "iree": "" if candidates else options["iree"] or "",
         "candidates": " ".join(candidates),
         "flags": "\n".join(map(shlex.quote, options["flags"] or ())),
-        "thresholds": " ".join(f"--{name}={v}" for name, v in thresholds if v is not None),
+        "thresholds": " ".join(thresholds_of(options)),
         **{name: options.get(name) or "" for name in ("function", "symptom", "pass_pipeline")},
         **{n: _one_a_line(options[n]) for n in ("inputs", "expected_outputs", "parameters")},
     }
+
+
+def thresholds_of(options: Mapping[str, Any]) -> list[str]:
+    return [f"--{name}={options[name]}" for name in COMPARISON if options.get(name) is not None]
 
 
 def as_text(content: bytes | None) -> str | None:

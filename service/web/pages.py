@@ -11,9 +11,10 @@ from markupsafe import Markup
 
 from passblame.render.elements import how_to_read, values_compared
 from passblame.render.style import neutral
-from passblame.render.wording import no_fix, no_workaround
+from passblame.render.wording import bad_from, no_fix, no_workaround, reported
 from service.errors import RefusedError
 from service.web import dispatches, elements, highlight, picture, pipeline, source, wording
+from service.web.form import thresholds_of
 
 FOLDER = Path(__file__).parent
 POLICY = (
@@ -37,6 +38,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals |= {
+    "bad_from": bad_from,
     "dispatches": dispatches,
     "draw": picture.draw,
     "lay_out": elements.lay_out,
@@ -45,7 +47,9 @@ _templates.globals |= {
     "line_at": source.line_at,
     "no_fix": no_fix,
     "no_workaround": no_workaround,
+    "reported": reported,
     "stretches": pipeline.stretches,
+    "thresholds_of": thresholds_of,
     "wording": wording,
 }
 _templates.filters |= {

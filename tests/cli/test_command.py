@@ -209,3 +209,23 @@ def test_help_loads_no_library():
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "\n  serve " in out
     assert out.endswith("set()\n")
+
+
+def test_a_reports_date_gives_the_candidates(engine, folder):
+    (folder / "report.md").write_text(MODULE)
+    cli.main(["bisect", "--report", "report.md", "--no-fetch", "--report-date", "2025-01-20"])
+    assert engine.request.candidates == ("3.1.0", "3.2.0")
+
+
+def test_thresholds_and_a_symptom_reach_the_request(engine):
+    options = ["--expected_f32_threshold=0.5", "--expected-rtol", "0", "--symptom", "hang"]
+    cli.main(["bisect", "m.mlir", *options, "--candidates", "3.1,3.2"])
+    request = engine.request
+    assert (request.expected_f32_threshold, request.expected_rtol) == (0.5, 0)
+    assert (request.symptom, request.candidates) == ("hang", ["3.1", "3.2"])
+
+
+def test_a_second_function_is_refused_with_the_reason(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["bisect", "m.mlir", "--function=step", "--input=1", "--function=step"])
+    assert "passblame makes one call" in capsys.readouterr().err

@@ -4,6 +4,7 @@ import json
 import tarfile
 import threading
 import zipfile
+from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
@@ -240,3 +241,21 @@ def test_a_gist_that_github_withholds_is_not_a_report_without_a_module(
     assert "has no module" not in report.missing
     assert why in report.missing
     assert [failure.retry_after for failure in report.unfetched] == [retry_after]
+
+
+COMMIT = "https://api.github.com/repos/iree-org/iree/commits/0123abc?per_page=1"
+
+
+def test_github_dates_a_commit_that_the_table_lacks(hosts):
+    hosts.serve(COMMIT, json.dumps({"commit": {"committer": {"date": "2026-10-01T09:00:00Z"}}}))
+    assert hosts.read("It fails at commit 0123abc.").candidates == ("3.13.0", "3.12.0")
+    assert hosts.read("It fails at commit f27feffa3d.").candidates == ("3.1.0", "3.0.0")
+    assert hosts.seen == [(COMMIT, None)]
+
+
+@pytest.mark.parametrize("reply", [(422, {}, b""), (503, {}, b""), (200, {}, b"[]")])
+def test_a_commit_that_github_cannot_date_takes_the_reports_date(hosts, reply):
+    hosts.pages[COMMIT] = reply
+    report = read_report("At commit 0123abc.", filed=date(2025, 5, 1), fetch=True, transport=hosts)
+    assert report.candidates == ("3.5.0", "3.4.0")
+    assert "could not be dated" in report.notes[-1]

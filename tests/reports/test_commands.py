@@ -125,3 +125,73 @@ def test_values_in_files_that_are_not_attached_are_left_to_the_defaults():
     request = report.to_request()
     assert (request.inputs, request.expected_outputs) == ((), ())
     assert any("x.npy" in note and "Attach" in note for note in report.notes)
+
+
+@pytest.mark.parametrize(
+    "obituary",
+    [
+        "zsh: segmentation fault  {}",
+        "[1]    4242 segmentation fault (core dumped)  {}",
+        "./repro.sh: line 3: 4242 Aborted                 (core dumped) {}",
+        "[1]+  Bus error               {}",
+        "fish: Job 1, '{}' terminated by signal SIGSEGV",
+    ],
+)
+def test_a_shells_word_on_a_dead_command_is_no_command(obituary):
+    log = obituary.format(RUN)
+    report = read_report(fence(BAD) + fence(f"{RUN} --function=main --input=4xi32=1") + fence(log))
+    assert (report.function, report.inputs, report.symptom) == ("main", ("4xi32=1",), "run crash")
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (f"The other path (`{CPU}` with `{GENERIC}`) is unaffected.", ()),
+        (f"`{CPU}` without `{GENERIC}` works.", ()),
+        (f"It works without `{GENERIC}`.", (GENERIC,)),
+        (f"The usual path (`{CPU}`) is broken.", (CPU,)),
+    ],
+)
+def test_loose_flags_count_only_for_the_path_that_fails(text, flags):
+    assert read_report(fence(BAD) + text).flags == flags
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CPU} {GENERIC}\n{RUN} --function=f --input='2xi32=1 2'",
+        f"{RUN} --function=f --input='2xi32=1 2'\n{CPU} {GENERIC}",
+        f"{RUN} \\\n  --function=f\n  --input='2xi32=1 2'\n\n{CPU}\n{GENERIC}",
+        f"iree-compile a.mlir {CPU}\n{GENERIC.replace('=', ' ')}\n--function f --input=2xi32=1 2",
+    ],
+)
+def test_bare_flags_and_commands_both_count(text):
+    commands = read_commands(text)
+    assert (commands.flags, commands.function) == ((CPU, GENERIC), "f")
+    assert commands.inputs == ("2xi32=1 2",)
+
+
+def test_thresholds_are_taken():
+    commands = read_commands(
+        f"{RUN} --expected_f16_threshold=0.5 --expected_rtol 1e-2 --equality_mode=exact"
+    )
+    assert commands.found() == {
+        "expected_f16_threshold": 0.5,
+        "expected_rtol": 0.01,
+        "equality_mode": "exact",
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("--inputs=2xi32=1", "no flag --inputs: did you mean --input?"),
+        ("--fuction=f", "no flag --fuction: did you mean --function?"),
+        ("--expected_f32_treshold=1", "did you mean --expected_f32_threshold?"),
+        ("--expected_f32_threshold=-1", "must be a number from 0 up"),
+        ("--function=step --input=1 --function=step --input=2", "makes one call"),
+        ("--device=hip --frobnicate", "Left out the run's --device=hip, --frobnicate"),
+    ],
+)
+def test_no_flag_of_a_run_is_dropped_in_silence(arguments, said):
+    assert any(said in note for note in read_report(f"{BAD}\n{RUN} {arguments}").notes)

@@ -9,7 +9,7 @@ from passblame.errors import RequestError
 from passblame.reports import read_commands, read_report
 from tests.reports.support import BAD, fence
 
-SAMPLES = sorted((Path(__file__).parent / "samples").glob("*.md"))
+SAMPLES = sorted((Path(__file__).parent / "samples").rglob("*.md"))
 LINES = sorted({line for path in SAMPLES for line in path.read_text().splitlines()[:40]})
 MARKS = [
     *"\n \\`'\"{}()<>#$%@=|-.,\r\0\ud800",

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from passblame.reports import read_report
@@ -97,3 +99,45 @@ def test_a_choice_between_releases_is_noted():
     report = read_report("Fails on 3.11 and 3.12.")
     assert report.iree == "3.11.0"
     assert any("also names 3.12.0" in note for note in report.notes)
+
+
+JANUARY = date(2025, 1, 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "filed", "candidates"),
+    [
+        ("Built at f27feffa3d44.", None, ("3.1.0", "3.0.0")),
+        ("Built at f27feffa3d44.", date(2026, 1, 1), ("3.1.0", "3.0.0")),
+        (
+            fence("$ git log -1\ncommit f27feffa3d44c834a184ed3ea4b704316fd1769e"),
+            None,
+            ("3.1.0", "3.0.0"),
+        ),
+        ("LLVM commit 1234abcd, IREE commit F27FEFF", None, ("3.1.0", "3.0.0")),
+        ("IREE 3.1.0.dev0+f27feffa3d44", None, ("3.1.0", "3.0.0")),
+        ("IREE v3.0.0-210-gf27feffa3d", None, ("3.1.0", "3.0.0")),
+        ("Built from f27feffa3d, a little after 3.0.", None, ("3.1.0", "3.0.0")),
+        ("Fails at f27feffa3d. Fixed in 3.1.0.", None, ("3.0.0",)),
+        ("IREE 3.10.0rc20260120", None, ("3.11.0", "3.10.0")),
+        ("IREE 3.12rc", None, ("3.12.0", "3.11.0")),
+        ("IREE 3.15.0rc20261201", None, ("3.14.0",)),
+        ("IREE candidate-20240828.999", None, ("3.0.0",)),
+        ("Fails on main.", JANUARY, ("3.2.0", "3.1.0")),
+        ("At commit 0123abc.", JANUARY, ("3.2.0", "3.1.0")),
+        ("It fails.", JANUARY, ("3.1.0", "3.2.0")),
+        ("Works on 3.1 but fails on main.", JANUARY, ("3.2.0",)),
+        ("Works on 3.9 and 3.10, but fails on main.", None, ("3.14.0", "3.11.0")),
+        ("Works on 3.14 but fails on main.", date(2026, 12, 1), ("3.14.0",)),
+        ("It fails.", None, ("3.14.0", "3.13.0")),
+        ("Fails on IREE 3.5, and at f27feffa3d.", JANUARY, ()),
+    ],
+)
+def test_a_build_that_is_no_release_gives_those_on_either_side(text, filed, candidates):
+    assert read_report(text, filed=filed).candidates == candidates
+
+
+@pytest.mark.parametrize("text", ["IREE 3.11.0rc20260316", "Built at commit e4a3b0405d7d."])
+def test_the_build_that_a_release_was_made_from_is_that_release(text):
+    report = read_report(text)
+    assert (report.iree, report.candidates) == ("3.11.0", ())

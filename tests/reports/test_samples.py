@@ -46,3 +46,29 @@ def test_an_override_drops_the_notes_that_it_settles():
     report = read_report((SAMPLES / "lit-test.md").read_text())
     assert any("to try" in note for note in report.notes)
     assert not any("to try" in note for note in report.overridden(iree="3.11.0").notes)
+
+
+def misread(name, form):
+    return read_report(FORMS[form]((SAMPLES / "misread" / f"{name}.md").read_text()))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("commit-hash", {"iree": None, "candidates": ["3.1.0", "3.0.0"]}),
+        ("candidate-before-fix", {"candidates": ["3.4.0", "3.3.0"]}),
+        ("good-release-in-table", {"iree": None, "candidates": ["3.14.0", "3.12.0"]}),
+        (
+            "crash-log-as-command",
+            {"function": "main", "inputs": ["2xf32=1 2"], "symptom": "run crash"},
+        ),
+        ("flags-said-to-be-fine", {"flags": None, "pass_pipeline": "builtin.module(cse)"}),
+        ("should-be-bare-values", {"expected_outputs": ["2xf32=-1 -2"]}),
+        ("good-device-output", {"expected_outputs": ["2xf32=-1 -2"], "symptom": "run hang"}),
+        ("own-threshold", {"expected_f32_threshold": 0.05, "symptom": "wrong values"}),
+    ],
+)
+def test_a_form_that_real_reports_take(name, expected, form):
+    found = misread(name, form).as_json()
+    assert {field: found[field] for field in expected} == expected

@@ -48,3 +48,47 @@ def test_a_function_and_inputs_in_the_text():
 
 def test_expected_outputs_mean_nothing_without_inputs():
     assert read_report(f"{fence(BAD)}Expected {RIGHT}").expected_outputs == ()
+
+
+def returning(type_):
+    return fence(f"func.func @main() -> {type_} {{\n  return %y : {type_}\n}}")
+
+
+@pytest.mark.parametrize(
+    ("type_", "text", "expected"),
+    [
+        ("tensor<2xf32>", "It should be [-1, -2.5].", ["2xf32=-1 -2.5"]),
+        ("tensor<2xf32>", "It gives [1 2] instead of `-1 -2`.", ["2xf32=-1 -2"]),
+        ("tensor<2xf32>", f"Expected:{fence('[-1. -2.]')}Got:{fence('[1. 2.]')}", ["2xf32=-1 -2"]),
+        ("tensor<2x2xi8>", "Expected [[1, 2], [3, 4]], got zeros.", ["2x2xi8=1 2 3 4"]),
+        ("!torch.vtensor<[2],si64>", "The result should be 3 4.", ["2xsi64=3 4"]),
+        ("tensor<?xi32>", "It should be [5 6 7].", ["3xi32=5 6 7"]),
+        ("tensor<f32>", "It should be 7, but is 8.", ["f32=7"]),
+        ("tensor<2xf32>", "It should be [1, 2, 3].", []),
+        ("tensor<2xi32>", "It should be [0.5, 2].", []),
+        ("tensor<2xi32>", "The shape should be [2, 3].", []),
+        ("tensor<2xi32>", "It gives [2, 3].", []),
+        ("tensor<i32>", "It should be 2 times faster.", []),
+    ],
+)
+def test_bare_numbers_take_the_results_type_if_they_fill_it(type_, text, expected):
+    assert list(read_report(returning(type_) + text).expected_outputs) == expected
+
+
+@pytest.mark.parametrize(
+    ("good_input", "printed", "expected"),
+    [("4xi32=1", RIGHT, (RIGHT,)), ("4xi32=5", RIGHT, ()), ("4xi32=1", "4xi32=2 2...", ())],
+)
+def test_the_run_that_works_gives_the_expected_outputs_of_the_same_call(
+    good_input, printed, expected
+):
+    session = (
+        "$ iree-compile a.mlir --iree-hal-target-backends=llvm-cpu -o a.vmfb\n"
+        f"# wrong\n$ iree-run-module --module=a.vmfb --input=4xi32=1\n"
+        f"EXEC @main\nresult[0]: hal.buffer_view\n{WRONG}\n"
+        "$ iree-compile a.mlir --iree-hal-target-backends=vmvx -o b.vmfb\n"
+        f"# correct\n$ iree-run-module --module=b.vmfb --input={good_input}\n"
+        f"EXEC @main\nresult[0]: hal.buffer_view\n{printed}\n"
+    )
+    report = read_report(fence(BAD) + fence(session))
+    assert (report.inputs, report.expected_outputs) == (("4xi32=1",), expected)

@@ -3,8 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passblame.analysis.history.sides import side_from
+from passblame.render import terminal
+from passblame.render.comment import comment
 from passblame.search.releases import boundaries, walk
-from passblame.verdict import ReleaseResult
+from passblame.verdict import ReleaseResult, Verdict
 
 RESULTS = {"g": "good", "b": "bad", "B": "bad", "d": "different", "u": "unknown"}
 
@@ -67,3 +69,15 @@ def test_it_agrees_with_reading_the_whole_history_and_tries_no_more(before, afte
 )
 def test_sides(new_runtime_helps, new_compiler_helps, side):
     assert side_from(new_runtime_helps, new_compiler_helps) == side
+
+
+@pytest.mark.parametrize(
+    ("history", "or_earlier"),
+    [("gB", False), ("gbdB", False), ("bB", True), ("guB", True), ("gdB", True)],
+)
+def test_the_first_bad_release_is_a_claim_only_after_a_good_one(history, or_earlier):
+    found = search(history)
+    assert found.model_dump()["or_earlier"] is or_earlier
+    verdict = Verdict(outcome="unexplained", summary="", releases=found)
+    for text in (comment(verdict), terminal(verdict)):
+        assert (f"{found.first_bad} or earlier" in text) is or_earlier

@@ -27,6 +27,8 @@ def _judge(verdict: Verdict, job: Job) -> ReleaseResult:
         run = run_module(job, outcome, job.function, job.inputs)
         if run.skipped:
             return result(result="unknown", detail=run.skipped)
+        if run.failure is None and not run.matched and _still_found(verdict, job):
+            return result(result="bad", detail="the same finding, though the run gives no error")
         if run.failure is None:
             detail = (
                 "it returns the expected outputs" if run.matched else "it runs without an error"
@@ -34,13 +36,19 @@ def _judge(verdict: Verdict, job: Job) -> ReleaseResult:
             return result(result="good", detail=detail)
         outcome = run.failure
     if not isinstance(outcome, Failure):
+        if _still_found(verdict, job):
+            return result(result="bad", detail="the same finding, though it compiles")
         return result(result="good", detail="it compiles")
     same = Fault(signature=outcome.signature).matches(verdict.fault)
-    if not same and any(not finding.latent for finding in verdict.findings):
-        # One wrong size can abort on one release, and return garbage on another.
-        again = _judge_by_analysis(verdict, job)
-        same = again.result == "bad"
+    if not same and verdict.fault.rule:
+        same = _judge_by_analysis(verdict, job).result == "bad"
     return result(result="bad" if same else "different", detail=outcome.message)
+
+
+def _still_found(verdict: Verdict, job: Job) -> bool:
+    """One wrong size can abort on one release, and pass in silence on another."""
+    in_the_ir = verdict.fault.rule and verdict.outcome is not Outcome.RUNTIME_DIVERGED
+    return bool(in_the_ir) and _judge_by_analysis(verdict, job).result == "bad"
 
 
 def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:

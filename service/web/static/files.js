@@ -12,7 +12,6 @@ const forget = document.getElementById("forget");
 
 // A file field forgets its files when the next are chosen, so these are the ones that count.
 let chosen = { module: null, data: [] };
-let loadedText = null;
 
 export const chosenFiles = () => chosen;
 
@@ -76,11 +75,12 @@ async function takeModule(file) {
     addToReport(text);
     return change({});
   }
-  if (looksLikeReport(module.value)) addToReport(module.value);
-  if (looksLikeReport(module.value) || module.value === loadedText) module.value = "";
+  if (looksLikeReport(module.value)) {
+    addToReport(module.value);
+    module.value = "";
+  }
   if (!text || module.value.trim()) return change({ module: file });
   module.value = text;
-  loadedText = module.value;
   change({ module: null });
 }
 

@@ -67,7 +67,7 @@ async function readReport() {
   if (button.disabled || !(report.value.trim() || shown.value || looksLikeReport(module.value))) return;
   const body = new FormData(form);
   // Reading needs only the data files' names.
-  const names = body.getAll("files").map(({ name }) => name);
+  const names = [...form.elements.files.files].map(({ name }) => name);
   body.delete("files");
   for (const name of names) body.append("files", new File([], name));
   body.set("only_read", "on");

@@ -33,6 +33,8 @@ class Index(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Pages)
         self.links = {"iree_base_compiler": [], "iree_base_runtime": []}
         self.requests = []
+        self.fault = None
+        """What goes wrong with every wheel: "500", "cut" or "garbage"."""
         self.open = threading.Event()
         self.open.set()
 
@@ -57,11 +59,13 @@ class Pages(BaseHTTPRequestHandler):
             body = wheel(*name.split("-")[:2])
         else:
             body = "\n".join(self.server.links.get(name.replace("-", "_"), [])).encode()
-        self.send_response(200 if body else 404)
+        fault = self.server.fault if name.endswith(".whl") else None
+        body = b"no zip file" * 100 if fault == "garbage" else body
+        self.send_response(500 if fault == "500" else 200 if body else 404)
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        return body
+        return body[: len(body) // 2] if fault == "cut" else body
 
     def log_message(self, *arguments):
         pass

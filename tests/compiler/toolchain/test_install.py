@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+import passblame
 from passblame.compiler.toolchain import is_installed, release
 from passblame.errors import CancelledError, RequestError, SetupError
 from passblame.request import DEFAULT_RELEASE
@@ -106,3 +107,30 @@ def test_the_least_recently_used_goes_but_never_one_in_use(index, cache, monkeyp
     monkeypatch.setenv("PASSBLAME_CACHE_LIMIT", "1K")
     release("3.5.0")
     assert contents(cache) == [".locks", "3.5.0"]
+
+
+@pytest.mark.parametrize("fault", ["500", "cut", "garbage"])
+def test_an_index_that_fails_leaves_nothing_and_a_later_try_works(index, cache, fault, monkeypatch):
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    index.publish("3.1.0")
+    index.fault = fault
+    with pytest.raises(SetupError, match=r"3\.1\.0 could not be installed") as failure:
+        release("3.1.0")
+    assert "127.0.0.1" not in str(failure.value)
+    assert contents(cache) == [".locks"]
+    index.fault = None
+    assert release("3.1.0").tool("iree-compile").is_file()
+
+
+def test_a_candidate_that_will_not_install_makes_no_all_clear(index, monkeypatch):
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    index.publish("3.1.0")
+    index.fault = "500"
+    module = "func.func @main(%x: i32) -> i32 {\n  return %x : i32\n}\n"
+    verdict = passblame.bisect(
+        passblame.Request(module=module, candidates=["3.1", DEFAULT_RELEASE])
+    )
+    assert (verdict.outcome, verdict.iree) == ("inconclusive", DEFAULT_RELEASE)
+    assert "IREE 3.1.0 could not be installed" in verdict.summary
+    with pytest.raises(SetupError, match="could not be installed"):
+        passblame.bisect(passblame.Request(module=module, candidates=["3.1"]))

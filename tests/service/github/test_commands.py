@@ -89,6 +89,7 @@ def test_a_module_in_the_command_replaces_the_issues(bot):
         (command_event("/passblame please"), "please is not one of its options"),
         (command_event("/passblame --input '1"), "check the quotes"),
         (command_event("/passblame --iree 1.0"), "1.0"),
+        (command_event("/passblame --function f --function f"), "makes one call"),
         (command_event("/passblame -- --iree-link-bitcode=/etc/x"), "is refused"),
     ],
 )
@@ -217,7 +218,13 @@ def test_a_command_that_arrives_after_a_later_one_is_dropped(bot):
 
 
 @pytest.mark.parametrize(
-    ("verdict", "comments"), [(sample_verdict(), 1), (UNEXPLAINED, 0), (UNCONFIRMED, 0)]
+    ("verdict", "comments"),
+    [
+        (sample_verdict(), 1),
+        (UNEXPLAINED, 0),
+        (UNCONFIRMED, 0),
+        (sample_verdict(side_finding=True), 0),
+    ],
 )
 def test_unasked_it_says_only_what_is_confirmed(make_bot, github, verdict, comments):
     bot = make_bot({"anonymous": False}, on_new_issues=True, label="bug")
@@ -253,3 +260,27 @@ def test_duplicates_have_the_same_fault_in_the_same_repository(bot, github):
     bot.send(command_event(issue=5, body=same))
     assert "**Likely duplicates:** #1\n" in github.bodies(5)[0]
     assert "duplicates" not in github.bodies(3, repository="acme/other")[0]
+
+
+def test_the_issues_date_stands_in_for_a_missing_version(bot):
+    event = command_event(body=REPORT.replace("IREE 3.14", "main"))
+    event["issue"]["created_at"] = "2025-01-20T10:00:00Z"
+    bot.send(event)
+    assert bot.last_request().candidates == ["3.2.0", "3.1.0"]
+
+
+def test_a_command_is_merged_with_the_issue_by_the_common_rule(bot, github):
+    body = REPORT.replace("--input=1", "--input=1 --expected_output=1 --expected_rtol=0.5")
+    bot.send(command_event("/passblame --input 2 --expected_f32_threshold 1 --iree-a=1", body=body))
+    request = bot.last_request()
+    assert request.flags == ["--iree-hal-target-backends=vmvx", "--iree-a=1"]
+    assert (request.expected_outputs, request.expected_rtol) == ([], 0.5)
+    assert request.expected_f32_threshold == 1
+    bot.finish()
+    assert "belong to its own inputs" in github.bodies(7)[0]
+
+
+def test_a_run_command_below_the_command_counts(bot):
+    bot.send(command_event("/passblame\n```\niree-run-module --input=5\n```"))
+    request = bot.last_request()
+    assert (request.inputs, request.iree, request.candidates) == (["5"], "3.14.0", [])

@@ -1,7 +1,10 @@
 """Verdicts of every outcome, for the pages to show without a compile."""
 
+import io
 import secrets
 from html.parser import HTMLParser
+
+import numpy as np
 
 from passblame.model.findings import BindingRow, DispatchRow, Finding, Kind, Picture, Span
 from passblame.request import Request
@@ -23,6 +26,7 @@ from passblame.verdict import (
 from service import submission
 from service.access import Caller
 from service.store import jobs, requests
+from tests.reports.support import BAD, fence
 from tests.service.support import TINY, finish_next
 
 PASS = "iree-stream-some-pass"
@@ -170,6 +174,20 @@ def request_of(service, url):
     """What a worker would be given for the job at `url`."""
     with service.database.read() as session:
         return requests.load(session, jobs.find(session, url.rpartition("/")[2]))
+
+
+VMVX = "--iree-hal-target-backends=vmvx"
+
+
+def report(values="--input=4xi32=1 --expected_output=4xi32=2"):
+    commands = f"iree-compile a.mlir {VMVX} --iree-opt-level=O2\niree-run-module {values}"
+    return f"IREE 3.12.0 hangs.{fence(BAD)}{fence(commands)}"
+
+
+def npy():
+    stream = io.BytesIO()
+    np.save(stream, np.arange(4, dtype=np.int32))
+    return stream.getvalue()
 
 
 class Document(HTMLParser):

@@ -76,7 +76,7 @@ def test_dropped_and_chosen_files_reach_the_job_and_outlast_an_error(visit):
 
     packed = {"name": "m.mlir.gz", "mimeType": "application/gzip"}
     page.set_input_files("#module_file", packed | {"buffer": gzip.compress(TINY.encode())})
-    expect(page.get_by_role("button", name="Remove")).to_be_visible()
+    expect(page.get_by_role("button", name="Remove", exact=True)).to_be_visible()
     page.fill("#inputs", "1xi32=@x.bin")
     page.press("#inputs", "Control+Enter")
     expect(page.locator("#module-error")).to_contain_text("both a pasted module and a file")

@@ -69,6 +69,7 @@ def test_a_pasted_bug_report_leads_to_a_verdict(server, open_page):
     page.get_by_text("Paste a whole bug report instead").click()
     report = (ROOT / "tests/reports/samples/issue-form.md").read_text()
     page.get_by_label("Bug report").fill(report)
+    expect(page.get_by_label("Function")).to_have_value("main")
     submit_without_extras(page)
 
     expect(page.locator("h1")).to_contain_text(EXAMPLE_CULPRIT)

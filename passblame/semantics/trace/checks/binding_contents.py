@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from passblame.model.checked import Weight
-from passblame.model.findings import Finding, Kind, Picture, Span
+from passblame.model.findings import OVERWRITTEN, Finding, Kind, Picture, Span
 from passblame.semantics.ir import Op
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.checks.matching import (
@@ -84,7 +84,7 @@ def _report(context: Context, pair: _Pair, difference: Difference, comparison: s
             op = reader.origin.op if reader.origin else reader.op
             finding = replace(finding, message=f"{finding.message} (this reaches {pair.name})")
         if pair.most is Weight.SILENT:
-            finding = replace(finding, rule="input-overwritten")
+            finding = replace(finding, rule=OVERWRITTEN)
         weight = pair.most if pair.most is Weight.SILENT else min(pair.most, difference.weight)
         context.report(op, finding, weight, comparison)
 

@@ -1,0 +1,143 @@
+"""Holds what we saw and found against what the reporter saw."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from passblame.analysis.conclusion import Conclusion
+from passblame.compiler.runs.statuses import read_status
+from passblame.model.findings import OVERWRITTEN, Finding, Kind
+from passblame.model.symptom import Symptom
+from passblame.verdict import Failure, Outcome, Reported, Verdict
+
+# These change values and nothing else. A wrong size, range or count can show in any way.
+_VALUES_ONLY = (Kind.BINDING_CONTENTS, "wrong_value", "race", "precision")
+# The compiler adds one of these to any error in a kernel, so they tell no two errors apart.
+_WRAPPER = re.compile(r"failed to (?:run (?:translation|configuration)|serialize|translate)")
+_SHARED_WORDS = 0.7
+_NO_CAUSE = (Outcome.NO_DIVERGENCE, Outcome.INCONCLUSIVE, Outcome.UNEXPLAINED)
+_ENDINGS = {
+    True: " showed, and no check explains that",
+    False: " did not show",
+    None: " could not be looked for",
+}
+_NOUNS = {"error": "error", "crash": "crash", "hang": "hang", "wrong_output": "wrong values"}
+
+
+def headline(
+    answers: Iterable[Conclusion], symptom: Symptom | None, run: Failure | None
+) -> Conclusion | None:
+    """The first answer that can explain the symptom, with those before it as side findings."""
+    aside: list[Conclusion] = []
+    for answer in answers:
+        if symptom is None or can_explain(symptom, answer.failure or run, answer.findings):
+            return _with_side_findings(answer, aside)
+        aside.append(answer)
+    return aside[0] if aside else None
+
+
+def can_explain(symptom: Symptom, failure: Failure | None, findings: Sequence[Finding]) -> bool:
+    """Whether the fault with these findings, and this real failure, may be the reported one."""
+    if failure and failure.stage == "compile":
+        if symptom.stage == "run":
+            return False
+        # A build with other assertions crashes where ours reports an error, or the reverse.
+        differ = {symptom.kind, failure.kind} == {"error", "crash"}
+        return differ or is_same(symptom, failure)
+    deciding = next((finding for finding in findings if not finding.latent), None)
+    if symptom.stage == "compile" or (deciding and deciding.rule == OVERWRITTEN):
+        return False
+    return not (deciding and deciding.kind in _VALUES_ONLY) or symptom.kind == "wrong_output"
+
+
+def is_same(symptom: Symptom, failure: Failure) -> bool:
+    if symptom.kind != failure.kind or symptom.stage not in (None, failure.stage):
+        return False
+    theirs, ours = read_status(symptom.text), read_status(failure.message)
+    if theirs and ours:
+        if theirs.code != ours.code:  # Up to 3.11, local-task says ABORTED of any error.
+            return "ABORTED" in (theirs.code, ours.code) and not (theirs.cause and ours.cause)
+        if theirs.signature == ours.signature or not (theirs.cause and ours.cause):
+            return True
+        return _reads_alike(theirs.cause, ours.cause)
+    is_vague = not symptom.text or bool(_WRAPPER.search(symptom.text))
+    return is_vague or _reads_alike(symptom.text, failure.message)
+
+
+def answered(verdict: Verdict, symptom: Symptom | None, *, matched: bool) -> Verdict:
+    """Says whether the symptom showed, and marks a fault that is beside the question.
+
+    `matched` is whether the run returned the expected outputs.
+    """
+    values = verdict.coverage.by_kind.get("wrong_value")  # type: ignore[call-overload]
+    compared = matched or bool(values and values.checked)
+    if verdict.culprit and verdict.fault.rule == OVERWRITTEN:
+        verdict = _only_overwritten(verdict, right=compared and not (values and values.unknown))
+    if symptom is None:
+        return verdict
+    seen = _seen(symptom, verdict, compared)
+    reported = Reported(kind=symptom.kind, stage=symptom.stage, text=symptom.text, seen=seen)
+    accuses = verdict.outcome not in _NO_CAUSE and verdict.outcome is not Outcome.INPUT_AT_FAULT
+    aside = accuses and not can_explain(symptom, verdict.failure, verdict.findings)
+    update: dict[str, object] = {"reported": reported, "side_finding": aside}
+    opening = f"The reported {_NOUNS[symptom.kind]}"
+    opening += _ENDINGS[seen]
+    if aside:
+        update["summary"] = f"{opening}. A side finding: {verdict.summary}"
+    elif not seen and verdict.outcome in _NO_CAUSE:
+        update["summary"] = f"{opening}. {verdict.summary}"
+    untested = seen is None and not (symptom.kind == "wrong_output" and compared)
+    if untested and verdict.outcome is Outcome.NO_DIVERGENCE:
+        update["outcome"] = Outcome.INCONCLUSIVE
+    return verdict.model_copy(update=update)
+
+
+def _seen(symptom: Symptom, verdict: Verdict, compared: bool) -> bool | None:
+    """None where nothing was done that would have shown it."""
+    if failure := verdict.failure:
+        never_ran = symptom.stage == "run" and failure.stage == "compile"
+        return None if never_ran else is_same(symptom, failure)
+    if is_unreadable(verdict):
+        return (bool(symptom.text) and _reads_alike(symptom.text, verdict.summary)) or None
+    if symptom.stage == "compile":
+        return False
+    if verdict.reproduced is None or (symptom.kind == "wrong_output" and not compared):
+        return None
+    return False
+
+
+def is_unreadable(verdict: Verdict) -> bool:
+    """Whether the module did not parse or verify, so that no phase was reached."""
+    reached = verdict.functions or verdict.findings or verdict.failure
+    return verdict.outcome is Outcome.INPUT_AT_FAULT and not reached
+
+
+def _only_overwritten(verdict: Verdict, *, right: bool) -> Verdict:
+    assert verdict.culprit
+    which = verdict.findings[0].where.partition(",")[0].removeprefix("the caller's ")
+    results = "The results are right" if right else "No result was seen to be wrong"
+    summary = f"{results}, but {which} is overwritten. {verdict.summary}"
+    return verdict.model_copy(update={"summary": summary, "side_finding": True})
+
+
+def _with_side_findings(answer: Conclusion, aside: Sequence[Conclusion]) -> Conclusion:
+    findings = [replace(finding, latent=True) for other in aside for finding in other.findings]
+    notes = [f"A side finding, which does not explain the report: {o.summary}" for o in aside]
+    return replace(
+        answer,
+        findings=(*answer.findings, *dict.fromkeys(findings)),
+        notes=(*answer.notes, *dict.fromkeys(notes)),
+    )
+
+
+def _reads_alike(theirs: str, ours: str) -> bool:
+    """Either may be cut short, and numbers, paths and the names of values change."""
+    one, other = (
+        set(re.findall(r"[a-z_.]{2,}[a-z]", re.sub(r"\S*+/\S++|[%@]\S++|error:", " ", t.lower())))
+        for t in (theirs, ours)
+    )
+    # "Failed to legalize operation" is another error for each op.
+    ops = [{w for w in words if "." in w and ".mlir" not in w} for words in (one, other)]
+    if all(ops) and not ops[0] & ops[1]:
+        return False
+    return len(one & other) >= _SHARED_WORDS * max(min(len(one), len(other)), 1)
