@@ -9,7 +9,7 @@ from pathlib import Path
 
 from passblame.analysis.candidates import analyse_candidates, analyse_report
 from passblame.analysis.extras import extras_for, with_extra
-from passblame.intake import candidates_of, control_job, prepare
+from passblame.intake import candidates_of, prepare
 from passblame.progress import Reporter, silent
 from passblame.render import prepare_out, write_bundle
 from passblame.request import Request
@@ -66,12 +66,11 @@ def analyse(
         else:
             job = take(request, Path(folder))
             analysis = analyse_report(job)
-        control = None if request.control is None else control_job(job, request)
         tools = job.tools.toolchain.tool("iree-opt").parent if stays_here else None
         files = {**analysis.files, f"input{job.source.suffix}": job.source}
 
         verdict = analysis.verdict
-        for extra in extras_for(request, job, control):
+        for extra in extras_for(request, job):
             # The verdict is out before each, so that it outlives a time limit that ends one.
             if out:
                 write_bundle(out, verdict, files, tools=tools)

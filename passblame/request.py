@@ -44,6 +44,8 @@ class Request:
     also_targets: Sequence[str] = _option((), "Further targets to repeat the analysis for.")
     control: str | bytes | Path | None = None
     """A working twin of the module."""
+    control_flags: Sequence[str] = _option((), "Flags under which it works, to compare with.")
+    control_iree: str | None = _option(None, "A release on which it works, to compare with.")
 
 
 OPTIONS = {each.name: each for each in fields(Request) if each.metadata}

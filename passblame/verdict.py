@@ -151,20 +151,32 @@ class Workaround(Model):
     observed: str
 
 
+class Agreement(Model):
+    """Another real run's results, held against the main run's."""
+
+    result: Literal["agree", "differ", "unknown"]
+    """`unknown` unless every element was compared, or one differs by more than rounding."""
+    detail: str
+
+
 class TargetResult(Model):
     target: str
     outcome: Outcome
     summary: str
     culprit: Culprit | None = None
+    results: Agreement | None = None
 
 
 class Control(Model):
-    """A working twin of the module, and where the two first differ in kind."""
+    """The module, flags or release that work, and where the two first differ in kind."""
 
     outcome: Outcome
     summary: str
     phase: str | None = None
     difference: str | None = None
+    iree: str = ""
+    flags: tuple[str, ...] = ()
+    results: Agreement | None = None
 
 
 class Verdict(Model):

@@ -36,7 +36,13 @@ def check(request: Request, unpacked: uploads.Uploads, lane: Lane) -> None:
         expected_outputs=_first(request.expected_outputs),
     )
     values = [*plain.inputs, *plain.expected_outputs]
-    texts = [*values, *plain.flags, *plain.parameters, plain.pass_pipeline or ""]
+    texts = [
+        *values,
+        *plain.flags,
+        *plain.control_flags,
+        *plain.parameters,
+        plain.pass_pipeline or "",
+    ]
     light = (
         unpacked.size <= _LIGHT_BYTES
         and sum(map(len, texts)) <= _LIGHT_TEXT

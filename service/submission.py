@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from passblame import intake
 from passblame.compiler import toolchain
 from passblame.errors import RequestError
+from passblame.intake.control import of_the_control
 from passblame.request import DEFAULT_RELEASE, DEFAULT_TIMEOUT, Request
 from service import access, checking, lifecycle, reuse, uploads
 from service.access import Caller
@@ -68,6 +69,7 @@ def prepare(service: Service, request: Request, caller: Caller) -> Submission:
     release = toolchain.resolve_version(named) if named else None
     request = replace(request, iree=release, timeout=_capped(request.timeout, service.settings))
     request = replace(request, candidates=intake.candidates_of(request))
+    request = replace(request, control_iree=_control_release(request))
     options = options_of(request)
     room = access.upload_limit(service.settings, caller) - _text_size(options)
     lane = lane_for(maintainer=caller.maintainer)
@@ -124,6 +126,14 @@ def enqueue(
     else:
         event.listen(session, "after_commit", lambda _: service.broker.ring())
     return job
+
+
+def _control_release(request: Request) -> str | None:
+    named = (request.control_iree or "").strip()
+    try:
+        return toolchain.resolve_version(named) if named else None
+    except RequestError as error:
+        raise of_the_control(error) from None
 
 
 def _capped(timeout: float, settings: Settings) -> float:

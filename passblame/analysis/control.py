@@ -1,9 +1,10 @@
-"""Analyses a working twin of the module, and finds where the two first differ in kind."""
+"""Analyses the control, and finds where the two first differ in kind."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from passblame.analysis import Analysis, analyse_job
+from passblame.analysis.agreement import agreement
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
 from passblame.compiler.job import Job
@@ -17,14 +18,23 @@ _MAX_NAMED = 3
 
 
 def compare_with_control(analysis: Analysis, control: Job) -> Control:
-    control.report(Progress(Stage.COMPARE, "analysing the control module"))
-    twin, adapted = _analyse_twin(replace(control, report=silent))
-    result = Control(outcome=twin.verdict.outcome, summary=twin.verdict.summary + adapted)
+    control.report(Progress(Stage.COMPARE, "analysing the control"))
+    twin, adapted = _analyse_twin(
+        replace(control, report=silent), control.source != analysis.job.source
+    )
+    result = Control(
+        outcome=twin.verdict.outcome,
+        summary=twin.verdict.summary + adapted,
+        iree=twin.verdict.iree,
+        flags=twin.verdict.flags,
+        results=agreement(analysis, twin),
+    )
     if not (analysis.facts and twin.facts and analysis.facts.phases and twin.facts.phases):
         return result
-    with Reader(control.tools) as reader:
+    # Only the release that printed a snapshot can read it.
+    with Reader(analysis.job.tools) as ours, Reader(control.tools) as theirs:
         try:
-            differences = dict(_differences(reader, analysis.facts, twin.facts))
+            differences = dict(_differences((ours, theirs), analysis.facts, twin.facts))
         except ReaderError as error:
             return result.model_copy(update={"difference": f"it could not be found: {error}."})
     if not differences:
@@ -36,8 +46,10 @@ def compare_with_control(analysis: Analysis, control: Job) -> Control:
     return result.model_copy(update={"phase": phase, "difference": f"{difference}."})
 
 
-def _analyse_twin(job: Job) -> tuple[Analysis, str]:
-    """A twin may have another name or other shapes. What does not fit it is left to defaults."""
+def _analyse_twin(job: Job, another_module: bool) -> tuple[Analysis, str]:
+    """Another module may have other names or shapes. What does not fit it is left to defaults."""
+    if not another_module:
+        return analyse_job(job), ""
     adapted = ""
     try:
         twin = analyse_job(job)
@@ -53,12 +65,14 @@ def _analyse_twin(job: Job) -> tuple[Analysis, str]:
     return twin, adapted
 
 
-def _differences(reader: Reader, ours: Facts, theirs: Facts) -> Iterator[tuple[str, str]]:
+def _differences(
+    readers: tuple[Reader, Reader], ours: Facts, theirs: Facts
+) -> Iterator[tuple[str, str]]:
     for phase in (phase for phase in ours.phases if phase in theirs.phases):
         found = FIRM.findings(ours.phases[phase])
         own, other = (
             reader.ask(ListSteps(facts.checker.end_of(phase), facts.checker.scenario))
-            for facts in (ours, theirs)
+            for reader, facts in zip(readers, (ours, theirs), strict=True)
         )
         parts = [_only("the module", own, other), _only("the control", other, own)]
         if found and not FIRM.findings(theirs.phases[phase]):

@@ -27,11 +27,11 @@ class Extra:
     """What it adds to the verdict so far."""
 
 
-def extras_for(request: Request, job: Job, control: Job | None) -> Iterator[Extra]:
+def extras_for(request: Request, job: Job) -> Iterator[Extra]:
     for target in request.also_targets:
         yield Extra(f"The analysis for {target}", partial(_target, job, target))
-    if control:
-        yield Extra("The analysis of the control", partial(_control, control))
+    if job.control:
+        yield Extra("The analysis of the control", partial(_control, job.control))
     if request.workarounds:
         yield Extra("The search for workarounds", _workarounds)
     if request.releases:
@@ -50,7 +50,7 @@ def with_extra(verdict: Verdict, extra: Extra, analysis: Analysis) -> Verdict:
             raise
         logging.getLogger("passblame").exception("%s failed", extra.title)
         cause = f"passblame has a bug there ({type(error).__name__})"
-    note = f"{extra.title} could not be done: {cause.rstrip('.')}."
+    note = f"{extra.title} could not be done: {cause}{'.' * (cause[-1:] not in '.?')}"
     return verdict.model_copy(update={"notes": (*verdict.notes, note)})
 
 
@@ -61,7 +61,7 @@ def shows_a_fault(verdict: Verdict) -> bool:
 
 
 def _target(job: Job, target: str, analysis: Analysis, verdict: Verdict) -> Fields:
-    return {"targets": (*verdict.targets, on_target(job, target))}
+    return {"targets": (*verdict.targets, on_target(analysis, job, target))}
 
 
 def _control(control: Job, analysis: Analysis, verdict: Verdict) -> Fields:

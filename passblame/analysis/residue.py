@@ -1,9 +1,11 @@
 """What can be said when nothing is to blame."""
 
+from dataclasses import replace
+
 from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.values import reporting
+from passblame.analysis.values import reporting, second_runs
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.verdict import Failure, Outcome
 
@@ -12,6 +14,9 @@ _MAX_UNKNOWN_SHARE = 0.1
 
 
 def what_is_left(facts: Facts) -> Conclusion:
+    for evaluation in facts.evaluations:
+        if conclusion := second_runs.disagreement(facts.job, evaluation):
+            return replace(conclusion, explanation=tuple(facts.remarks))
     failure = facts.run.failure
     return _unexplained(facts, failure) if failure else _nothing_failed(facts)
 

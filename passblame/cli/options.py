@@ -1,6 +1,7 @@
 """The options that make up a request, shared by `bisect` and `submit`."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from passblame.reports import Report
 
 _VALUE_OPTIONS = ("--input", "--expected-output", "--expected_output")
+_CONTROL_FLAGS = "--control-flags"
 
 
 class Once(argparse.Action):
@@ -50,6 +52,28 @@ def add_comparison_options(parser: "argparse._ActionsContainer") -> None:
             **(kind if name in THRESHOLDS else {"choices": ["approximate", "exact"]}),
             help=OPTIONS[name].metadata["description"].replace("`", "").lower().rstrip("."),
         )
+
+
+def add_control_options(add: Callable[..., object]) -> None:
+    add(
+        _CONTROL_FLAGS,
+        action="extend",
+        type=_words,
+        metavar="FLAGS",
+        help="flags under which it works; they go on top of the others, unless they name a target",
+    )
+    add("--control-iree", metavar="VERSION", help="a release on which it works")
+
+
+def joined_control_flags(words: Sequence[str]) -> list[str]:
+    """argparse would take the flags that follow the option for options of its own."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] == [_CONTROL_FLAGS]:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def add_report_options(add: Callable[..., object]) -> None:
@@ -118,6 +142,7 @@ def add_request_options(parser: argparse.ArgumentParser) -> None:
         help="repeat the analysis for llvm-cpu, vmvx, cuda, rocm[:gfx942], vulkan-spirv, ...",
     )
     add("--control", metavar="MODULE", help="a working twin to compare the module with")
+    add_control_options(add)
 
 
 def parse_args(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
@@ -131,7 +156,7 @@ def parse_args(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse
         if value is not None and value.startswith("--"):
             parser.error(f"argument {word}: expected one argument")
         ours.append(word if value is None else f"{word}={value}")
-    args, unknown = parser.parse_known_args(ours)
+    args, unknown = parser.parse_known_args(joined_control_flags(ours))
     if unknown:
         hint = ""
         if unknown[0].startswith(("--iree-", "--mlir-", "--compile-")):
@@ -183,8 +208,16 @@ def _given(args: argparse.Namespace, attached: Mapping[str, bytes | Path]) -> di
     for name in ("module", "control"):
         if (path := getattr(args, name)) is not None:
             given[name] = _module(path, name)
-    given |= {"flags": getattr(args, "flags", None) or None, "files": files.by_name}
+    given |= {name: getattr(args, name, None) or None for name in ("flags", "control_flags")}
+    given["files"] = files.by_name
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("a quotation mark is not closed") from None
 
 
 def _day(text: str) -> date:

@@ -29,5 +29,9 @@ class Job:
     assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     report: Reporter = silent
+    control: "Job | None" = None
+    """What is said to work."""
     twin: "Job | None" = None
-    """The same module with the control's flags or release."""
+    """The control, if that is the same module with other flags or on another release."""
+    is_beside: bool = False
+    """It is the control or a further target, whose results are held against the main run's."""

@@ -10,14 +10,14 @@ from pathlib import Path
 from passblame.compiler import flags, snapshots, toolchain
 from passblame.compiler.job import Job
 from passblame.errors import RequestError, SetupError
-from passblame.intake import text
+from passblame.intake import control, text
 from passblame.intake.files import DataFiles, safe_name
 from passblame.model.symptom import read_symptom
 from passblame.progress import Reporter, silent
 from passblame.request import DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
 from passblame.sandbox import Tools
 
-__all__ = ["candidates_of", "check", "control_job", "prepare"]
+__all__ = ["candidates_of", "check", "prepare"]
 
 _MOST_VALUES = 10_000
 _MOST_TARGETS = 12
@@ -32,6 +32,7 @@ class _Taken:
     flags: flags.VettedFlags
     pipeline: str | None
     files: DataFiles
+    control: control.Changes
 
 
 def check(request: Request, *, trusted: bool = False) -> None:
@@ -90,12 +91,13 @@ def prepare(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         source = _place(request.module, folder, "input")
+        twin = None if request.control is None else _place(request.control, folder, "control")
         inputs = taken.files.place_values(request.inputs, folder)
         expected_outputs = taken.files.place_values(request.expected_outputs, folder)
         parameters = taken.files.place_parameters(request.parameters, folder)
     except OSError as error:
         raise SetupError(f"The job's files cannot be written: {error.strerror}.") from error
-    return Job(
+    job = Job(
         tools=Tools(
             chain,
             folder,
@@ -116,13 +118,7 @@ def prepare(
         notes=tuple(notes),
         report=report,
     )
-
-
-def control_job(job: Job, request: Request) -> Job:
-    """The same job for the request's control module. A twin need not give the same outputs."""
-    assert request.control is not None
-    source = _place(request.control, job.tools.folder, "control")
-    return replace(job, source=source, expected_outputs=(), symptom=None, assumptions=(), notes=())
+    return control.with_control(job, taken.control, twin)
 
 
 def _take(request: Request, trusted: bool) -> _Taken:
@@ -149,7 +145,7 @@ def _take(request: Request, trusted: bool) -> _Taken:
     files.check_values(request.inputs, "inputs")
     files.check_values(request.expected_outputs, "expected_outputs")
     files.check_parameters(request.parameters)
-    return _Taken(release, vetted, pipeline, files)
+    return _Taken(release, vetted, pipeline, files, control.changes_in(request, trusted=trusted))
 
 
 def _check_form(request: Request) -> None:

@@ -101,6 +101,15 @@ def parse_values(texts: Sequence[str], folder: Path) -> tuple[Datum, ...]:
     return tuple(value for text in texts for value in reader.read(text))
 
 
+def are_equal(ones: Sequence[Datum], others: Sequence[Datum]) -> bool:
+    """Bit for bit."""
+    return len(ones) == len(others) and all(
+        (one.type, one.scalar) == (other.type, other.scalar)
+        and (not one.element or all(map(bytes.__eq__, one.chunks(), other.chunks())))
+        for one, other in zip(ones, others, strict=True)
+    )
+
+
 def file_named(text: str) -> str | None:
     """The file that a value reads, if it reads one."""
     text = _bare(text)

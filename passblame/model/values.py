@@ -111,6 +111,29 @@ class CompareValues(Question[Compared]):
 
 
 @dataclass(frozen=True)
+class Apart:
+    """Two real runs' results, with the first element that differs by more than rounding."""
+
+    compared: int
+    differing: int = 0
+    reasons: tuple[str, ...] = ()
+    """Why others could not be compared."""
+    result: int = 0
+    element: str = ""
+    ours: str = ""
+    theirs: str = ""
+
+
+@dataclass(frozen=True)
+class CompareRuns(Question[Apart]):
+    """The reference says how far rounding could move each element."""
+
+    reference: Reference
+    ours: tuple[str, ...]
+    theirs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Seen:
     """What one snapshot gives. Without a finding or a reason, it is good."""
 

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from passblame.model.findings import Finding
 from passblame.render.elements import map_lines, values_compared
-from passblame.render.wording import bad_from, no_fix, no_workaround, reported
+from passblame.render.wording import bad_from, control_build, no_fix, no_workaround, reported
 from passblame.verdict import Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
@@ -126,6 +126,7 @@ def _facts(
         yield "Why this release", prose(verdict.choice.reason)
     if said := reported(verdict):
         yield "Reported", prose(said)
+    yield from _other_runs(verdict)
     if verdict.releases:
         yield "Already fixed?", _history(verdict.releases)
     for workaround in (verdict.workarounds or ())[:3]:
@@ -134,6 +135,22 @@ def _facts(
         yield "Workaround", no_workaround(verdict)
     if duplicates:
         yield "Likely duplicates", ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
+
+
+def _other_runs(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    for target in verdict.targets[:3]:
+        blamed = f", at {code(target.culprit.name)}" if target.culprit else ""
+        results = f" {prose(target.results.detail)}" if target.results else ""
+        yield (
+            "Other target",
+            f"{code(target.target)} gives {code(target.outcome)}{blamed}.{results}",
+        )
+    if len(verdict.targets) > 3:
+        yield "Other targets", f"{len(verdict.targets) - 3} more are in the full analysis."
+    if control := verdict.control:
+        results = prose(control.results.detail) if control.results else ""
+        parts = [prose(control_build(verdict) or ""), f"It gives {code(control.outcome)}.", results]
+        yield "Control", " ".join(filter(None, parts))
 
 
 def _names(names: Sequence[str]) -> str:

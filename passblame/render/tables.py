@@ -60,7 +60,8 @@ def target_lines(verdict: Verdict) -> list[str]:
     for result in verdict.targets:
         name = result.culprit.name if result.culprit else "-"
         rows.append((result.target, result.outcome, name, _short(result.summary, 160)))
-    return table(rows)
+    compared = [f"{one.target}: {one.results.detail}" for one in verdict.targets if one.results]
+    return [*table(rows), *compared]
 
 
 def _dispatch_title(dispatch: DispatchRow) -> str:

@@ -7,7 +7,7 @@ from passblame.model.findings import Finding, Kind
 from passblame.render.elements import map_lines, values_compared
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
-from passblame.render.wording import no_workaround, reported
+from passblame.render.wording import control_build, no_workaround, reported
 from passblame.verdict import Failure, Outcome, PassRun, Verdict
 
 Fact = tuple[str, str | None]
@@ -158,7 +158,8 @@ def _control_lines(verdict: Verdict) -> list[str]:
     control = verdict.control
     if control is None:
         return []
-    lines = [f"{control.outcome}: {control.summary}"]
+    said = [f"{control.outcome}: {control.summary}", control.results and control.results.detail]
+    lines = [line for line in (control_build(verdict), *said) if line]
     if control.difference:
         phase = f" in phase {control.phase}" if control.phase else ""
         lines.append(f"First difference{phase}: {control.difference}")

@@ -1,5 +1,7 @@
 """Sentences that the terminal, the page and the comment share."""
 
+import shlex
+
 from passblame.verdict import Outcome, Releases, Verdict
 
 _SYMPTOMS = {
@@ -40,3 +42,19 @@ def reported(verdict: Verdict) -> str | None:
     instead = ", and it failed in another way" if verdict.failure else ""
     seen = {True: "seen here too", False: f"not seen here{instead}", None: "not looked for here"}
     return f"{what}: {seen[said.seen]}" + (f" ({said.text})" if said.text else "")
+
+
+def control_build(verdict: Verdict) -> str | None:
+    """How the control was built, where that is not as the module was."""
+    control = verdict.control
+    if control is None or not control.iree:
+        return None
+    added = [flag for flag in control.flags if flag not in verdict.flags]
+    names = {flag.partition("=")[0] for flag in control.flags}
+    gone = [flag for flag in verdict.flags if flag.partition("=")[0] not in names]
+    parts = [
+        f"on IREE {control.iree}" * (control.iree != verdict.iree),
+        f"with {shlex.join(added)}" * bool(added),
+        f"without {shlex.join(gone)}" * bool(gone),
+    ]
+    return f"Built {', '.join(filter(None, parts))}." if any(parts) else None

@@ -19,7 +19,7 @@ from passblame.semantics.trace import answering, twins
 from passblame.semantics.trace.probes import loads, lockstep, splicing
 from passblame.semantics.trace.tiles import answering as tiles
 from passblame.semantics.values import answering as valued
-from passblame.semantics.values import expected, made_up, saving
+from passblame.semantics.values import expected, made_up, saving, two_runs
 
 
 def _print(session: Session, question: questions.Print) -> bool:
@@ -37,6 +37,7 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     questions.Print: _print,
     values.CompareDispatches: valued.compare_dispatches,
     values.CompareExpected: expected.compare_expected,
+    values.CompareRuns: two_runs.compare_runs,
     values.CompareValues: valued.compare,
     values.Execute: valued.execute,
     values.Explain: valued.explain,

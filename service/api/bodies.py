@@ -140,14 +140,15 @@ def _from_form(form: FormData) -> Request:
 
 
 def _items(name: str, text: str) -> list[Any]:
-    """A list's field holds one item or a JSON array. `flags` may hold several, as typed."""
+    """A list's field holds one item or a JSON array. One of flags may hold several, as typed."""
     if text.lstrip().startswith('["') or text.strip() == "[]":
         _check_items(text.encode(errors="replace"), name)
         try:
             return list(json.loads(text))
         except (ValueError, RecursionError):
             raise RequestError(f"{name} is not a valid JSON array", name) from None
-    pieces = re.split(r"\s(?=--)", text, maxsplit=_MOST_ITEMS) if name == "flags" else [text]
+    several = name in ("flags", "control_flags")
+    pieces = re.split(r"\s(?=--)", text, maxsplit=_MOST_ITEMS) if several else [text]
     return [piece.strip() for piece in pieces if piece.strip()]
 
 

@@ -8,7 +8,12 @@ from typing import NoReturn
 
 import httpx
 
-from passblame.cli.options import Once, add_comparison_options
+from passblame.cli.options import (
+    Once,
+    add_comparison_options,
+    add_control_options,
+    joined_control_flags,
+)
 from passblame.errors import RequestError
 from passblame.reports import Given, Report, merge
 from passblame.reports.page import decode, markdown_page
@@ -19,7 +24,8 @@ from service.reports import read_report
 
 USAGE = (
     "/passblame [--iree VERSION] [--function NAME] [--input V]... [--expected-output V]... "
-    "[--expected_f32_threshold X] [--symptom TEXT] [--no-run] [-- FLAGS]\n/passblame retract"
+    "[--expected_f32_threshold X] [--symptom TEXT] [--control-flags FLAGS] "
+    "[--control-iree VERSION] [--no-run] [-- FLAGS]\n/passblame retract"
 )
 _COMMAND = re.compile(r" {0,3}/passblame(?:\s|$)", re.IGNORECASE)
 _TRIES_FOR_EXTRAS = 3
@@ -124,6 +130,7 @@ def _parse(arguments: str) -> Given:
     parser.add_argument("--symptom")
     parser.add_argument("--no-run", action="store_false", dest="run")
     add_comparison_options(parser)
+    add_control_options(parser.add_argument)
     found, end = split(arguments)
     words = [word.text for word in found]
     if arguments[end:] and not arguments.startswith("#", end):
@@ -131,7 +138,7 @@ def _parse(arguments: str) -> Given:
     if len(words) > 200:
         parser.error("it has more than 200 words")
     cut = words.index("--") if "--" in words else len(words)
-    options, unknown = parser.parse_known_args(words[:cut])
+    options, unknown = parser.parse_known_args(joined_control_flags(words[:cut]))
     if stray := [word for word in unknown if not word.startswith("--iree-")]:
         parser.error(f"{stray[0][:60]} is not one of its options")
     given = vars(options) | {"flags": (*unknown, *words[cut + 1 :]) or None}

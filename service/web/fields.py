@@ -69,12 +69,16 @@ def typed_in(form: Form, uploads: Uploads) -> dict[str, Any]:
 def choices_in(form: Form) -> dict[str, Any]:
     """What to do, which no report says."""
     check_length(form.also_targets, "also_targets")
+    if len(form.control_flags) > LIGHT_TEXT:
+        raise RequestError("This is too long for the control's flags.", "control_flags")
     return {
         "run": not form.no_run,
         "timeout": _seconds(form.timeout),
         "releases": form.releases,
         "workarounds": form.workarounds,
         "also_targets": tuple(form.also_targets.replace(",", " ").split()),
+        "control_flags": _words(form.control_flags, "control_flags"),
+        "control_iree": form.control_iree.strip() or None,
     }
 
 
@@ -112,11 +116,11 @@ def _values(text: str, name: str) -> tuple[str, ...]:
     return tuple(values)
 
 
-def _words(text: str) -> tuple[str, ...]:
+def _words(text: str, field: str = "flags") -> tuple[str, ...]:
     try:
         return tuple(shlex.split(re.sub(r"\\[ \t]*(\n|$)", " ", text)))
     except ValueError:
-        raise RequestError("A quotation mark is not closed.", "flags") from None
+        raise RequestError("A quotation mark is not closed.", field) from None
 
 
 def _seconds(text: str) -> float:

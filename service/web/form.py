@@ -42,6 +42,8 @@ class Form:
     pass_pipeline: str = ""
     also_targets: str = ""
     control: str = ""
+    control_flags: str = ""
+    control_iree: str = ""
     timeout: str = ""
     releases: bool = True
     workarounds: bool = True
@@ -88,6 +90,8 @@ class Form:
             **texts_of(options),
             also_targets=" ".join(options["also_targets"] or ()),
             control=control or "",
+            control_flags=shlex.join(options.get("control_flags") or ()),
+            control_iree=options.get("control_iree") or "",
             timeout="" if timeout == DEFAULT_TIMEOUT else f"{timeout:g}",
             releases=options["releases"],
             workarounds=options["workarounds"],

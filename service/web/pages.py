@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from passblame.render.elements import how_to_read, values_compared
 from passblame.render.style import neutral
-from passblame.render.wording import bad_from, no_fix, no_workaround, reported
+from passblame.render.wording import bad_from, control_build, no_fix, no_workaround, reported
 from service.errors import RefusedError
 from service.web import dispatches, elements, highlight, picture, pipeline, source, wording
 from service.web.form import thresholds_of
@@ -39,6 +39,7 @@ _templates = Environment(
 )
 _templates.globals |= {
     "bad_from": bad_from,
+    "control_build": control_build,
     "dispatches": dispatches,
     "draw": picture.draw,
     "lay_out": elements.lay_out,

@@ -129,6 +129,6 @@ def test_one_lucky_run_does_not_make_a_release_good(tmp_path, monkeypatch):
     )
     request = Request(module=NEGATE, releases=True)
     job = prepare(request, tmp_path)
-    (search,) = extras.extras_for(request, job, None)
+    (search,) = extras.extras_for(request, job)
     found = extras.with_extra(verdict, search, extras.Analysis(verdict, {}, job)).releases
     assert (found.fixed_in, found.tried[-1].result) == (None, "bad")

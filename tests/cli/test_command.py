@@ -58,6 +58,8 @@ def test_every_option_reaches_the_request(engine, folder):
             *("--input=-1", "--expected-output", "-2", "--expected_output=f32=1", "--no-run"),
             *("--timeout", "20", "--releases", "--workarounds", "--pass-pipeline", "p(cse)"),
             *("--also-target", "cuda,vmvx", "--also-target=rocm", "--control", "m.mlir"),
+            *("--control-flags", "--iree-b --iree-c='x y'", "--control-flags=--iree-d"),
+            *("--control-iree", "3.10"),
             *("--trust", "--iree-env", "env", "--", "--iree-a", "--json", "--input", "1"),
         ]
     )
@@ -75,6 +77,8 @@ def test_every_option_reaches_the_request(engine, folder):
         pass_pipeline="p(cse)",
         also_targets=["cuda", "vmvx", "rocm"],
         control=folder / "m.mlir",
+        control_flags=["--iree-b", "--iree-c=x y", "--iree-d"],
+        control_iree="3.10",
     )
     assert (engine.options["trusted"], str(engine.options["iree_env"])) == (True, "env")
 
@@ -148,6 +152,7 @@ def test_errors_are_one_message(engine, capsys, error, status, message):
         (["bisect", "m.mlir", "--input=2xi8=1", "2"], "needs quotes"),
         (["bisect", "m.mlir", "--input", "--json"], "expected one argument"),
         (["bisect", "-", "--control", "-"], "only one"),
+        (["bisect", "m.mlir", "--control-flags", "--iree-a='"], "quotation mark"),
         (["bisekt"], "Did you mean bisect?"),
         (["m.mlir"], "Did you mean bisect?"),
         ([], "usage"),

@@ -186,8 +186,8 @@ def test_the_reporters_file_name_is_kept(prepare, tmp_path, name, kept):
 
 def test_the_control_lies_beside_a_module_of_the_same_name(prepare, tmp_path):
     (tmp_path / "input.mlir").write_text("module {}")
-    job = prepare(expected_outputs=["2xf32=1"])
-    twin = intake.control_job(job, Request(module=MODULE, control=tmp_path / "input.mlir"))
+    job = prepare(expected_outputs=["2xf32=1"], control=tmp_path / "input.mlir")
+    twin = job.control
     assert (job.source.read_text("utf-8"), twin.source.read_text()) == (MODULE, "module {}")
     assert twin.expected_outputs == ()
 
@@ -219,3 +219,30 @@ def test_a_large_module_is_never_whole_in_memory(prepare, tmp_path):
         tracemalloc.stop()
     assert job.source.stat().st_size == path.stat().st_size
     assert peak < path.stat().st_size / 3
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        (["--iree-a=2", "--iree-b"], "--iree-hal-target-backends=vmvx --iree-a=2 --iree-b=true"),
+        (["--iree-hal-target-backends", "cuda"], "--iree-hal-target-backends=cuda"),
+        (
+            ["--iree-hal-local-target-device-backends=vmvx"],
+            "--iree-hal-local-target-device-backends=vmvx --iree-hal-target-device=local",
+        ),
+    ],
+)
+def test_control_flags_go_on_top_unless_they_name_a_target(prepare, given, wanted):
+    job = prepare(flags=["--iree-hal-target-backends=vmvx", "--iree-a=1"], control_flags=given)
+    assert (job.twin.flags, job.twin.source) == (tuple(wanted.split()), job.source)
+
+
+def test_another_module_is_a_control_but_no_reference(prepare):
+    job = prepare(control=MODULE, control_flags=["--iree-a"], expected_outputs=["2xf32=1"])
+    assert (job.twin, job.control.expected_outputs) == (None, ())
+    assert job.control.flags[-1] == "--iree-a=true"
+
+
+def test_the_request_itself_is_no_control(prepare):
+    job = prepare(control_iree=DEFAULT_RELEASE)
+    assert (job.control, "very flags and release" in job.notes[0]) == (None, True)

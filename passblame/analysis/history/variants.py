@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from passblame.analysis import analyse_job
+from passblame.analysis import Analysis, analyse_job
+from passblame.analysis.agreement import agreement
 from passblame.analysis.history.judging import Judge
 from passblame.compiler.flags import retarget
 from passblame.compiler.job import Job
@@ -62,10 +63,14 @@ def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:
     return result(result="unknown" if other.outcome is Outcome.INCONCLUSIVE else "different")
 
 
-def on_target(job: Job, target: str) -> TargetResult:
+def on_target(main: Analysis, job: Job, target: str) -> TargetResult:
     job.report(Progress(Stage.COMPARE, f"analysing the same module for {target}"))
     flags = retarget(job.flags, target, job.tools.toolchain.version)
-    verdict = analyse_job(replace(job, flags=flags, report=silent)).verdict
+    other = analyse_job(replace(job, flags=flags, report=silent, is_beside=True))
     return TargetResult(
-        target=target, outcome=verdict.outcome, summary=verdict.summary, culprit=verdict.culprit
+        target=target,
+        outcome=other.verdict.outcome,
+        summary=other.verdict.summary,
+        culprit=other.verdict.culprit,
+        results=agreement(main, other),
     )

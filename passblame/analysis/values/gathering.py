@@ -75,7 +75,7 @@ def evaluate(
         expected = job.expected_outputs
         if (real := reproduction.results.get(call.function)) is not None:
             if evaluation.executed.blocked and not run.matched:
-                evaluation = second_run(job, evaluation)
+                evaluation = second_run(job, evaluation, real)
             evaluation = _against_the_run(programs, evaluation, real, expected * run.matched)
         elif not evaluation.executed.blocked and not _fails_on_the_host(reproduction.run):
             evaluation = _without_a_run(programs, evaluation)

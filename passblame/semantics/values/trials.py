@@ -114,7 +114,12 @@ class Trial:
         function = self.reference.call.function
         if self.reference.given is not None:
             found = finding_for(pair, wrong, f"result {pair.number}", function)
-            return replace(found, derivation="a second real run gives that, on the same inputs")
+            said = f"{found.where} is {found.observed}, and {found.expected} in a second real run"
+            return replace(
+                found,
+                derivation="a second real run gives that, on the same inputs",
+                message=f"{said} ({int(wrong.sum()):,} of {wrong.size:,} elements)",
+            )
         if not self.group:
             return finding_for(pair, wrong, f"result {pair.number}", function)
         call, alone = self.group[-1].call, len(self.group[-1].outputs) == 1

@@ -284,3 +284,10 @@ def test_a_run_command_below_the_command_counts(bot):
     bot.send(command_event("/passblame\n```\niree-run-module --input=5\n```"))
     request = bot.last_request()
     assert (request.inputs, request.iree, request.candidates) == (["5"], "3.14.0", [])
+
+
+def test_a_command_may_name_a_control(bot):
+    bot.send(command_event("/passblame --control-flags '--iree-a --iree-b' --control-iree 3.11"))
+    request = bot.last_request()
+    assert (request.control_flags, request.control_iree) == (["--iree-a", "--iree-b"], "3.11.0")
+    assert "--iree-a" not in request.flags

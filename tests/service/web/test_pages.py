@@ -140,11 +140,21 @@ def _with_markup(value):
 
 
 def test_users_text_stays_text_on_every_page(client):
+    results = {"results": {"result": "differ", "detail": "a"}}
     full = DIVERGED.model_copy(
         update={
             "findings": (replace(SHORT_BUFFER, expected="a", message="b", condition="c"),) * 2,
-            "targets": (TargetResult(target="a", outcome=Outcome.UNEXPLAINED, summary="b"),),
-            "control": Control(outcome=Outcome.NO_DIVERGENCE, summary="a", difference="b"),
+            "targets": (
+                TargetResult(target="a", outcome=Outcome.UNEXPLAINED, summary="b", **results),
+            ),
+            "control": Control(
+                outcome=Outcome.NO_DIVERGENCE,
+                summary="a",
+                difference="b",
+                iree="c",
+                flags=("d",),
+                **results,
+            ),
         }
         | dict.fromkeys(("flags", "explanation", "ruled_out", "suspects", "notes"), ("a",))
     )

@@ -141,3 +141,18 @@ def test_a_damaged_record_counts_as_none(client, record):
 def test_a_kept_file_that_has_gone_is_not_passed_over(client):
     error = send(client, module=TINY, source="0" * 32, kept="attachment:x.npy")["error"]
     assert (error["field"], "are gone" in error["message"]) == ("kept", True)
+
+
+def test_a_controls_flags_and_release_reach_the_job_and_its_page(client):
+    typed = {"control_flags": "--iree-a='x y' --iree-b", "control_iree": "3.11"}
+    request, page = submitted(client, module=TINY, **typed)
+    assert (request.control_flags, request.control_iree) == (["--iree-a=x y", "--iree-b"], "3.11.0")
+    assert "--iree-a=x y" in page
+
+
+@pytest.mark.parametrize(
+    ("box", "text"),
+    [("control_flags", "--load=x"), ("control_flags", "'"), ("control_iree", "2.0")],
+)
+def test_a_bad_control_is_refused_at_its_field(client, box, text):
+    assert send(client, module=TINY, **{box: text})["error"]["field"] == box
