@@ -11,6 +11,9 @@ from passblame.model.scenario import Call, Parameter
 # A prime first, which leaves ragged tiles. The others suit reshapes, slices and broadcasts.
 DYNAMIC_SIZES = (13, 24, 128, 1, 1024)
 _MAX_NAMED = 12
+_ONE_CALL = (
+    "{} is called once, on a freshly loaded module, so no earlier call has left state behind."
+)
 
 Functions = Mapping[str, Sequence[Parameter]]
 
@@ -50,6 +53,8 @@ def plans(job: Job, functions: Functions) -> Iterator[Plan]:
         )
         sized = any(None in p.dims or p.text == "index" for n in invented for p in functions[n])
         said = _said(inputs, size if sized else None)
+        if calls:
+            said += (_ONE_CALL.format("Each function" if calls[1:] else f"@{calls[0].function}"),)
         yield Plan(calls, frozenset(invented), (*stated, *said), notes)
         if not sized:
             return

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from passblame.model.comparison import USUAL, Thresholds
 from passblame.model.symptom import Symptom
 from passblame.progress import Reporter, silent
 from passblame.sandbox import Tools
@@ -20,6 +21,7 @@ class Job:
     expected_outputs: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     """In these three, files are named by their paths relative to the job folder."""
+    thresholds: Thresholds = USUAL
     slack: tuple[str, ...] = ()
     """Where the expected outputs are the reference's: a file of tolerances for each."""
     run: bool = True

@@ -12,6 +12,7 @@ from passblame.compiler.job import Job
 from passblame.errors import RequestError, SetupError
 from passblame.intake import control, text
 from passblame.intake.files import DataFiles, safe_name
+from passblame.model.comparison import USUAL, Thresholds
 from passblame.model.symptom import read_symptom
 from passblame.progress import Reporter, silent
 from passblame.request import DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
@@ -86,6 +87,9 @@ def prepare(
         f"No input, expected output or parameter names the file {name[:80]!r}."
         for name in taken.files.unused(values, request.parameters)
     ]
+    thresholds = _thresholds(request)
+    if thresholds != USUAL and not request.expected_outputs:
+        notes.append("The thresholds were not used, since there are no expected outputs.")
 
     folder = folder.absolute()
     try:
@@ -111,6 +115,7 @@ def prepare(
         inputs=inputs,
         expected_outputs=expected_outputs,
         parameters=parameters,
+        thresholds=thresholds,
         run=request.run,
         pass_pipeline=taken.pipeline,
         symptom=read_symptom(symptom) if (symptom := (request.symptom or "").strip()) else None,
@@ -181,6 +186,17 @@ def _check_pipeline(pipeline: str, trusted: bool) -> None:
     if re.search(r"[\x00\ud800-\udfff]", pipeline) or len(pipeline) > 100_000:
         raise RequestError("The pass pipeline is too long, or is not text.", "pass_pipeline")
     flags.check_pipeline(pipeline, trusted=trusted)
+
+
+def _thresholds(request: Request) -> Thresholds:
+    absolute = {
+        "f16": request.expected_f16_threshold,
+        "bf16": request.expected_bf16_threshold,
+        "f32": request.expected_f32_threshold,
+        "f64": request.expected_f64_threshold,
+    }
+    given = tuple((name, value) for name, value in absolute.items() if value is not None)
+    return Thresholds(given, request.expected_rtol, request.equality_mode == "exact")
 
 
 def _function(request: Request) -> str | None:

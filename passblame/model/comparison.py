@@ -20,11 +20,22 @@ _ABSOLUTE = {
     "bf16": 1e-2,
     "f32": 1e-4,
     "f64": 1e-4,
-    "complex<f32>": 1e-4,
-    "complex<f64>": 1e-4,
 }
 _RELATIVE = 1e-5
 WRONG_VALUES = "result {} has wrong values"
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The reporter's own tolerances, where they are not the usual ones."""
+
+    absolute: tuple[tuple[str, float], ...] = ()
+    """By the name of a float type."""
+    relative: float | None = None
+    exact: bool = False
+
+
+USUAL = Thresholds()
 
 
 @dataclass(frozen=True)
@@ -58,9 +69,9 @@ class FirstMiss(NamedTuple):
 
 
 def first_difference(
-    expected: Datum, element: Element, got: Iterable[bytes], slack: Path | None = None
+    expected: Datum, element: Element, got: Iterable[bytes], allowed: Path | Thresholds = USUAL
 ) -> FirstMiss | None:
-    """`got` comes in the chunks that `expected` does. `slack` has a tolerance for each element."""
+    """`got` comes in the chunks that `expected` does. A file has a tolerance for each element."""
     import numpy as np
 
     first: tuple[int, Any, Any] | None = None
@@ -68,8 +79,13 @@ def first_difference(
     for wanted_bytes, got_bytes in zip(expected.chunks(), got, strict=True):
         wanted = element.array(wanted_bytes, expected.count - done)
         actual = element.array(got_bytes, expected.count - done)
-        own = np.load(slack, "r")[done:][: wanted.size] if slack else tolerance(wanted, element)
-        wrong = np.flatnonzero(~within_slack(wanted, actual, own))
+        if isinstance(allowed, Path):
+            agree = within_slack(wanted, actual, np.load(allowed, "r")[done:][: wanted.size])
+        elif allowed.exact:
+            agree = wanted.view(f"V{wanted.itemsize}") == actual.view(f"V{actual.itemsize}")
+        else:
+            agree = within_slack(wanted, actual, tolerance(wanted, element, allowed))
+        wrong = np.flatnonzero(~agree)
         if first is None and wrong.size:
             first = done + int(wrong[0]), wanted[wrong[0]], actual[wrong[0]]
         done, differing = done + wanted.size, differing + wrong.size
@@ -77,11 +93,15 @@ def first_difference(
 
 
 def contents_difference(
-    index: int, expected: Datum, element: Element, got: Iterable[bytes], slack: Path | None = None
+    index: int,
+    expected: Datum,
+    element: Element,
+    got: Iterable[bytes],
+    allowed: Path | Thresholds = USUAL,
 ) -> Difference | None:
     import numpy as np
 
-    if (miss := first_difference(expected, element, got, slack)) is None:
+    if (miss := first_difference(expected, element, got, allowed)) is None:
         return None
     flat, wanted, actual, differing = miss
     place = ", ".join(map(str, np.unravel_index(flat, expected.shape))) if expected.shape else ""
@@ -106,11 +126,13 @@ def within_slack(wanted: "NDArray[Any]", got: "NDArray[Any]", slack: Any) -> "ND
     return np.asarray(agree | near | ((wanted != wanted) & (got != got)))
 
 
-def tolerance(wanted: "NDArray[Any]", element: Element) -> Any:
+def tolerance(wanted: "NDArray[Any]", element: Element, own: Thresholds) -> Any:
     """For expected outputs."""
     import numpy as np
 
-    if element.family not in (Family.FLOAT, Family.COMPLEX):
+    if own.exact or element.family not in (Family.FLOAT, Family.COMPLEX):
         return 0.0
     size = np.nan_to_num(np.abs(wanted).astype(np.float64), posinf=0)
-    return _ABSOLUTE.get(element.name, 0.0) + _RELATIVE * size
+    name = element.name.removeprefix("complex<").removesuffix(">")
+    absolute = (_ABSOLUTE | dict(own.absolute)).get(name, 0.0)
+    return absolute + (_RELATIVE if own.relative is None else own.relative) * size

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from passblame.model.comparison import USUAL, Thresholds
 from passblame.model.findings import Finding
 from passblame.model.questions import Question
 from passblame.model.scenario import Call, Snapshot
@@ -27,6 +28,8 @@ class Setting:
     packed_booleans: bool = False
     narrowest: tuple[tuple[str, str], ...] = ()
     """The float types that the flags let the compiler replace, each with its replacement."""
+    thresholds: Thresholds = USUAL
+    """For the expected outputs."""
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def setting_of(job: Job, packed_booleans: bool) -> Setting:
         wide: narrow for wide, narrow, flag, on in _DEMOTIONS if is_on(job.flags, flag, on)
     }
     chained = ((wide, narrowest.get(narrow, narrow)) for wide, narrow in narrowest.items())
-    return Setting(job.parameters, packed_booleans, tuple(chained))
+    return Setting(job.parameters, packed_booleans, tuple(chained), job.thresholds)
 
 
 class Referenced(Protocol):

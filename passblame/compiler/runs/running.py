@@ -178,7 +178,9 @@ def _compared(call: Runner, run: Run, expected: Sequence[Datum], paths: Sequence
             element = got.element_type
         slack = call.job.tools.folder / call.job.slack[index] if call.job.slack else None
         contents = Extent(paths[index], 0, size).chunks()
-        if difference := contents_difference(index, value, element, contents, slack):
+        if difference := contents_difference(
+            index, value, element, contents, slack or call.job.thresholds
+        ):
             return _differing(run, difference)
     return replace(run, matched=bool(wanted))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from passblame.model.comparison import tolerance, within_slack
+from passblame.model.comparison import Thresholds, tolerance, within_slack
 from passblame.model.values import CompareExpected, Met
 from passblame.semantics.machine import StopError
 from passblame.semantics.session import Session
@@ -37,10 +37,10 @@ def compare_expected(session: Session, question: CompareExpected) -> Met:
     pairs = paired(expected, results)
     if len(pairs) != len(against_right):
         raise StopError("its results have other shapes or types")
-    missed = next((pair for pair in pairs if _missed(pair).any()), None)
+    among = {pair.number: _missed(pair, question.reference.setting.thresholds) for pair in pairs}
+    missed = next((pair for pair in pairs if among[pair.number].any()), None)
     if missed is None:
         return Met()
-    among = {pair.number: _missed(pair) for pair in pairs}
     beyond = own.yardstick.wrong(against_right, among)
     strays = own.held(results, among).first is not None
     wrong = among[missed.number]
@@ -56,6 +56,6 @@ def compare_expected(session: Session, question: CompareExpected) -> Met:
     )
 
 
-def _missed(pair: Pair) -> Array:
-    allowed = tolerance(pair.wanted, pair.shaped.element)
+def _missed(pair: Pair, thresholds: Thresholds) -> Array:
+    allowed = tolerance(pair.wanted, pair.shaped.element, thresholds)
     return ~within_slack(pair.wanted, pair.got, allowed) | pair.undefined
