@@ -9,11 +9,12 @@ from passblame.analysis.assembly import assemble
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.extras import shows_a_fault
 from passblame.analysis.facts import Observed
-from passblame.analysis.symptom import answered, is_unreadable
+from passblame.analysis.symptom import answered, is_unreadable, opening_for
 from passblame.compiler.job import Job
 from passblame.compiler.toolchain import version_key
 from passblame.compiler.toolchain.versions import BUILDS
 from passblame.errors import KilledError, RequestError, SetupError
+from passblame.model.findings import Kind
 from passblame.verdict import Outcome, ReleaseChoice, ReleaseResult, Verdict
 
 _STEPS_BACK = (1, 3, 7, len(BUILDS))
@@ -119,7 +120,9 @@ def _fit(verdict: Verdict) -> _Fit:
         return _Fit.ANOTHER_FAULT
     if not shows_a_fault(verdict):
         return _Fit.NOTHING if verdict.outcome is Outcome.NO_DIVERGENCE else _Fit.UNSURE
-    return _Fit.SHOWS if seen is None else _Fit.ANOTHER_SYMPTOM
+    # A race is the reported fault even where this machine's run had the luck to come out right.
+    races = any(finding.kind is Kind.RACE and not finding.latent for finding in verdict.findings)
+    return _Fit.SHOWS if seen is None or races else _Fit.ANOTHER_SYMPTOM
 
 
 def _explained(chosen: _Trial, trials: list[_Trial], missing: dict[str, SetupError]) -> Verdict:
@@ -139,17 +142,20 @@ def _explained(chosen: _Trial, trials: list[_Trial], missing: dict[str, SetupErr
             f"The module could not be tried on IREE {_either(refusing)}, and the reporter's own "
             f"build may differ from them. On {release}: {summary}"
         )
+    elif chosen.fit is _Fit.BLAMES_THE_INPUT:
+        reason = f"The input is at fault on each that takes it: {', '.join(ran)}"
     else:
         reason = f"The failure was not reproduced on {_either(ran)}, and this is about {release}"
         reason += ", where a fault shows" if chosen.fit > _Fit.UNSURE else ""
-        if outcome is not Outcome.INPUT_AT_FAULT:
-            summary = f"Not reproduced on IREE {_either(ran)}. {summary}"
+        if verdict.reported and verdict.reported.seen is False:
+            summary = summary.removeprefix(opening_for(verdict.reported))
+        summary = f"Not reproduced on IREE {_either(ran)}. {summary}"
     sentences = [f"The release was not known. {reason}."]
     if refusing and chosen.fit is not _Fit.REFUSES:
         sentences.append(f"The module or its flags are not taken by {_either(refusing)}.")
     if missing:
         sentences.append(f"IREE {' and '.join(missing)} could not be installed.")
-        if outcome is Outcome.NO_DIVERGENCE:
+        if outcome in (Outcome.NO_DIVERGENCE, Outcome.INPUT_AT_FAULT):
             outcome, summary = Outcome.INCONCLUSIVE, f"{summary} {sentences[-1]}"
     absent = (ReleaseResult(release=r, result="unknown", detail=str(e)) for r, e in missing.items())
     tried = (*(trial.result for trial in trials), *absent)

@@ -80,16 +80,20 @@ def answered(verdict: Verdict, symptom: Symptom | None, *, matched: bool) -> Ver
     accuses = verdict.outcome not in _NO_CAUSE and verdict.outcome is not Outcome.INPUT_AT_FAULT
     aside = accuses and not can_explain(symptom, verdict.failure, verdict.findings)
     update: dict[str, object] = {"reported": reported, "side_finding": aside}
-    opening = f"The reported {_NOUNS[symptom.kind]}"
-    opening += _ENDINGS[seen]
+    opening = opening_for(reported)
     if aside:
-        update["summary"] = f"{opening}. A side finding: {verdict.summary}"
+        update["summary"] = f"{opening}A side finding: {verdict.summary}"
     elif not seen and verdict.outcome in _NO_CAUSE:
-        update["summary"] = f"{opening}. {verdict.summary}"
+        update["summary"] = f"{opening}{verdict.summary}"
     untested = seen is None and not (symptom.kind == "wrong_output" and compared)
     if untested and verdict.outcome is Outcome.NO_DIVERGENCE:
         update["outcome"] = Outcome.INCONCLUSIVE
     return verdict.model_copy(update=update)
+
+
+def opening_for(reported: Reported) -> str:
+    """Of a summary that does not answer the report."""
+    return f"The reported {_NOUNS[reported.kind]}{_ENDINGS[reported.seen]}. "
 
 
 def _seen(symptom: Symptom, verdict: Verdict, compared: bool) -> bool | None:

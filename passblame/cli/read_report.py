@@ -37,7 +37,7 @@ def _described(fields: dict[str, Any]) -> str:
 def _entries(name: str, value: object) -> list[str]:
     if value is None:
         return ["(not found)"]
-    if name == "module" and isinstance(value, str):
+    if name in ("module", "control") and isinstance(value, str):
         lines = value.strip().splitlines() or [""]
         return [f"{len(lines)} line{'s' * (len(lines) > 1)}, starting {lines[0][:80]}"]
     if isinstance(value, list | tuple):

@@ -19,7 +19,8 @@ _MENTION = re.compile(
             (?P<pre>[-.]?(?:rc|dev)\d{0,10}|-\d{1,5}(?=-g))?)
         (?![\w%]|\.\d|[ ](?:[GMK]i?B|GHz|[mu]?s|x|times)\b)
       | (?P<dated>(?:candidate-)?202\d{5}\.\d{1,4})\b
-      | (?P<commit>(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40})\b
+      | (?P<commit>(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}
+                   |(?:^|(?<=commit[ ])|(?<=@[ ]))\d{7,12})\b
       | (?P<branch>(?:(?<=on[ ])|(?<=of[ ])|(?<=at[ ])|(?<=from[ ])|(?<=current[ ])
                      |(?<=latest[ ])|(?<=but[ ])|(?<=iree[ ])|(?<=,[ ])|^
                      |(?<=\|[ ])|(?<=\|[ ]`))(?:main|master)
@@ -194,7 +195,9 @@ def _weight(
     if not match["number"]:
         if match["commit"] and place_of_commit(match[0]):
             return 0
-        if match["commit"] and _OTHER.search(re.sub(r"(?i)\W*commit\W*$", " ", before)):
+        is_foreign = _OTHER.search(re.sub(r"(?i)\W*commit\W*$", " ", before))
+        # Digits alone are a commit only if IREE has it.
+        if match["commit"] and (is_foreign or match[0].isdigit()):
             return None
         return None if paragraph.is_code and not (_IREE.search(before) or in_section) else 0
     if sentence.startswith("|") and not (_IREE.search(before) or _OTHER.search(before)):

@@ -127,6 +127,8 @@ class Report(Commands):
             "releases": False,
             "workarounds": False,
             **({"pass_pipeline": self.pass_pipeline} if self.pass_pipeline else {}),
+            **({"parameters": list(self.parameters)} if self.parameters else {}),
+            **({"control": self.control} if isinstance(self.control, str) else {}),
             "notes": list(self.notes),
         }
 

@@ -246,3 +246,9 @@ def test_another_module_is_a_control_but_no_reference(prepare):
 def test_the_request_itself_is_no_control(prepare):
     job = prepare(control_iree=DEFAULT_RELEASE)
     assert (job.control, "very flags and release" in job.notes[0]) == (None, True)
+
+
+def test_thresholds_with_nothing_to_compare_are_noted(prepare):
+    job = prepare(expected_f16_threshold=0.5, expected_rtol=0)
+    assert (job.thresholds.absolute, job.thresholds.relative) == ((("f16", 0.5),), 0)
+    assert "thresholds were not used" in job.notes[0]

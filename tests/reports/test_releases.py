@@ -120,6 +120,8 @@ JANUARY = date(2025, 1, 20)
         ("Built from f27feffa3d, a little after 3.0.", None, ("3.1.0", "3.0.0")),
         ("Fails at f27feffa3d. Fixed in 3.1.0.", None, ("3.0.0",)),
         ("IREE 3.10.0rc20260120", None, ("3.11.0", "3.10.0")),
+        ("### Version information\n\n5365054", None, ("3.8.0", "3.7.0")),
+        ("### Version information\n\n5365055", JANUARY, ("3.1.0", "3.2.0")),
         ("IREE 3.12rc", None, ("3.12.0", "3.11.0")),
         ("IREE 3.15.0rc20261201", None, ("3.14.0",)),
         ("IREE candidate-20240828.999", None, ("3.0.0",)),

@@ -72,3 +72,8 @@ def misread(name, form):
 def test_a_form_that_real_reports_take(name, expected, form):
     found = misread(name, form).as_json()
     assert {field: found[field] for field in expected} == expected
+
+
+def test_the_json_for_the_api_keeps_the_control():
+    report = read_report((SAMPLES / "control-first.md").read_text())
+    assert "tensor<2x2xui32>" in report.as_json()["control"]

@@ -164,3 +164,11 @@ def test_a_large_body_is_refused_whatever_length_it_declares(client):
     assert (
         client.post(JOBS, content=iter([b" " * MEGABYTE] * 2), headers=headers).status_code == 413
     )
+
+
+def test_a_controls_flags_and_release_are_taken_as_json_and_as_form_fields(client):
+    fields = {"control_flags": "--iree-a --iree-b=1", "control_iree": "3.11"}
+    as_json = fields | {"module": TINY, "control_flags": ["--iree-a", "--iree-b=1"]}
+    for body in ({"json": as_json}, {"data": fields, "files": {"module": ("m.mlir", TINY)}}):
+        request = stored(client, client.post(JOBS, **body))
+        assert (request.control_flags, request.control_iree) == (as_json["control_flags"], "3.11.0")

@@ -1,3 +1,6 @@
+import pytest
+
+from tests.analysis.support import CASES, label
 from tests.service.github.support import command_event, deliver
 from tests.service.support import ROOT, Server, until
 
@@ -27,3 +30,26 @@ def test_from_a_signed_webhook_to_the_right_comment(github, app_settings, tmp_pa
     assert "**Workaround:** `--iree-hal-memoization=false`" in shown
     assert "one_lane.mlir" in body
     assert "automated" in body
+
+
+@pytest.mark.slow
+def test_a_report_that_names_only_a_commit_gets_its_pass(github, app_settings, tmp_path):
+    """The fault is in 3.11.0 and not in 3.12.0, and the commit lies between them."""
+    case = "values/repeat-tile-not-multiple"
+    module = (CASES / case / "input.mlir").read_text()
+    inputs = " ".join(f'--input="{value}"' for value in label(case)["inputs"])
+    report = (
+        f"Repeating a tensor gives wrong results.\n```mlir\n{module}```\n"
+        f"```\niree-compile a.mlir {' '.join(label(case)['flags'])} -o a.vmfb\n"
+        f"iree-run-module --module=a.vmfb {inputs}\n```\n### Version information\n\ne8853aa\n"
+    )
+    settings = {f"github_{name}": value for name, value in app_settings.items()}
+    with Server(tmp_path, sweep_seconds=0.2, github_releases="false", **settings) as server:
+        deliver(server.http, command_event(body=report))
+        [body] = until(lambda: github.bodies(7), "the comment", seconds=600)
+
+    print(body)
+    shown = body.partition("<details>")[0]
+    assert f"**Pass:** `{label(case)['accept'][0]['pass']}`" in shown
+    assert "3.11.0 was analysed because the reported failure shows there" in shown
+    assert "**Reported:** wrong values: seen here too" in shown
