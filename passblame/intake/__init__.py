@@ -11,16 +11,19 @@ from passblame.compiler import flags, snapshots, toolchain
 from passblame.compiler.job import Job
 from passblame.compiler.tuning import without_unknown_tuning
 from passblame.errors import RequestError, SetupError
-from passblame.intake import text
+from passblame.intake import control, text
 from passblame.intake.files import DataFiles, safe_name
+from passblame.model.comparison import USUAL, Thresholds
+from passblame.model.symptom import read_symptom
 from passblame.progress import Reporter, silent
-from passblame.request import DEFAULT_RELEASE, LISTS, Request
+from passblame.request import DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
 from passblame.sandbox import Tools
 
-__all__ = ["check", "control_job", "prepare"]
+__all__ = ["candidates_of", "check", "prepare"]
 
 _MOST_VALUES = 10_000
 _MOST_TARGETS = 12
+_MOST_SAID = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,22 @@ class _Taken:
     flags: flags.VettedFlags
     pipeline: str | None
     files: DataFiles
+    control: control.Changes
 
 
 def check(request: Request, *, trusted: bool = False) -> None:
     """Raises `RequestError` for a request that cannot be taken. It starts no process."""
     _take(request, trusted)
+
+
+def candidates_of(request: Request) -> tuple[str, ...]:
+    """The releases to try, in order. There are none where `iree` names another than they do."""
+    try:
+        listed = [toolchain.check_version(text) for text in request.candidates if text.strip()]
+    except RequestError as error:
+        raise RequestError(str(error), "candidates") from None
+    named = [toolchain.check_version(text) for text in [request.iree or ""] if text.strip()]
+    return tuple(dict.fromkeys([*named, *listed])) if set(named) <= set(listed) else ()
 
 
 def prepare(
@@ -58,6 +72,8 @@ def prepare(
         chain = toolchain.release(taken.release or DEFAULT_RELEASE, report, cancel)
         if taken.release is None:
             assumptions.insert(0, f"No release was given, so it is IREE {DEFAULT_RELEASE}.")
+    if request.candidates:
+        notes.append(f"Used IREE {chain.version}, as asked, and tried none of the candidates.")
 
     spelled = flags.for_release(taken.flags.flags, chain.version)
     notes += [
@@ -72,11 +88,15 @@ def prepare(
         f"No input, expected output or parameter names the file {name[:80]!r}."
         for name in taken.files.unused(values, request.parameters)
     ]
+    thresholds = _thresholds(request)
+    if thresholds != USUAL and not request.expected_outputs:
+        notes.append("The thresholds were not used, since there are no expected outputs.")
 
     folder = folder.absolute()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         source = _place(request.module, folder, "input")
+        twin = None if request.control is None else _place(request.control, folder, "control")
         inputs = taken.files.place_values(request.inputs, folder)
         expected_outputs = taken.files.place_values(request.expected_outputs, folder)
         parameters = taken.files.place_parameters(request.parameters, folder)
@@ -96,21 +116,16 @@ def prepare(
         inputs=inputs,
         expected_outputs=expected_outputs,
         parameters=parameters,
+        thresholds=thresholds,
         run=request.run,
         pass_pipeline=taken.pipeline,
+        symptom=read_symptom(symptom) if (symptom := (request.symptom or "").strip()) else None,
         assumptions=tuple(assumptions),
         notes=tuple(notes),
         report=report,
         withheld=flags.for_release(taken.flags.withheld, chain.version),
     )
-    return without_unknown_tuning(job)
-
-
-def control_job(job: Job, request: Request) -> Job:
-    """The same job for the request's control module. A twin need not give the same outputs."""
-    assert request.control is not None
-    source = _place(request.control, job.tools.folder, "control")
-    return replace(job, source=source, expected_outputs=(), assumptions=(), notes=())
+    return control.with_control(without_unknown_tuning(job), taken.control, twin)
 
 
 def _take(request: Request, trusted: bool) -> _Taken:
@@ -121,6 +136,7 @@ def _take(request: Request, trusted: bool) -> _Taken:
     release = (request.iree or "").strip() or None
     if release:
         release = toolchain.check_version(release)
+    candidates_of(request)
     vetted = flags.vet(request.flags, trusted=trusted)
     if skim.has_targets:
         vetted = _without_default_target(vetted, request.flags)
@@ -136,7 +152,7 @@ def _take(request: Request, trusted: bool) -> _Taken:
     files.check_values(request.inputs, "inputs")
     files.check_values(request.expected_outputs, "expected_outputs")
     files.check_parameters(request.parameters)
-    return _Taken(release, vetted, pipeline, files)
+    return _Taken(release, vetted, pipeline, files, control.changes_in(request, trusted=trusted))
 
 
 def _check_form(request: Request) -> None:
@@ -145,7 +161,7 @@ def _check_form(request: Request) -> None:
         entries = getattr(request, name)
         if isinstance(entries, str) or not all(isinstance(entry, str) for entry in entries):
             raise RequestError(f"{name} must be a list of strings.", name)
-        most = _MOST_TARGETS if name == "also_targets" else _MOST_VALUES
+        most = _MOST_TARGETS if name in ("also_targets", "candidates") else _MOST_VALUES
         if len(entries) > most:
             raise RequestError(
                 f"{name} has {len(entries)} entries; at most {most} are taken.", name
@@ -154,6 +170,14 @@ def _check_form(request: Request) -> None:
         raise RequestError("The module must be text, bytes or a pathlib.Path.", "module")
     if not (math.isfinite(request.timeout) and request.timeout > 0):
         raise RequestError("The timeout must be a number of seconds above zero.", "timeout")
+    for name in THRESHOLDS:
+        value = getattr(request, name)
+        if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
+            raise RequestError(f"{name} must be a number from 0 up.", name)
+    if not isinstance(request.symptom, str | None) or len(request.symptom or "") > _MOST_SAID:
+        raise RequestError(f"The symptom must be at most {_MOST_SAID:,} characters.", "symptom")
+    if request.equality_mode not in (None, "approximate", "exact"):
+        raise RequestError("equality_mode must be approximate or exact.", "equality_mode")
     module = request.module
     if isinstance(module, str) and re.fullmatch(r"[\w.~-][\w./~-]{0,300}\.mlir(bc)?", module):
         message = f"The module is the name {module!r}. Give the file's contents, or a pathlib.Path."
@@ -164,6 +188,17 @@ def _check_pipeline(pipeline: str, trusted: bool) -> None:
     if re.search(r"[\x00\ud800-\udfff]", pipeline) or len(pipeline) > 100_000:
         raise RequestError("The pass pipeline is too long, or is not text.", "pass_pipeline")
     flags.check_pipeline(pipeline, trusted=trusted)
+
+
+def _thresholds(request: Request) -> Thresholds:
+    absolute = {
+        "f16": request.expected_f16_threshold,
+        "bf16": request.expected_bf16_threshold,
+        "f32": request.expected_f32_threshold,
+        "f64": request.expected_f64_threshold,
+    }
+    given = tuple((name, value) for name, value in absolute.items() if value is not None)
+    return Thresholds(given, request.expected_rtol, request.equality_mode == "exact")
 
 
 def _function(request: Request) -> str | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from passblame.model.comparison import USUAL, Thresholds
 from passblame.model.findings import Finding
 from passblame.model.questions import Question
 from passblame.model.scenario import Call, Snapshot
@@ -27,6 +28,8 @@ class Setting:
     packed_booleans: bool = False
     narrowest: tuple[tuple[str, str], ...] = ()
     """The float types that the flags let the compiler replace, each with its replacement."""
+    thresholds: Thresholds = USUAL
+    """For the expected outputs."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,29 @@ class CompareValues(Question[Compared]):
     reference: Reference
     observed: Observed
     to: Path | None = None
+
+
+@dataclass(frozen=True)
+class Apart:
+    """Two real runs' results, with the first element that differs by more than rounding."""
+
+    compared: int
+    differing: int = 0
+    reasons: tuple[str, ...] = ()
+    """Why others could not be compared."""
+    result: int = 0
+    element: str = ""
+    ours: str = ""
+    theirs: str = ""
+
+
+@dataclass(frozen=True)
+class CompareRuns(Question[Apart]):
+    """The reference says how far rounding could move each element."""
+
+    reference: Reference
+    ours: tuple[str, ...]
+    theirs: tuple[str, ...]
 
 
 @dataclass(frozen=True)

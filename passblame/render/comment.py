@@ -11,7 +11,14 @@ from urllib.parse import quote
 
 from passblame.model.findings import Finding
 from passblame.render.elements import map_lines, values_compared
-from passblame.render.wording import for_tool, no_fix, no_workaround
+from passblame.render.wording import (
+    bad_from,
+    control_build,
+    for_tool,
+    no_fix,
+    no_workaround,
+    reported,
+)
 from passblame.verdict import Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
@@ -126,6 +133,11 @@ def _facts(
     if verdict.iree:
         seen = {True: "reproduced", False: "no failure seen", None: "not run"}[verdict.reproduced]
         yield "Release", f"IREE {prose(verdict.iree)} ({seen})"
+    if verdict.choice:
+        yield "Why this release", prose(verdict.choice.reason)
+    if said := reported(verdict):
+        yield "Reported", prose(said)
+    yield from _other_runs(verdict)
     if verdict.releases:
         yield "Already fixed?", _history(verdict.releases)
     for workaround in (verdict.workarounds or ())[:3]:
@@ -135,6 +147,22 @@ def _facts(
         yield "Workaround", no_workaround(verdict)
     if duplicates:
         yield "Likely duplicates", ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
+
+
+def _other_runs(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    for target in verdict.targets[:3]:
+        blamed = f", at {code(target.culprit.name)}" if target.culprit else ""
+        results = f" {prose(target.results.detail)}" if target.results else ""
+        yield (
+            "Other target",
+            f"{code(target.target)} gives {code(target.outcome)}{blamed}.{results}",
+        )
+    if len(verdict.targets) > 3:
+        yield "Other targets", f"{len(verdict.targets) - 3} more are in the full analysis."
+    if control := verdict.control:
+        results = prose(control.results.detail) if control.results else ""
+        parts = [prose(control_build(verdict) or ""), f"It gives {code(control.outcome)}.", results]
+        yield "Control", " ".join(filter(None, parts))
 
 
 def _names(names: Sequence[str]) -> str:
@@ -167,7 +195,7 @@ def _history(releases: Releases) -> str:
     else:
         sentences = [no_fix(releases)]
     if releases.first_bad:
-        sentences.append(f"First bad release: {prose(releases.first_bad)}.")
+        sentences.append(f"First bad release: {prose(bad_from(releases))}.")
     if releases.last_good:
         sentences.append(f"Last good one before it: {prose(releases.last_good)}.")
     if releases.note:

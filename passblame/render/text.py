@@ -7,7 +7,7 @@ from passblame.model.findings import Finding, Kind
 from passblame.render.elements import map_lines, values_compared
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
-from passblame.render.wording import for_tool, no_workaround
+from passblame.render.wording import control_build, for_tool, no_workaround, reported
 from passblame.verdict import Failure, Outcome, PassRun, Verdict
 
 Fact = tuple[str, str | None]
@@ -66,8 +66,10 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
             yield "symptom", _symptom(verdict.failure)
     elif verdict.reproduced is False and verdict.outcome is not Outcome.NO_DIVERGENCE:
         yield "symptom", "none: the run ended without an error"
+    yield "reported", reported(verdict)
     functions = ", ".join("@" + name for name in _limited(verdict.functions))
     yield "IREE", verdict.iree and verdict.iree + (f", function {functions}" if functions else "")
+    yield "chosen", verdict.choice.reason if verdict.choice else None
 
 
 def _aligned(facts: Iterable[Fact], colour: bool) -> list[str]:
@@ -171,7 +173,8 @@ def _control_lines(verdict: Verdict) -> list[str]:
     control = verdict.control
     if control is None:
         return []
-    lines = [f"{control.outcome}: {control.summary}"]
+    said = [f"{control.outcome}: {control.summary}", control.results and control.results.detail]
+    lines = [line for line in (control_build(verdict), *said) if line]
     if control.difference:
         phase = f" in phase {control.phase}" if control.phase else ""
         lines.append(f"First difference{phase}: {control.difference}")

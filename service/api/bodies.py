@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from passblame.errors import RequestError
-from passblame.request import LISTS, OPTIONS, Request
+from passblame.request import LISTS, ONE_CALL, OPTIONS, Request
 from service.api.errors import invalid
 from service.errors import RefusedError
 from service.uploads import MAX_FILES
@@ -124,6 +124,8 @@ def _from_form(form: FormData) -> Request:
             plain.setdefault(name, []).extend(_items(name, str(content)))
             if len(plain[name]) > _MOST_ITEMS:
                 raise _too_many(name)
+        elif content and name == "function" and name in plain:
+            raise RequestError(f"the request has more than one function. {ONE_CALL}", name)
         elif content:
             plain[name] = content
 
@@ -138,14 +140,15 @@ def _from_form(form: FormData) -> Request:
 
 
 def _items(name: str, text: str) -> list[Any]:
-    """A list's field holds one item or a JSON array. `flags` may hold several, as typed."""
+    """A list's field holds one item or a JSON array. One of flags may hold several, as typed."""
     if text.lstrip().startswith('["') or text.strip() == "[]":
         _check_items(text.encode(errors="replace"), name)
         try:
             return list(json.loads(text))
         except (ValueError, RecursionError):
             raise RequestError(f"{name} is not a valid JSON array", name) from None
-    pieces = re.split(r"\s(?=--)", text, maxsplit=_MOST_ITEMS) if name == "flags" else [text]
+    several = name in ("flags", "control_flags")
+    pieces = re.split(r"\s(?=--)", text, maxsplit=_MOST_ITEMS) if several else [text]
     return [piece.strip() for piece in pieces if piece.strip()]
 
 

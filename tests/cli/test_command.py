@@ -58,6 +58,8 @@ def test_every_option_reaches_the_request(engine, folder):
             *("--input=-1", "--expected-output", "-2", "--expected_output=f32=1", "--no-run"),
             *("--timeout", "20", "--releases", "--workarounds", "--pass-pipeline", "p(cse)"),
             *("--also-target", "cuda,vmvx", "--also-target=rocm", "--control", "m.mlir"),
+            *("--control-flags", "--iree-b --iree-c='x y'", "--control-flags=--iree-d"),
+            *("--control-iree", "3.10"),
             *("--trust", "--iree-env", "env", "--", "--iree-a", "--json", "--input", "1"),
         ]
     )
@@ -75,6 +77,8 @@ def test_every_option_reaches_the_request(engine, folder):
         pass_pipeline="p(cse)",
         also_targets=["cuda", "vmvx", "rocm"],
         control=folder / "m.mlir",
+        control_flags=["--iree-b", "--iree-c=x y", "--iree-d"],
+        control_iree="3.10",
     )
     assert (engine.options["trusted"], str(engine.options["iree_env"])) == (True, "env")
 
@@ -148,6 +152,7 @@ def test_errors_are_one_message(engine, capsys, error, status, message):
         (["bisect", "m.mlir", "--input=2xi8=1", "2"], "needs quotes"),
         (["bisect", "m.mlir", "--input", "--json"], "expected one argument"),
         (["bisect", "-", "--control", "-"], "only one"),
+        (["bisect", "m.mlir", "--control-flags", "--iree-a='"], "quotation mark"),
         (["bisekt"], "Did you mean bisect?"),
         (["m.mlir"], "Did you mean bisect?"),
         ([], "usage"),
@@ -209,3 +214,23 @@ def test_help_loads_no_library():
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "\n  serve " in out
     assert out.endswith("set()\n")
+
+
+def test_a_reports_date_gives_the_candidates(engine, folder):
+    (folder / "report.md").write_text(MODULE)
+    cli.main(["bisect", "--report", "report.md", "--no-fetch", "--report-date", "2025-01-20"])
+    assert engine.request.candidates == ("3.1.0", "3.2.0")
+
+
+def test_thresholds_and_a_symptom_reach_the_request(engine):
+    options = ["--expected_f32_threshold=0.5", "--expected-rtol", "0", "--symptom", "hang"]
+    cli.main(["bisect", "m.mlir", *options, "--candidates", "3.1,3.2"])
+    request = engine.request
+    assert (request.expected_f32_threshold, request.expected_rtol) == (0.5, 0)
+    assert (request.symptom, request.candidates) == ("hang", ["3.1", "3.2"])
+
+
+def test_a_second_function_is_refused_with_the_reason(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["bisect", "m.mlir", "--function=step", "--input=1", "--function=step"])
+    assert "passblame makes one call" in capsys.readouterr().err

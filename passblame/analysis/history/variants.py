@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from passblame.analysis import analyse_job
+from passblame.analysis import Analysis, analyse_job
+from passblame.analysis.agreement import agreement
 from passblame.analysis.history.judging import Judge
 from passblame.compiler.flags import retarget
 from passblame.compiler.job import Job
@@ -28,16 +29,18 @@ def _judge(verdict: Verdict, job: Job) -> ReleaseResult:
         run = run_module(job, outcome, job.function, job.inputs)
         if run.skipped:
             return result(result="unknown", detail=run.skipped)
+        if run.failure is None and not run.matched and _still_found(verdict, job):
+            return result(result="bad", detail="the same finding, though the run gives no error")
         if run.failure is None:
             return result(result="good", detail=run.success)
         outcome = run.failure
     if not isinstance(outcome, Failure):
+        if _still_found(verdict, job):
+            return result(result="bad", detail="the same finding, though it compiles")
         return result(result="good", detail=_after_compiling(job, outcome))
     same = Fault(signature=outcome.signature).matches(verdict.fault)
-    if not same and any(not finding.latent for finding in verdict.findings):
-        # One wrong size can abort on one release, and return garbage on another.
-        again = _judge_by_analysis(verdict, job)
-        same = again.result == "bad"
+    if not same and verdict.fault.rule:
+        same = _judge_by_analysis(verdict, job).result == "bad"
     return result(result="bad" if same else "different", detail=outcome.message)
 
 
@@ -51,6 +54,12 @@ def _after_compiling(job: Job, module: Path) -> str:
     return "it compiles" if run.failure or run.skipped else f"it compiles, and {run.success}"
 
 
+def _still_found(verdict: Verdict, job: Job) -> bool:
+    """One wrong size can abort on one release, and pass in silence on another."""
+    in_the_ir = verdict.fault.rule and verdict.outcome is not Outcome.RUNTIME_DIVERGED
+    return bool(in_the_ir) and _judge_by_analysis(verdict, job).result == "bad"
+
+
 def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:
     other = analyse_job(replace(job, report=silent)).verdict
     result = partial(ReleaseResult, release=other.iree, detail=other.summary)
@@ -62,10 +71,14 @@ def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:
     return result(result="unknown" if other.outcome is Outcome.INCONCLUSIVE else "different")
 
 
-def on_target(job: Job, target: str) -> TargetResult:
+def on_target(main: Analysis, job: Job, target: str) -> TargetResult:
     job.report(Progress(Stage.COMPARE, f"analysing the same module for {target}"))
     flags = retarget(job.flags, target, job.tools.toolchain.version)
-    verdict = analyse_job(replace(job, flags=flags, report=silent)).verdict
+    other = analyse_job(replace(job, flags=flags, report=silent, is_beside=True))
     return TargetResult(
-        target=target, outcome=verdict.outcome, summary=verdict.summary, culprit=verdict.culprit
+        target=target,
+        outcome=other.verdict.outcome,
+        summary=other.verdict.summary,
+        culprit=other.verdict.culprit,
+        results=agreement(main, other),
     )

@@ -59,7 +59,8 @@ def _limits_of_axes(kernel: Kernel) -> Iterator[CountLimit]:
         yield CountLimit(axis, 2**bits - 1, f"the runtime carries that count in {bits} bits")
     if stated := _STATED.search(kernel.container.text("target") or ""):
         for axis, most in enumerate(map(int, stated.groups())):
-            yield CountLimit(axis, most, f"the target's max_workgroup_counts allows {most}")
+            reason = f"the target declares at most {most}, though some devices allow more"
+            yield CountLimit(axis, most, reason)
     if backend == "rocm":
         sizes = (op.integers("workgroup_size") for op in (kernel.export, *configs(kernel)))
         for axis, size in enumerate(next(filter(None, sizes), [])):
