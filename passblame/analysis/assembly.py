@@ -75,6 +75,8 @@ def _symptom(reproduction: Reproduction, conclusion: Conclusion) -> str:
         )
     if reproduction.call:
         return "The real run ends without an error, so the fault is silent."
+    if any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1]):
+        return "The fault was found by executing the IR on the CPU; the module was not run."
     return "The fault was found in the IR; the module was not run."
 
 

@@ -73,6 +73,7 @@ def _nothing_failed(facts: Facts) -> Conclusion:
         Outcome.NO_DIVERGENCE,
         f"{ran}, and {checks} find{'s' * (count == 1)} no pass at fault. "
         f"{reporting.sentence(facts.evaluations)}",
+        explanation=tuple(reporting.beyond_the_ir(facts.job, facts.evaluations)),
     )
 
 

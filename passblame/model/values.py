@@ -226,6 +226,9 @@ class WrongDispatch:
     executables: tuple[str, ...]
     """Its own last, after those that encode its operands."""
     finding: Finding
+    last: Program | None = None
+    step: int | None = None
+    """Where its very last snapshot cannot be executed: the last that can, and after which pass."""
 
 
 @dataclass(frozen=True)
@@ -237,12 +240,19 @@ class Dispatches:
     """Why others could not be compared."""
     sampled: tuple[str, ...] = ()
     """For the kernels of which only some workgroups were executed: how many."""
+    kernels: int = 0
+    left_out: int = 0
+    """How many of the kernels were not compared."""
+    unsupported: tuple[str, ...] = ()
+    """The executables of those whose snapshots have an op that cannot be executed."""
 
 
 @dataclass(frozen=True)
 class CompareDispatches(Question[Dispatches]):
     reference: Reference
     observed: Path | Program
+    executable: str | None = None
+    """If only its dispatches are meant."""
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from passblame.analysis.accusing import where_is
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.values.gathering import by_dispatch, last_forms
 from passblame.analysis.values.searching import Search
 from passblame.analysis.values.serialising import blame_serialisation
+from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.analysis.values.translating import Group
 from passblame.compiler.runs.harnessed import Harnessed, HarnessError, harnessed
 from passblame.compiler.snapshots.compilation import fresh_folder
@@ -51,7 +51,8 @@ def blame_a_dispatch(whole: Search) -> tuple[Conclusion | None, bool]:
         executed = evaluation.dispatches or facts.reader.ask(CompareDispatches(reference, last))
     except ReaderError:
         return None, all_right
-    return _blame(whole, reference, executed.wrong, last) if executed.wrong else None, all_right
+    wrong = executed.wrong
+    return _blame(whole, reference, wrong, wrong.last or last) if wrong else None, all_right
 
 
 def _harnessed(facts: Facts, reference: Reference) -> Harnessed:

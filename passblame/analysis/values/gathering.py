@@ -9,7 +9,8 @@ from passblame.analysis.reproduction import Reproduction, job_for
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.programs import Programs, Referenced
 from passblame.analysis.values.second_runs import second_run
-from passblame.compiler.phases import TRANSLATION, KernelStage
+from passblame.analysis.values.standing_in import last_dispatches
+from passblame.compiler.phases import KernelStage
 from passblame.compiler.runs import Run
 from passblame.compiler.runs.running import wrong_values
 from passblame.compiler.snapshots.compilation import fresh_folder
@@ -17,17 +18,13 @@ from passblame.model.data import IGNORED
 from passblame.model.scenario import Call
 from passblame.model.values import (
     Compared,
-    CompareDispatches,
     CompareExpected,
     CompareValues,
-    Dispatches,
     Execute,
     Executed,
     FindRace,
     MakeInputs,
     Observed,
-    Program,
-    Reference,
     Seen,
 )
 from passblame.progress import Progress, Stage
@@ -140,24 +137,9 @@ def _without_a_run(programs: Programs, evaluation: Evaluation) -> Evaluation:
         reason = "there is no run, and no later snapshot to stand in for one"
         return replace(evaluation, compared=Compared(0, evaluation.executed.elements, (reason,)))
     evaluation = _compare(programs, evaluation, programs.of(ends[-1]))
-    last, sources = last_forms(programs), programs.sources
-    if evaluation.compared.finding or not (last and sources and evaluation.compared.compared):
+    if evaluation.compared.finding or not evaluation.compared.compared:
         return evaluation
-    try:
-        dispatches = programs.reader.ask(CompareDispatches(by_dispatch(reference, sources), last))
-    except ReaderError as error:
-        dispatches = Dispatches(reasons=(str(error),))
-    return replace(evaluation, dispatches=dispatches)
-
-
-def by_dispatch(reference: Reference, sources: Program) -> Reference:
-    return Reference(sources, reference.call, reference.setting)
-
-
-def last_forms(programs: Programs) -> Program | None:
-    """The host program with its kernels fully translated."""
-    sources, translated = programs.sources, programs.checker.phases.get(TRANSLATION[-1])
-    return replace(sources, kernels=(translated,)) if sources and translated else None
+    return replace(evaluation, dispatches=last_dispatches(programs, reference))
 
 
 def _race(programs: Programs, evaluation: Evaluation) -> Seen | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from passblame.analysis.values.evaluation import Evaluation
+from passblame.compiler.flags import backends
 from passblame.compiler.job import Job
 from passblame.compiler.snapshots.compilation import fresh_folder
 from passblame.model.findings import Kind
@@ -79,6 +80,24 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
         left = "until its kernels are translated, and not all of those could be executed"
         return f"{elements} with {against} {left}."
     return f"{elements} with {against}{', in its last snapshots' * bool(unrun)}."
+
+
+def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:
+    """For kernels that were not run, and whose last snapshots showed nothing wrong."""
+    unrun = [one.dispatches for one in evaluations if one.dispatches]
+    total, left_out = sum(one.kernels for one in unrun), sum(one.left_out for one in unrun)
+    if not total:
+        return
+    if left_out:
+        yield f"{total - left_out:,} of {total:,} kernels were executed at their last snapshot."
+        return
+    kernels = "The kernel's last IR is" if total == 1 else f"All {total:,} kernels' last IR is"
+    yield f"{kernels} right, as found by executing the IR on the CPU."
+    if set(backends(job.flags)) - {"llvm-cpu", "vmvx"}:
+        yield (
+            "If a GPU gives other values, look to its driver, or to the backend that turns this IR "
+            "into machine code. Another device, or another driver, can tell which."
+        )
 
 
 def arrays(job: Job, reader: Reader, evaluation: Evaluation) -> tuple[dict[str, Path], list[str]]:

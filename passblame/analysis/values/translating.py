@@ -25,9 +25,9 @@ class Group:
 
     def __init__(self, search: Search, wrong: WrongDispatch) -> None:
         self._search, self._wrong = search, wrong
-        self._passes = {
-            name: Passes(search.facts.dumps.executable(name)) for name in wrong.executables
-        }
+        stop = None if wrong.step is None else wrong.step + 1
+        dumped = search.facts.dumps.executable
+        self._passes = {name: Passes(dumped(name), stop=stop) for name in wrong.executables}
         several = len(self._passes) > 1
         self._layouts = {
             name: _laid_out_at(own) if several else -1 for name, own in self._passes.items()

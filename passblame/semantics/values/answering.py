@@ -111,18 +111,23 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
     recorder, observed = recording(session, question.reference), question.observed
     reasons = [f"dispatch {name}: {why}" for name, why in recorder.skipped.items()]
     real = harness.read_harness(recorder.recorded, observed) if isinstance(observed, Path) else None
-    compared, steps, sampled = 0, 0, []
+    compared, steps, sampled, unsupported, wrong = 0, 0, [], [], None
+    kernels, left_out = set(recorder.skipped), set(recorder.skipped)
     for number, one in enumerate(recorder.recorded):
         own, name = Trial(session, replace(question.reference, dispatch=number)), one.call.place[1]
         results = next(real) if real else []
-        if not one.outputs:
+        if not one.outputs or question.executable not in (None, one.call.place[0]):
             continue
+        kernels.add(name)
         try:
             if steps > _STAND_IN_STEPS:
                 raise OutOfStepsError("the kernels before it used up passblame's budget")
             miss = own.held(results) if real else own.miss(observed)
         except StopError as error:
             reasons.append(f"dispatch {name}: {error}")
+            left_out.add(name)
+            if isinstance(error, UnsupportedError) and not one.feeds:
+                unsupported.append(one.call.place[0])
             continue
         finally:
             steps += 0 if real else own.steps
@@ -133,7 +138,6 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
         if finding := miss.race or (miss.first and own.finding(*miss.first)):
             executables = tuple(dict.fromkeys(each.call.place[0] for each in own.group))
             wrong = asked.WrongDispatch(number, executables, finding)
-            return asked.Dispatches(wrong, compared, tuple(reasons), tuple(sampled))
-    return asked.Dispatches(
-        None, compared, tuple(dict.fromkeys(reasons)), tuple(dict.fromkeys(sampled))
-    )
+            break
+    why, some_of, beyond = (tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported))
+    return asked.Dispatches(wrong, compared, why, some_of, len(kernels), len(left_out), beyond)

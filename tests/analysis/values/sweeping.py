@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from passblame.analysis.facts import compile_once, gather
 from passblame.analysis.timelines import Passes
-from passblame.analysis.values.gathering import last_forms
+from passblame.analysis.values.standing_in import last_forms
 from passblame.compiler.phases import KernelStage
 from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText
 from passblame.intake import prepare
