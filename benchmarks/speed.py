@@ -33,6 +33,7 @@ CPU = (
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=generic",
 )
+HIP = ("--iree-hal-target-device=hip", "--iree-rocm-target=gfx942")
 WITHOUT_WEIGHTS = (
     "--mlir-elide-elementsattrs-if-larger=16",
     "--mlir-elide-resource-strings-if-larger=64",
@@ -52,6 +53,7 @@ class Subject:
     iree: str = DEFAULT_RELEASE
     flags: Sequence[str] = CPU
     baseline_flags: Sequence[str] = ()
+    with_baseline: bool = True
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,11 @@ def minilm(folder: Path) -> Subject:
     subprocess.run([BIN / "iree-import-onnx", onnx, "--opset-version=17", "-o", module], check=True)
     inputs = ("1x16xi64=101", "1x16xi64=1", "1x16xi64=0")
     return Subject(model, module, inputs, "no_divergence", baseline_flags=WITHOUT_WEIGHTS)
+
+
+def minilm_for_hip(folder: Path) -> Subject:
+    on_cpu = minilm(folder)
+    return replace(on_cpu, name=f"{on_cpu.name}, gfx942", flags=HIP, with_baseline=False)
 
 
 def kernels(folder: Path, count: int = 100, fault: Path = WRONG_CONTENTS) -> Subject:
@@ -256,12 +263,16 @@ def against_the_compiler(subject: Subject, repeats: int) -> None:
         ],
         repeats,
     )
+    rows = {"iree-compile": plain, "passblame bisect": ours}
+    if not subject.with_baseline:
+        show(subject.name, rows)
+        return
     flags = ("--mlir-print-ir-after-all", *subject.baseline_flags)
     baseline = compile_cost(subject, *flags, sampled=True)
     # A long baseline is timed by that one run, on which the sampling weighs little.
     if baseline.wall < 10:
         (baseline,) = typical([lambda s: compile_cost(subject, *flags, sampled=s)], repeats)
-    show(subject.name, {"iree-compile": plain, "passblame bisect": ours, flags[0]: baseline})
+    show(subject.name, rows | {flags[0]: baseline})
 
 
 def tenfold(small: Subject, large: Subject, repeats: int) -> None:
@@ -277,6 +288,7 @@ def tenfold(small: Subject, large: Subject, repeats: int) -> None:
 
 ROWS: dict[str, Callable[[Path, int], None]] = {
     "minilm": lambda folder, n: against_the_compiler(minilm(folder), n),
+    "minilm-hip": lambda folder, n: against_the_compiler(minilm_for_hip(folder), n),
     "wrong-value": lambda folder, n: against_the_compiler(kernels(folder, 100, WRONG_VALUE), n),
     "kernels": lambda folder, n: against_the_compiler(kernels(folder), n),
     "prng": lambda folder, n: against_the_compiler(prng(folder), n),

@@ -14,6 +14,7 @@ _SHAPED = re.compile(r"(tensor|memref|vector)<((?:(?:\d+|\?|\[\d+\])x)*)(.*)>", 
 _DISPATCH_TENSOR = re.compile(r"!\w+\.dispatch\.tensor<(\w+):(.*)>", re.S)
 _TORCH_TENSOR = re.compile(r"!torch\.v?tensor<\[([\d?,]*)\],(.*)>")
 _MATRIX = re.compile(r"!(?:gpu\.mma_matrix|spirv\.coopmatrix)<(\w+),.*>")
+_SPIRV_ARRAY = re.compile(r"!spirv\.array<(\d+) x (\w+)(?:, stride=\d+)?>")
 _TILES = re.compile(r"innerDimsPos = \[([\d, ]*)\], innerTileSizes = \[([\d, ]*)\]")
 _PADDING = re.compile(r"pad\w*<\[([\d, ]*)\]>")
 
@@ -106,6 +107,8 @@ def parse_type(text: str, packed_booleans: bool = False) -> Type:
         return replace(parse_type(f"tensor<{sizes}{torch[2]}>", packed_booleans), text=text)
     if matrix := _MATRIX.fullmatch(text):
         return replace(parse_type(f"vector<{matrix[1]}>"), text=text)
+    if array := _SPIRV_ARRAY.fullmatch(text):
+        return replace(parse_type(f"vector<{array[1]}x{array[2]}>"), text=text)
     if (shaped := _SHAPED.fullmatch(text)) and not shaped[3].startswith("*"):
         dims = tuple(int(dim) if dim.isdigit() else None for dim in shaped[2].split("x")[:-1])
         element, *rest = split_list(shaped[3])

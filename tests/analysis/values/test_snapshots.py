@@ -1,4 +1,7 @@
-"""Every snapshot of some healthy programs gives what the real run gives."""
+"""Every snapshot of some healthy programs gives what the real run gives.
+
+For a GPU there is no run. IREE's lowering is then the second opinion on each op that it makes.
+"""
 
 from pathlib import Path
 
@@ -6,28 +9,69 @@ import pytest
 
 from passblame import Request
 from passblame.analysis.values.proven import PROVEN
+from tests.analysis.support import CASES
 from tests.analysis.values.sweeping import sweep
 
 PROGRAMS = Path(__file__).with_name("programs")
-GENERIC = ["--iree-llvmcpu-target-cpu=generic"]
-TILED = ["--iree-llvmcpu-target-cpu=x86-64-v3", "--iree-opt-data-tiling"]
-COMPILES = [
-    *((path.stem, "3.14.0", GENERIC) for path in sorted(PROGRAMS.iterdir())),
-    ("small-matmul", "3.14.0", [*TILED, "--iree-llvmcpu-enable-ukernels=all"]),
-    ("small-matmul", "3.14.0", [*TILED, "--iree-llvmcpu-enable-ukernels=none"]),
-    ("host", "3.8.0", GENERIC),
-    *((name, "3.0.0", GENERIC) for name in ("ragged-matmul", "dynamic-rows", "turning")),
+CPU = ["--iree-hal-target-backends=llvm-cpu", "--iree-llvmcpu-target-cpu=generic"]
+TILED = [CPU[0], "--iree-llvmcpu-target-cpu=x86-64-v3", "--iree-opt-data-tiling"]
+CUDA = ["--iree-hal-target-backends=cuda", "--iree-cuda-target=sm_80"]
+CDNA = ["--iree-hal-target-backends=rocm", "--iree-hip-target=gfx942"]
+RDNA = ["--iree-hal-target-backends=rocm", "--iree-hip-target=gfx1100"]
+VULKAN = ["--iree-hal-target-backends=vulkan-spirv"]
+AMPERE = [*VULKAN, "--iree-vulkan-target=ampere"]
+NEWEST = "3.14.0"
+
+
+def programs(names):
+    return [PROGRAMS / f"{name}.mlir" for name in names.split()]
+
+
+def case(name):
+    (folder,) = CASES.glob(f"gpu*/{name}*")
+    return folder / "input.mlir"
+
+
+ON_THE_CPU = "attention dynamic-rows floats functions host integers narrow-lookup ordering "
+ON_THE_CPU += "ragged-matmul turning windows"
+EVERY_SNAPSHOT = [
+    *((path, NEWEST, CPU) for path in programs(ON_THE_CPU)),
+    (*programs("small-matmul"), NEWEST, [*TILED, "--iree-llvmcpu-enable-ukernels=all"]),
+    (*programs("small-matmul"), NEWEST, [*TILED, "--iree-llvmcpu-enable-ukernels=none"]),
+    (*programs("host"), "3.8.0", CPU),
+    *((path, "3.0.0", CPU) for path in programs("ragged-matmul dynamic-rows turning")),
+    *((case(name), NEWEST, flags) for name in ("cuda-dyn", "cuda-rag") for flags in (CUDA, CDNA)),
+    *((case(name), NEWEST, AMPERE) for name in ("vulkan-coop", "vulkan-sub", "vulkan-right")),
+    *((case(name), "3.5.0", CUDA) for name in ("cuda-async", "cuda-dyn")),
+    (case("vulkan-coop"), NEWEST, RDNA),
+    (case("vulkan-coop"), "3.5.0", CDNA),
+    (*programs("bytes"), NEWEST, VULKAN),
+    *((*programs("deep-window"), release, CDNA) for release in (NEWEST, "3.3.0")),
+]
+LAST_SNAPSHOT = [
+    *(
+        (path, NEWEST, flags)
+        for path in programs("floats functions integers long-rows")
+        for flags in (CUDA, CDNA, AMPERE)
+    ),
+    *((*programs("byte-matmul"), NEWEST, flags) for flags in (CDNA, AMPERE)),
+    *((path, NEWEST, VULKAN) for path in programs("integers ordering turning windows")),
 ]
 
 
-@pytest.mark.slow
-def test_the_proven_ops_are_those_that_agree_with_a_real_run(tmp_path_factory):
+def executed_in_all(make_folder):
     executed = set()
-    for name, release, flags in COMPILES:
-        flags = ["--iree-hal-target-backends=llvm-cpu", *flags]
-        request = Request(module=PROGRAMS / f"{name}.mlir", iree=release, flags=flags)
-        swept = sweep(request, tmp_path_factory.mktemp(name), host=name == "host")
-        assert (swept.wrong, swept.unknown) == ({}, {}), (name, release, flags)
-        assert swept.snapshots > 25
-        executed |= swept.executed
-    assert executed == PROVEN
+    for compiles in (EVERY_SNAPSHOT, LAST_SNAPSHOT):
+        for module, release, flags in compiles:
+            request = Request(module=module, iree=release, flags=flags)
+            host, every = module.stem == "host", compiles is EVERY_SNAPSHOT
+            swept = sweep(request, make_folder(), host=host, every=every)
+            assert (swept.wrong, swept.unknown) == ({}, {}), (module, release, flags)
+            assert swept.snapshots > 25 * every
+            executed |= swept.executed
+    return executed
+
+
+@pytest.mark.slow
+def test_the_proven_ops_are_those_that_agree_with_another_way_to_the_result(tmp_path_factory):
+    assert executed_in_all(lambda: tmp_path_factory.mktemp("job")) == PROVEN

@@ -229,8 +229,9 @@ def add_extended(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("arith.mului_extended", "arith.mulsi_extended")
 def multiply_extended(machine: Executor, op: Op, args: list[Value]) -> Value:
-    element, marks = op.type.scalar, join(args[0].marks, args[1].marks)
-    a, b = (unsigned(arg.array, element) if "ui_" in op.name else arg.array for arg in args)
+    element, marks = op.operand_types[0].scalar, join(args[0].marks, args[1].marks)
+    is_unsigned = op.name in ("arith.mului_extended", "spirv.UMulExtended")
+    a, b = (unsigned(arg.array, element) if is_unsigned else arg.array for arg in args)
     whole = np.asarray(np.asarray(a).astype(object) * np.asarray(b).astype(object), object)
     halves = (
         np.asarray(h % 2**64, object).astype(np.uint64) for h in (whole, whole >> element.width)

@@ -92,10 +92,10 @@ def _split_by_sizes(
     shape: Sequence[int],
 ) -> tuple[list[Array], list[Array]]:
     """The batch and output coordinates, and those in the window, of each element of the result."""
-    rows = re.findall(r"array<i64: ([^>]*)>|\[([^\[\]]*)\]", op.text("static_output_sizes") or "")
+    rows = re.findall(r"(?:array<i64: |\[)(-?\d[^>\]]*)", op.text("static_output_sizes") or "")
     sizes, coordinates = iter(given["output_sizes"]), []
     for offset, at, row in zip(given["offsets"], steps, rows, strict=True):
-        own = [next(sizes) for _ in "".join(row).split(",")]
+        own = [next(sizes) for _ in row.split(",")]
         coordinates += _arrays(shifted(index(offset), at), own)
     return coordinates[: -len(spans)], coordinates[-len(spans) :]
 

@@ -12,12 +12,14 @@ from passblame.semantics.values.data import (
     boolean,
     combine,
     index,
+    join,
     reinterpreted,
     unsigned,
     wrapped,
 )
 from passblame.semantics.values.dialects import arith, llvm, math_, vector
 from passblame.semantics.values.dialects.arith import on_signed, on_unsigned
+from passblame.semantics.values.dialects.llvm_memory import Aggregate
 from passblame.semantics.values.elementwise import EXACT, Function, floats, integers
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.reductions import contract
@@ -93,6 +95,22 @@ def power(machine: Executor, op: Op, args: list[Value]) -> Value:
     return result.marked(machine.mark(op, "has a negative base", args[0].array < 0))
 
 
+@dialect.op("spirv.IAddCarry", "spirv.ISubBorrow")
+def with_carry(machine: Executor, op: Op, args: list[Value]) -> Value:
+    element, marks = op.operand_types[0].scalar, join(args[0].marks, args[1].marks)
+    a, b = (unsigned(arg.array, element) for arg in args)
+    result = unsigned(wrapped(a + b if "Add" in op.name else a - b, element), element)
+    parts = result, result < a if "Add" in op.name else a < b
+    return Aggregate(
+        {n: Data(wrapped(part, element), args[0].rank, marks) for n, part in enumerate(parts)}
+    )
+
+
+@dialect.op("spirv.UMulExtended", "spirv.SMulExtended")
+def multiply_extended(machine: Executor, op: Op, args: list[Value]) -> Value:
+    return Aggregate(dict(enumerate(arith.multiply_extended(machine, op, args))))
+
+
 @dialect.op("spirv.CompositeConstruct")
 def construct(machine: Executor, op: Op, args: list[Value]) -> Value:
     if not op.type.bits:
@@ -111,6 +129,8 @@ def _position(op: Op, composite: int) -> list[Data]:
 
 @dialect.op("spirv.CompositeExtract")
 def extract(machine: Executor, op: Op, args: list[Value]) -> Value:
+    if isinstance(args[0], Aggregate):
+        return args[0].members[op.integer("indices")]
     return vector.extracted(machine, op, args[0], _position(op, 0))
 
 

@@ -47,7 +47,7 @@ PIPELINES = {
 """By their names without `LLVMGPU` or `SPIRV`. Any other pipeline's snapshots are unknown."""
 
 _BACKEND = re.compile(r'#hal\.executable\.target<"(cuda|rocm|\w+-spirv)"')
-_PIPELINE = re.compile(r"translation_info<(?:pipeline = )?(?:#[\w.]+<)?(?:LLVMGPU|SPIRV)?(\w+)")
+_PIPELINE = re.compile(r"translation_info<(?:pipeline = )?(?:#[\w.]+<)?(?:LLVMGPU|SPIRV)?([#\w.]+)")
 _THREAD_IDS = re.compile(
     r"gpu\.(thread_id|lane_id|subgroup_id)|nvvm\.read\.ptx\.sreg\.(tid|laneid)"
     r"|rocdl\.(workitem|mbcnt)"

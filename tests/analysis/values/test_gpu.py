@@ -1,0 +1,132 @@
+"""GPU kernels, with no GPU: real faults, planted ones, and Mesa's lavapipe as a second opinion."""
+
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from passblame import Request
+from passblame.analysis.facts import compile_once, gather
+from passblame.analysis.values.standing_in import by_dispatch, last_forms
+from passblame.intake import prepare
+from passblame.model.values import CompareDispatches, CompareValues
+from passblame.sandbox.reader import Reader
+from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
+from tests.analysis.values.test_snapshots import CUDA, VULKAN, case, programs
+
+LAVAPIPE = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
+RIGHT_IR = "gpu/vulkan-right-spirv-stale-accumulator"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (label(name)["iree"] != "3.14.0"))
+        for name in cases("gpu", "gpu-healthy")
+    ],
+)
+def test_a_case_gets_its_label_with_no_expected_output(name):
+    verdict = assert_as_labelled(name, expected_outputs=())
+    assert "by executing the IR on the CPU" in " ".join(verdict.explanation)
+
+
+def test_a_race_names_both_threads_the_element_and_both_ops():
+    assert re.search(
+        r"thread \d+ of workgroup 0 reads element \[0, 0\] of its result 0 "
+        r"\(iree_linalg_ext\.topk\), and thread 0 writes it \(linalg\.fill\)",
+        bisect("gpu/cuda-topk-run-by-every-thread").summary,
+    )
+
+
+def test_a_right_last_ir_points_to_the_driver():
+    assert "look to its driver" in " ".join(bisect(RIGHT_IR).explanation)
+
+
+def test_expected_outputs_are_held_against_the_executed_ir():
+    verdict = bisect(RIGHT_IR, flags=CUDA, expected_outputs=["3x7xf32=999"])
+    assert (verdict.outcome, verdict.findings[0].expected) == ("input_at_fault", "999")
+
+
+@contextmanager
+def compiled(folder, module, flags, release="3.14.0"):
+    job = prepare(Request(module=module, iree=release, flags=flags), folder)
+    with Reader(job.tools) as reader:
+        yield gather(job, compile_once(job), reader)
+
+
+def with_change(facts, path, pattern, replacement):
+    """What the dispatches come to, once the kernel's snapshot is changed."""
+    text, changes = re.subn(pattern, replacement, path.read_text())
+    assert changes
+    changed = facts.job.tools.folder / "changed.mlir"
+    changed.write_text(text)
+    sources = facts.programs.sources
+    reference = by_dispatch(facts.evaluations[0].reference, sources)
+    return facts.reader.ask(CompareDispatches(reference, replace(sources, kernels=(changed,))))
+
+
+def last_of(facts):
+    return last_forms(facts.programs).kernels[0]
+
+
+def test_a_missing_barrier_is_a_race_though_threads_in_step_hide_it(tmp_path):
+    with compiled(tmp_path, case("cuda-ragged"), CUDA) as facts:
+        found = with_change(facts, last_of(facts), r'.*"nvvm\.barrier".*\n', "").wrong.finding
+    assert found.kind == "race"
+    assert re.search(r"reads element \d+ of the shared memory .* writes it", found.message)
+
+
+def test_a_shuffle_with_another_partner_gives_a_wrong_sum(tmp_path):
+    with compiled(tmp_path, case("cuda-dynamic"), CUDA) as facts:
+        found = with_change(facts, last_of(facts), "shfl_kind<bfly>", "shfl_kind<up>").wrong.finding
+    assert found.kind == "wrong_value"
+
+
+@pytest.mark.slow
+def test_a_copy_that_nothing_waits_for_leaves_its_target_undefined(tmp_path):
+    with compiled(tmp_path, case("cuda-async"), CUDA, "3.5.0") as facts:
+        waits = r'.*"nvvm\.cp\.async\.wait\.group".*\n'
+        assert with_change(facts, last_of(facts), waits, "").wrong.finding.observed == "undefined"
+
+
+def test_a_pipeline_that_the_table_lacks_is_unknown(tmp_path):
+    with compiled(tmp_path, case("cuda-ragged"), CUDA) as facts:
+        configured = facts.compilation.phases["executable-configurations"]
+        dispatches = with_change(
+            facts, configured, r"#iree_gpu\.pipeline<TileAndFuse>", "#iree_codegen.no_pipeline"
+        )
+    assert (dispatches.compared, dispatches.wrong) == (0, None)
+    assert "does not know the stages" in dispatches.reasons[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "module",
+    [
+        *programs("bytes floats functions integers ordering windows long-rows"),
+        *(path / "input.mlir" for path in sorted(CASES.glob("gpu/vulkan-[ber]*"))),
+    ],
+    ids=lambda path: path.parent.name if path.stem == "input" else path.stem,
+)
+def test_lavapipe_gives_what_the_spirv_is_executed_to_even_where_that_is_wrong(module, tmp_path):
+    if LAVAPIPE is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("lavapipe is not installed")
+    # lavapipe drops an access to a word that lies only in part inside its binding.
+    with compiled(tmp_path, module.read_text().replace("<7xi8>", "<8xi8>"), VULKAN) as facts:
+        (evaluation,) = facts.evaluations
+        tool = facts.job.tools.toolchain.tool("iree-run-module")
+        command = [tool, "--device=vulkan", f"--module={facts.compilation.module}"]
+        command += ["--function=main", *(f"--input={one}" for one in evaluation.call.inputs)]
+        returned = module.read_text().split("return")[-1].count("%")
+        names = [f"lavapipe-{number}.npy" for number in range(returned)]
+        command += [f"--output=@{name}" for name in names]
+        environment = os.environ | {"VK_ICD_FILENAMES": str(LAVAPIPE)}
+        subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+        ours = replace(evaluation.reference, program=last_forms(facts.programs), rewritten=None)
+        compared = facts.reader.ask(CompareValues(ours, tuple(f"@{name}" for name in names)))
+    assert (compared.finding, compared.unknown) == (None, 0)
+    assert compared.compared
