@@ -15,6 +15,8 @@ _DISPATCH_TENSOR = re.compile(r"!\w+\.dispatch\.tensor<(\w+):(.*)>", re.S)
 _TORCH_TENSOR = re.compile(r"!torch\.v?tensor<\[([\d?,]*)\],(.*)>")
 _MATRIX = re.compile(r"!(?:gpu\.mma_matrix|spirv\.coopmatrix)<(\w+),.*>")
 _SPIRV_ARRAY = re.compile(r"!spirv\.array<(\d+) x (\w+)(?:, stride=\d+)?>")
+_MARK = re.compile(r'"0x(?=[0-9A-F]{64})|"|->|[<>\[\](){},]')
+_REST_OF_STRING = re.compile(r'(?:[^"\\]++|\\.)*+"')
 _TILES = re.compile(r"innerDimsPos = \[([\d, ]*)\], innerTileSizes = \[([\d, ]*)\]")
 _PADDING = re.compile(r"pad\w*<\[([\d, ]*)\]>")
 
@@ -78,10 +80,14 @@ def _numbers(text: str) -> list[int]:
 
 def split_list(text: str) -> list[str]:
     """Splits at the commas that no bracket or string encloses."""
-    parts, depth, start = [], 0, 0
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|->|[<>\[\](){},]', text):
-        mark = token[0]
-        if mark in "<[({":
+    parts, depth, start, position = [], 0, 0, 0
+    while token := _MARK.search(text, position):
+        mark, position = token[0], token.end()
+        if mark == '"0x':  # It can be a model's weights, which a pattern would take seconds over.
+            position = text.find('"', position) + 1 or len(text)
+        elif mark == '"':
+            position = rest.end() if (rest := _REST_OF_STRING.match(text, position)) else position
+        elif mark in "<[({":
             depth += 1
         elif mark in ">])}":
             depth -= 1

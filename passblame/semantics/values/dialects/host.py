@@ -64,7 +64,10 @@ def unchanged(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("util.buffer.constant")
 def buffer_constant(machine: Executor, op: Op, args: list[Value]) -> Value:
-    return constant_region(machine, op, op.text("value") or "")
+    """It can hold all of a model's weights, so they are read once for all executions."""
+    if op.memo is None:
+        op.memo = machine.constants.bytes_of(op.module, str(op.raw.attributes["value"]))
+    return Region.over(op.memo, "a constant", constant=True)
 
 
 @dialect.op("util.buffer.size", "stream.resource.size", "hal.buffer.length")
