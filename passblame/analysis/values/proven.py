@@ -1,11 +1,13 @@
-"""The ops whose handlers a test holds against IREE's real runs, in whole compiles."""
+"""The ops whose handlers a test holds against a real run, or against IREE's own lowering."""
 
 _BY_DIALECT = {
-    "affine": "apply delinearize_index min",
+    "affine": "apply delinearize_index linearize_index max min",
+    "amdgpu": "dpp fat_raw_buffer_cast mfma sched_barrier wmma",
     "arith": (
         "addf addi andi bitcast ceildivui cmpf cmpi constant divf divsi divui extf extsi extui "
-        "floordivsi fptosi index_cast index_castui maximumf maxnumf maxsi maxui minsi mulf muli "
-        "ori remsi remui select shli shrsi shrui sitofp subf subi truncf trunci xori"
+        "floordivsi fptosi fptoui index_cast index_castui maximumf maxnumf maxsi maxui minimumf "
+        "minnumf minsi minui mulf muli negf ori remf remsi remui select shli shrsi shrui sitofp "
+        "subf subi truncf trunci uitofp xori"
     ),
     "bufferization": "alloc_tensor to_buffer",
     "cf": "br cond_br",
@@ -16,38 +18,81 @@ _BY_DIALECT = {
         "tensor.load tensor.reshape tensor.splat tensor.update"
     ),
     "func": "call return",
+    "gpu": (
+        "barrier block_dim lane_id shuffle subgroup_mma_compute subgroup_mma_constant_matrix "
+        "subgroup_mma_load_matrix subgroup_mma_store_matrix subgroup_reduce thread_id"
+    ),
     "hal": (
         "buffer_view.assert buffer_view.dim element_type encoding_type interface.binding.subspan "
         "interface.constant.load interface.workgroup.count interface.workgroup.id tensor.export "
         "tensor.import"
     ),
-    "iree_codegen": "load_from_buffer store_to_buffer ukernel.generic workgroup_count_hint",
+    "iree_codegen": (
+        "index_hint inner_tiled load_from_buffer store_to_buffer ukernel.generic "
+        "workgroup_count_hint"
+    ),
     "iree_encoding": "set_encoding unset_encoding",
-    "iree_linalg_ext": "attention online_attention scan scatter sort yield",
+    "iree_gpu": "barrier_region multi_mma value_barrier yield",
+    "iree_linalg_ext": "attention im2col map_store online_attention scan scatter sort yield",
     "iree_tensor_ext": (
         "compute_barrier.end compute_barrier.start dispatch.tensor.load dispatch.tensor.store "
         "dispatch.workload.ordinal"
     ),
+    "iree_vector_ext": "to_layout",
     "linalg": (
-        "conv_2d_nhwc_hwcf fill generic index matmul mmt4d pack pooling_nhwc_max softmax "
-        "transpose unpack"
+        "conv_2d_nhwc_hwcf copy fill generic index matmul mmt4d pack pooling_nhwc_max reduce "
+        "softmax transpose unpack"
     ),
     "llvm": (
         "add alloca and ashr bitcast br call cond_br extractelement extractvalue fadd fcmp fdiv "
-        "fmul fptosi fptrunc fsub getelementptr icmp insertelement insertvalue intr.assume "
-        "intr.copysign intr.fabs intr.floor intr.fma intr.fmuladd intr.masked.load "
-        "intr.masked.store intr.maximum intr.maxnum intr.round intr.smax intr.smin intr.sqrt "
-        "intr.stepvector intr.umax intr.vector.reduce.fadd intr.vector.reduce.fmax "
-        "intr.vector.reduce.fmaximum intr.vp.reduce.fadd intr.vp.reduce.fmaximum load lshr "
-        "mlir.addressof mlir.constant mlir.poison mlir.undef mul or ptrtoint return sdiv select "
-        "sext shl shufflevector sitofp srem store sub trunc udiv urem xor zext"
+        "fence fmul fneg fpext fptosi fptoui fptrunc frem fsub getelementptr icmp insertelement "
+        "insertvalue intr.abs intr.assume intr.ceil intr.copysign intr.ctlz intr.exp intr.fabs "
+        "intr.floor intr.fma intr.fmuladd intr.log intr.masked.load intr.masked.scatter "
+        "intr.masked.store intr.maximum intr.maxnum intr.minimum intr.minnum intr.round "
+        "intr.roundeven intr.smax intr.smin intr.sqrt intr.stepvector intr.umax intr.umin "
+        "intr.vector.reduce.add intr.vector.reduce.fadd intr.vector.reduce.fmax "
+        "intr.vector.reduce.fmaximum intr.vector.reduce.smax intr.vp.reduce.fadd "
+        "intr.vp.reduce.fmaximum inttoptr load lshr mlir.addressof mlir.constant mlir.poison "
+        "mlir.undef mlir.zero mul or ptrtoint return sdiv select sext shl shufflevector sitofp "
+        "srem store sub trunc udiv uitofp urem xor zext"
     ),
-    "math": "absf copysign exp exp2 floor fma log round rsqrt tanh",
+    "math": (
+        "absf absi atan ceil copysign cos ctlz erf exp exp2 floor fma log log2 powf round "
+        "roundeven rsqrt sin sqrt tanh"
+    ),
     "memref": (
-        "alloca assume_alignment cast expand_shape extract_strided_metadata get_global load "
-        "reinterpret_cast store subview"
+        "alloc alloca assume_alignment cast collapse_shape copy dealloc expand_shape "
+        "extract_strided_metadata get_global load reinterpret_cast store subview"
+    ),
+    "nvgpu": "device_async_copy device_async_create_group device_async_wait ldmatrix mma.sync",
+    "nvvm": (
+        "barrier barrier0 cp.async.commit.group cp.async.shared.global cp.async.wait.group "
+        "ldmatrix mma.sync read.ptx.sreg.ctaid.x read.ptx.sreg.ctaid.y read.ptx.sreg.laneid "
+        "read.ptx.sreg.nctaid.x read.ptx.sreg.tid.x read.ptx.sreg.tid.y shfl.sync"
+    ),
+    "rocdl": (
+        "make.buffer.rsrc mbcnt.hi mbcnt.lo mfma.f32.16x16x16f16 mfma.f32.16x16x4f32 "
+        "mfma.i32.16x16x32.i8 readlane s.barrier s.waitcnt sched.barrier update.dpp "
+        "wmma.f16.16x16x16.f16 workgroup.id.x workitem.id.x"
     ),
     "scf": "condition for forall if while yield",
+    "spirv": (
+        "AccessChain AtomicAnd AtomicOr Bitcast BitwiseAnd BitwiseOr BitwiseXor Branch "
+        "BranchConditional CompositeConstruct CompositeExtract Constant ControlBarrier "
+        "ConvertFToS ConvertFToU ConvertSToF ConvertUToF Dot FAdd FConvert FDiv FMul FNegate "
+        "FOrdEqual FOrdGreaterThan FOrdGreaterThanEqual FOrdLessThan FOrdLessThanEqual "
+        "FOrdNotEqual FRem FSub FUnordEqual FUnordGreaterThan FUnordGreaterThanEqual "
+        "FUnordLessThan FUnordLessThanEqual FUnordNotEqual GL.Ceil GL.FAbs GL.FMax GL.FMin "
+        "GL.FindUMsb GL.Floor GL.Fma GL.InverseSqrt GL.NMax GL.NMin GL.SAbs GL.SMax GL.SMin "
+        "GL.Sqrt GL.UMax GL.UMin GroupNonUniformFAdd GroupNonUniformFMax GroupNonUniformIAdd "
+        "GroupNonUniformSMax GroupNonUniformShuffle GroupNonUniformShuffleXor IAdd IEqual IMul "
+        "INotEqual ISub IsNan KHR.CooperativeMatrixLoad KHR.CooperativeMatrixMulAdd "
+        "KHR.CooperativeMatrixStore Load LogicalAnd LogicalNotEqual LogicalOr Not Return SDiv "
+        "SDotAccSat SGreaterThan SGreaterThanEqual SLessThan SLessThanEqual SNegate Select "
+        "ShiftLeftLogical ShiftRightArithmetic ShiftRightLogical Store UDiv UGreaterThan "
+        "UGreaterThanEqual ULessThan ULessThanEqual UMod Variable mlir.addressof mlir.loop "
+        "mlir.merge mlir.selection"
+    ),
     "stream": (
         "async.alloca async.cast async.clone async.concurrent async.dispatch async.execute "
         "async.fill async.load async.slice async.splat async.transfer async.update "
@@ -58,8 +103,8 @@ _BY_DIALECT = {
         "tensor.splat tensor.update timepoint.await timepoint.immediate timepoint.join yield"
     ),
     "tensor": (
-        "collapse_shape concat dim empty expand_shape extract extract_slice insert_slice pack pad "
-        "unpack yield"
+        "cast collapse_shape concat dim empty expand_shape extract extract_slice insert_slice "
+        "pack pad unpack yield"
     ),
     "ub": "poison",
     "util": (
@@ -67,10 +112,11 @@ _BY_DIALECT = {
         "return unfoldable_constant"
     ),
     "vector": (
-        "bitcast broadcast constant_mask contract create_mask extract extract_strided_slice "
-        "extractelement fma from_elements gather insert insert_strided_slice insertelement "
-        "interleave load mask maskedload maskedstore multi_reduction reduction shape_cast shuffle "
-        "step store to_elements transfer_read transfer_write transpose yield"
+        "bitcast broadcast constant_mask contract create_mask deinterleave extract "
+        "extract_strided_slice extractelement fma from_elements gather insert "
+        "insert_strided_slice insertelement interleave load mask maskedload maskedstore "
+        "multi_reduction reduction scatter shape_cast shuffle splat step store to_elements "
+        "transfer_read transfer_write transpose yield"
     ),
 }
 PROVEN = frozenset(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -62,7 +62,7 @@ class DivergenceError(UnsupportedError):
     """The lanes disagree on a number that has to be the same for all, such as a size."""
 
     def __init__(self, keys: Array) -> None:
-        super().__init__("a size differs from one lane to the next")
+        super().__init__("a size or a buffer differs from one lane to the next")
         self.keys = keys
 
 
@@ -87,14 +87,17 @@ class Lanes:
 
 @dataclass(frozen=True)
 class Ragged:
-    """A tensor whose shape differs between threads, which cannot start again on their own."""
+    """A tensor whose shape differs between threads, or a pointer whose buffer does.
+
+    Workgroups that disagree start again on their own. Threads have to stay together.
+    """
 
     keys: Array
     """For each lane, which of the parts is its own."""
-    parts: Sequence[Data]
+    parts: Sequence[Value]
 
     @staticmethod
-    def joined(mask: Array, *both: "Data | Ragged") -> "Ragged":
+    def joined(mask: Array, *both: Value) -> "Ragged":
         one, other = (own if isinstance(own, Ragged) else Ragged(0, [own]) for own in both)
         keys = np.where(mask, one.keys, other.keys + len(one.parts))
         return Ragged(keys, [*one.parts, *other.parts])
@@ -287,10 +290,12 @@ class Executor(Stepper):
         """The one value in the lanes of the mask, and the other in the rest."""
         if chosen is other or other is None:
             return chosen
-        if not isinstance(chosen, Data | Ragged):
-            return chosen.merged(self, mask, other)
-        if isinstance(chosen, Data) and isinstance(other, Data) and chosen.shape == other.shape:
-            return choose(trailing(mask, chosen.rank), chosen, other)
+        if isinstance(chosen, Data) and isinstance(other, Data):
+            if chosen.shape == other.shape:
+                return choose(trailing(mask, chosen.rank), chosen, other)
+        elif Ragged not in (type(chosen), type(other)):
+            with suppress(DivergenceError):
+                return chosen.merged(self, mask, other)
         if not self.lanes.thread_axes:
             raise DivergenceError(mask)
         self._has_ragged = True

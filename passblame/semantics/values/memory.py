@@ -22,7 +22,7 @@ from passblame.semantics.values.data import (
     trailing,
 )
 from passblame.semantics.values.gpu.stages import Stage
-from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.machine import DivergenceError, Executor
 from passblame.semantics.values.races import Watch, agents
 
 _ALIGNMENT = 16
@@ -153,7 +153,7 @@ class Pointer:
 
     def merged(self, machine: Executor, mask: Array, other: "Pointer") -> "Pointer":
         if self.region != other.region:
-            raise UnsupportedError("lanes point into different buffers")
+            raise DivergenceError(mask)
         return replace(self, address=machine.merged(mask, self.address, other.address))
 
 
