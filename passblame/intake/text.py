@@ -76,7 +76,7 @@ def skim(module: Module, field: str) -> Skimmed:
             return Skimmed(has_targets=_bytecode_has_targets(module))
         if problem := _not_text(module):
             raise RequestError(f"{noun} is {problem}.", field)
-        return _survey_text(module, noun, field)
+        return _skim_text(module, noun, field)
     except OSError as error:
         raise RequestError(f"{noun} cannot be read: {error.strerror}.", field) from None
 
@@ -87,7 +87,7 @@ def write(module: Module, path: Path) -> None:
             out.write(piece)
 
 
-def _survey_text(module: Module, noun: str, field: str) -> Skimmed:
+def _skim_text(module: Module, noun: str, field: str) -> Skimmed:
     has_code = has_targets = has_comments = False
     reproducer = tail = ""
     for piece in _text_pieces(module):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from passblame.reports import cues
-from passblame.reports.commands import MODULE_FILE, Compile, Run
-from passblame.reports.modules import Module
+from passblame.reports.commands import MODULE_FILE, CompileCommand, RunCommand
+from passblame.reports.modules import FoundModule
 from passblame.reports.prose import Surroundings, of_remark
 from passblame.reports.references import reference_scores
 from passblame.reports.signatures import Signature, accepts, entry_points
@@ -16,8 +16,8 @@ from passblame.reports.signatures import Signature, accepts, entry_points
 class Attempt:
     """A compile, and one run of what it gave. A report may show only one of the two."""
 
-    compile: Compile | None
-    run: Run | None
+    compile: CompileCommand | None
+    run: RunCommand | None
     score: int = 0
 
     @property
@@ -31,16 +31,18 @@ class Attempt:
 
 @dataclass
 class Choice:
-    module: Module | None = None
-    control: Module | None = None
+    module: FoundModule | None = None
+    control: FoundModule | None = None
     attempt: Attempt = field(default_factory=lambda: Attempt(None, None))
-    working: list[Run] = field(default_factory=list)
+    working: list[RunCommand] = field(default_factory=list)
     """The same call of the same module, where it is said to work."""
     notes: list[str] = field(default_factory=list)
 
 
 def choose(
-    modules: Sequence[Module], commands: Sequence[Compile | Run], around: Surroundings
+    modules: Sequence[FoundModule],
+    commands: Sequence[CompileCommand | RunCommand],
+    around: Surroundings,
 ) -> Choice:
     attempts = [replace(a, score=_attempt_score(a, around)) for a in _attempts(commands)]
     choice = Choice()
@@ -68,7 +70,7 @@ def choose(
     return choice
 
 
-def _working(failing: Attempt, attempts: Sequence[Attempt]) -> list[Run]:
+def _working(failing: Attempt, attempts: Sequence[Attempt]) -> list[RunCommand]:
     return [
         attempt.run
         for attempt in attempts
@@ -77,13 +79,13 @@ def _working(failing: Attempt, attempts: Sequence[Attempt]) -> list[Run]:
     ]
 
 
-def _attempts(commands: Sequence[Compile | Run]) -> list[Attempt]:
-    compiles = [command for command in commands if isinstance(command, Compile)]
+def _attempts(commands: Sequence[CompileCommand | RunCommand]) -> list[Attempt]:
+    compiles = [command for command in commands if isinstance(command, CompileCommand)]
     # A crash prints its command line again, and iree-opt is often only a step on the way.
     compiles = [c for c in compiles if c.call.tool != "iree-opt"] or compiles
     compiles = [c for c in compiles if not c.call.echoed] or compiles
     attempts = []
-    for run in (command for command in commands if isinstance(command, Run)):
+    for run in (command for command in commands if isinstance(command, RunCommand)):
         earlier = [c for c in compiles if commands.index(c) < commands.index(run)]
         named = [c for c in earlier or compiles if c.output and c.output == run.binary]
         likely = named or earlier or compiles[:1]
@@ -132,33 +134,33 @@ def _words(lead_in: str) -> str:
     return " ".join(word for word in lead_in.split() if not re.search(r"[/\\@$]", word))
 
 
-def _comments(module: Module) -> list[str]:
+def _comments(module: FoundModule) -> list[str]:
     lines = module.content[:2000].split("\n") if isinstance(module.content, str) else []
     count = next((n for n, line in enumerate(lines) if not line.startswith("//")), 0)
     return [line for line in lines[:count] if not re.search(r"RUN:|CHECK|iree-", line)]
 
 
-def _given_name(module: Module, around: Surroundings) -> str | None:
+def _given_name(module: FoundModule, around: Surroundings) -> str | None:
     named = MODULE_FILE.search(" ".join(_comments(module)))
     return named[0] if named else around.file_name(module.start)
 
 
-def _module_score(module: Module, around: Surroundings) -> int:
+def _module_score(module: FoundModule, around: Surroundings) -> int:
     commented = next(filter(None, map(of_remark, _comments(module))), 0)
     return 4 * commented + around.score(module.start, module.end) + around.file_score(module.name)
 
 
 def _attempts_by_module(
-    modules: Sequence[Module], attempts: Sequence[Attempt]
-) -> dict[Module, list[Attempt]]:
-    own: dict[Module, list[Attempt]] = {module: [] for module in modules}
+    modules: Sequence[FoundModule], attempts: Sequence[Attempt]
+) -> dict[FoundModule, list[Attempt]]:
+    own: dict[FoundModule, list[Attempt]] = {module: [] for module in modules}
     signatures = {module: entry_points(module.content) for module in modules}
     sources = list(dict.fromkeys(a.compile.source for a in attempts if a.compile))
     interleaved = any(modules[0].start <= a.start < modules[-1].start for a in attempts)
     commands_lead = bool(attempts) and attempts[0].start < modules[0].start
     names = {_stem(module.name) for module in modules}
 
-    def affinity(module: Module, attempt: Attempt) -> int:
+    def affinity(module: FoundModule, attempt: Attempt) -> int:
         source = attempt.compile.source if attempt.compile else None
         points = 20 * (module.start <= attempt.start < module.end) - 3 * module.lowered
         if source and _stem(source) in names:
@@ -184,7 +186,7 @@ def _stem(name: str | None) -> str | None:
     return name and name.lower().removesuffix(".txt").removesuffix("bc").removesuffix(".mlir")
 
 
-def _fit(functions: dict[str, Signature], run: Run | None) -> int:
+def _fit(functions: dict[str, Signature], run: RunCommand | None) -> int:
     if run is None or not functions:
         return 0
     if run.function and run.function not in functions:
@@ -216,7 +218,7 @@ def _best(attempts: Sequence[Attempt], notes: list[str]) -> Attempt:
     return best
 
 
-def _borrow(choice: Choice, module: Module, attempts: Sequence[Attempt]) -> None:
+def _borrow(choice: Choice, module: FoundModule, attempts: Sequence[Attempt]) -> None:
     """Reporters give the commands once, and say that the other module is treated alike."""
     compiled = [attempt for attempt in attempts if attempt.compile]
     if not compiled:
@@ -229,7 +231,7 @@ def _borrow(choice: Choice, module: Module, attempts: Sequence[Attempt]) -> None
     choice.notes.append("No compile command names this module: took the flags of another's.")
 
 
-def _why(module: Module, rivals: Sequence[Module], clear: bool) -> str:
+def _why(module: FoundModule, rivals: Sequence[FoundModule], clear: bool) -> str:
     count = len(rivals) + 1
     place = 1 + sum(rival.start < module.start for rival in rivals)
     which = f"number {place}" + (f" ({module.name})" if module.name else "")

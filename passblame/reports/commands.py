@@ -40,7 +40,7 @@ _RUN_SETTINGS = re.compile(
 
 
 @dataclass(eq=False)
-class Compile:
+class CompileCommand:
     call: Invocation
     flags: list[str] = field(default_factory=list)
     source: str | None = None
@@ -50,7 +50,7 @@ class Compile:
 
 
 @dataclass(eq=False)
-class Run:
+class RunCommand:
     call: Invocation
     binary: str | None = None
     function: str | None = None
@@ -64,7 +64,7 @@ class Run:
     """The compiler's flags that stand in it."""
 
 
-def interpret(calls: Iterable[Invocation]) -> Iterator[Compile | Run]:
+def interpret(calls: Iterable[Invocation]) -> Iterator[CompileCommand | RunCommand]:
     for call in calls:
         arguments = list(_arguments(call))
         if not arguments:
@@ -163,8 +163,8 @@ def _is_value(name: str, word: Word) -> bool:
     )
 
 
-def _compile(call: Invocation, arguments: list[Argument]) -> Compile:
-    command, flags, passes = Compile(call), [], []
+def _compile(call: Invocation, arguments: list[Argument]) -> CompileCommand:
+    command, flags, passes = CompileCommand(call), [], []
     for name, value in arguments:
         if name is None:
             if value and _UNSET.search(base_name(value)) and not _SOURCE.fullmatch(value):
@@ -198,8 +198,8 @@ def _compile(call: Invocation, arguments: list[Argument]) -> Compile:
     return command
 
 
-def _run(call: Invocation, arguments: list[Argument]) -> Run:
-    run, unused = Run(call), []
+def _run(call: Invocation, arguments: list[Argument]) -> RunCommand:
+    run, unused = RunCommand(call), []
     for name, value in arguments:
         role = _RUN_FLAGS.get((name or "").replace("-", "_"))
         if role and value:
@@ -231,7 +231,7 @@ def _run(call: Invocation, arguments: list[Argument]) -> Run:
     return run
 
 
-def _take(run: Run, role: str, value: str) -> None:
+def _take(run: RunCommand, role: str, value: str) -> None:
     match role:
         case "function":
             if run.function is not None:

@@ -34,7 +34,7 @@ Value = str | int | float | list["Value"] | Array | None
 
 
 @dataclass
-class Constants:
+class ScriptNames:
     names: dict[str, Value] = field(default_factory=dict)
     budget: int = 30_000_000
     """Stops a script that doubles a string line after line."""

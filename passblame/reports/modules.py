@@ -44,19 +44,19 @@ _LOWERED = re.compile(
 )
 
 
-class Form(Enum):
+class Wholeness(Enum):
     WHOLE = auto()
     FRAGMENT = auto()
     DUMP = auto()
 
 
 @dataclass(frozen=True, eq=False)
-class Module:
+class FoundModule:
     content: str | bytes
     start: int
     end: int
     """It takes the lines from `start` up to `end`."""
-    form: Form = Form.WHOLE
+    form: Wholeness = Wholeness.WHOLE
     name: str | None = None
     """The file or the variable that holds it, where that is certain."""
     lowered: bool = False
@@ -105,7 +105,7 @@ class _Group:
         return "module" in self.kinds
 
 
-def find_modules(page: Page, skip: Container[int] = ()) -> list[Module]:
+def find_modules(page: Page, skip: Container[int] = ()) -> list[FoundModule]:
     """Every run of top-level MLIR, in order. `skip` holds lines that are known to be no MLIR."""
     groups = list(_groups(page, _items(page, skip)))
     modules = []
@@ -225,7 +225,7 @@ def _is_filler(line: str) -> bool:
     return not line.strip() or _is_comment(line)
 
 
-def _module(page: Page, group: _Group, strays: list[_Group], floor: int) -> Module:
+def _module(page: Page, group: _Group, strays: list[_Group], floor: int) -> FoundModule:
     start, end = group.items[0].start, group.items[-1].end
     while start > floor and page.continues(start) and _is_filler(page.lines[start - 1]):
         start -= 1
@@ -239,7 +239,7 @@ def _module(page: Page, group: _Group, strays: list[_Group], floor: int) -> Modu
         lines[item.start - start : item.end - start] = item.lines
     block = page.blocks[start]
     code = "\n".join(item.code for item in group.items)
-    module = Module(
+    module = FoundModule(
         textwrap.dedent("\n".join(lines)).rstrip() + "\n",
         start,
         end,
@@ -247,14 +247,14 @@ def _module(page: Page, group: _Group, strays: list[_Group], floor: int) -> Modu
         lowered=looks_lowered(code),
     )
     if _DUMP.search(above) or (_KERNEL.search(code) and ".executable" not in module.content):
-        return replace(module, form=Form.DUMP)
+        return replace(module, form=Wholeness.DUMP)
     text = str(module.content)
     if not all(item.whole for item in group.items) or not _HAS_CODE.search(text):
-        return replace(module, form=Form.FRAGMENT)
+        return replace(module, form=Wholeness.FRAGMENT)
     return _with_aliases(module, group, strays)
 
 
-def _with_aliases(module: Module, group: _Group, strays: list[_Group]) -> Module:
+def _with_aliases(module: FoundModule, group: _Group, strays: list[_Group]) -> FoundModule:
     """Fetches the `#map` and `#loc` lines that a paragraph has parted from their module."""
     missing = _undefined(group.items)
     if not missing:
@@ -275,7 +275,7 @@ def _with_aliases(module: Module, group: _Group, strays: list[_Group]) -> Module
         missing = _undefined(items)
     if lacking := [name for name in missing if not name.startswith("#loc")]:
         note = f"A module uses {lacking[0][:40]} without the line that defines it."
-        return replace(module, form=Form.FRAGMENT, notes=(note,))
+        return replace(module, form=Wholeness.FRAGMENT, notes=(note,))
     notes = ["Joined the module with the alias lines that stand apart from it."] * bool(
         before + after
     )

@@ -28,7 +28,7 @@ _INFO = re.compile(r"[\w+#.-]*+(?:[ :]++[\w\"'=.-]++)?\s*+")
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class CodeBlock:
     tag: str = ""
     file: str | None = None
     """Its name, where the block is an attached file."""
@@ -37,9 +37,9 @@ class Block:
 @dataclass
 class Page:
     lines: list[str] = field(default_factory=list)
-    blocks: list[Block | None] = field(default_factory=list)
+    blocks: list[CodeBlock | None] = field(default_factory=list)
 
-    def add(self, line: str, block: Block | None) -> None:
+    def add(self, line: str, block: CodeBlock | None) -> None:
         self.lines.append(line)
         self.blocks.append(block)
 
@@ -58,7 +58,7 @@ def decode(data: str | bytes) -> str:
 
 def code_page(text: str, tag: str = "", file: str | None = None) -> Page:
     lines = text.split("\n")
-    return Page(lines, [Block(tag, file)] * len(lines))
+    return Page(lines, [CodeBlock(tag, file)] * len(lines))
 
 
 def markdown_page(text: str) -> Page:
@@ -130,7 +130,7 @@ def _fence_opening(line: str) -> re.Match[str] | None:
 def _read_fence(page: Page, opening: re.Match[str], lines: Lines) -> None:
     fence, info = opening[1], opening[2]
     is_info = bool(_INFO.fullmatch(info))
-    block = Block(re.split(r"[ :]", info.lower())[0] if is_info else "")
+    block = CodeBlock(re.split(r"[ :]", info.lower())[0] if is_info else "")
     if not is_info:
         page.add(info, block)
     for _, line in lines:
@@ -143,7 +143,7 @@ def _read_fence(page: Page, opening: re.Match[str], lines: Lines) -> None:
             # Either a closing fence with text after it, or the block before was left open.
             rest = text.lstrip().lstrip("`")
             if rest.isalpha():
-                block = Block(rest.lower())
+                block = CodeBlock(rest.lower())
                 continue
             page.add(_WRAPPER.sub(" ", rest), None)
             break
@@ -157,7 +157,7 @@ def _read_fence(page: Page, opening: re.Match[str], lines: Lines) -> None:
 
 
 def _read_pre(page: Page, first: str, lines: Lines) -> None:
-    block = Block()
+    block = CodeBlock()
     for _, line in chain([(0, first)], lines):
         end = _HTML_CODE_END.search(line)
         if not re.fullmatch(r"\s*+</?code>\s*+", line):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from passblame.reports.commands import Run, interpret, is_run_flag
+from passblame.reports.commands import RunCommand, interpret, is_run_flag
 from passblame.reports.page import code_page
 from passblame.reports.shell import Invocation, Word, find_invocations, split
 
@@ -36,11 +36,14 @@ def without_bare_flags(text: str) -> tuple[str, list[str], list[Word]]:
     return "\n".join(rest), compiler, runtime
 
 
-def with_flags(run: Run | None, words: list[Word]) -> Run:
+def with_flags(run: RunCommand | None, words: list[Word]) -> RunCommand:
     """The run command, as if those words stood at its end."""
     call = run.call if run else Invocation("iree-run-module", (), 0, 0)
     commands = interpret([replace(call, words=(*call.words, *words))])
-    return next((command for command in commands if isinstance(command, Run)), run or Run(call))
+    return next(
+        (command for command in commands if isinstance(command, RunCommand)),
+        run or RunCommand(call),
+    )
 
 
 def _stands_alone(line: str, above: str) -> bool:

@@ -19,11 +19,11 @@ from passblame.reports.attachments import (
 )
 from passblame.reports.candidates import on_github, settle
 from passblame.reports.choice import Attempt, Choice, choose
-from passblame.reports.commands import Compile, Run, interpret, keep_flags
+from passblame.reports.commands import CompileCommand, RunCommand, interpret, keep_flags
 from passblame.reports.cues import Cue
 from passblame.reports.logs import passed_over
-from passblame.reports.modules import Form, Module, find_modules, looks_lowered
-from passblame.reports.page import Block, Page, code_page, decode, markdown_page
+from passblame.reports.modules import FoundModule, Wholeness, find_modules, looks_lowered
+from passblame.reports.page import CodeBlock, Page, code_page, decode, markdown_page
 from passblame.reports.pasted import with_flags, without_bare_flags
 from passblame.reports.prose import Paragraph, Surroundings, paragraphs_of
 from passblame.reports.releases import Version, find_version
@@ -56,8 +56,8 @@ _AN_OP = re.compile(r"%\w++ = \"?[a-z_]++\.")
 
 @dataclass(frozen=True)
 class _Pieces:
-    modules: list[Module]
-    commands: list[Compile | Run]
+    modules: list[FoundModule]
+    commands: list[CompileCommand | RunCommand]
     paragraphs: list[Paragraph]
     """All but the modules' code."""
     remarks: list[Paragraph]
@@ -68,7 +68,7 @@ class _Pieces:
     @cached_property
     def resumes(self) -> bool:
         """Whether a command starts from the middle of the pipeline."""
-        compiles = (command for command in self.commands if isinstance(command, Compile))
+        compiles = (command for command in self.commands if isinstance(command, CompileCommand))
         return any(name_of(flag) == "compile-from" for c in compiles for flag in c.flags)
 
 
@@ -176,7 +176,7 @@ def read_commands(text: str) -> Commands:
     return replace(commands, flags=(*commands.flags, *added), notes=tuple(notes))
 
 
-def _with_attachments(page: Page, files: Sequence[Attachment]) -> tuple[Page, list[Module]]:
+def _with_attachments(page: Page, files: Sequence[Attachment]) -> tuple[Page, list[FoundModule]]:
     """Sets each file into the page below its link, where the words around the link describe it."""
     if not files:
         return page, []
@@ -195,8 +195,10 @@ def _with_attachments(page: Page, files: Sequence[Attachment]) -> tuple[Page, li
                 name.endswith((".mlir", ".mlir.txt")) and not re.search("IR Dump |RUN:", content)
             ):
                 lowered = isinstance(content, str) and looks_lowered(content)
-                modules.append(Module(content, start, start + 1, name=file.name, lowered=lowered))
-                merged.add("", Block())
+                modules.append(
+                    FoundModule(content, start, start + 1, name=file.name, lowered=lowered)
+                )
+                merged.add("", CodeBlock())
             else:
                 tag = name.rpartition(".")[2]
                 inner = (
@@ -207,14 +209,14 @@ def _with_attachments(page: Page, files: Sequence[Attachment]) -> tuple[Page, li
     return merged, modules
 
 
-def _find_pieces(page: Page, attached: list[Module]) -> _Pieces:
+def _find_pieces(page: Page, attached: list[FoundModule]) -> _Pieces:
     scripts = find_scripts(page)
     modules = [*attached, *scripts.modules, *find_modules(page, scripts.lines)]
     modules.sort(key=lambda module: module.start)
     commands = [*scripts.commands, *interpret(find_invocations(page))]
     commands.sort(key=lambda command: command.call.start)
-    if any(isinstance(command, Run) and not command.call.echoed for command in commands):
-        commands = [c for c in commands if not (isinstance(c, Run) and c.call.echoed)]
+    if any(isinstance(command, RunCommand) and not command.call.echoed for command in commands):
+        commands = [c for c in commands if not (isinstance(c, RunCommand) and c.call.echoed)]
     spans = [(module.start, module.end) for module in modules]
     spans += [(command.call.start, command.call.end) for command in commands]
     code = {line for module in modules for line in range(module.start, module.end)}
@@ -230,8 +232,8 @@ def _find_pieces(page: Page, attached: list[Module]) -> _Pieces:
     return _Pieces(modules, commands, paragraphs, remarks, around, notes)
 
 
-def _is_input(module: Module, pieces: _Pieces) -> bool:
-    if module.form is not Form.WHOLE:
+def _is_input(module: FoundModule, pieces: _Pieces) -> bool:
+    if module.form is not Wholeness.WHOLE:
         return False
     is_dump = module.lowered and pieces.around.calls_it_a_dump(module.start)
     return pieces.resumes or not is_dump
@@ -285,7 +287,7 @@ def _flags(attempt: Attempt, around: Surroundings) -> tuple[list[str], list[str]
     return flags + keep_flags(strays)[0], notes
 
 
-def _module_notes(choice: Choice, pieces: _Pieces, usable: list[Module]) -> list[str]:
+def _module_notes(choice: Choice, pieces: _Pieces, usable: list[FoundModule]) -> list[str]:
     assert choice.module
     module = choice.module
     notes = list(module.notes)

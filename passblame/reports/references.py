@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from passblame.reports import cues
-from passblame.reports.modules import Module
+from passblame.reports.modules import FoundModule
 from passblame.reports.prose import Surroundings
 from passblame.reports.signatures import entry_points
 
@@ -29,7 +29,7 @@ _SAID = 8
 _NAMED = 2
 
 
-def reference_scores(modules: Sequence[Module], around: Surroundings) -> list[int]:
+def reference_scores(modules: Sequence[FoundModule], around: Surroundings) -> list[int]:
     """For each module: above zero it is said to fail, below zero to work."""
     if len(modules) < 2:
         return [0] * len(modules)

@@ -6,9 +6,9 @@ import textwrap
 import warnings
 from dataclasses import dataclass, field, replace
 
-from passblame.reports.commands import Compile, Run, base_name, interpret
-from passblame.reports.constants import Array, Constants, Value, last_name
-from passblame.reports.modules import Module, find_modules
+from passblame.reports.commands import CompileCommand, RunCommand, base_name, interpret
+from passblame.reports.constants import Array, ScriptNames, Value, last_name
+from passblame.reports.modules import FoundModule, find_modules
 from passblame.reports.page import Page, code_page
 from passblame.reports.shell import MAX_COMMANDS, TOOLS, Invocation, Word
 from passblame.reports.signatures import entry_points
@@ -28,8 +28,8 @@ _MOST_STATEMENTS = 5000
 @dataclass
 class Scripts:
     lines: set[int] = field(default_factory=set)
-    modules: list[Module] = field(default_factory=list)
-    commands: list[Compile | Run] = field(default_factory=list)
+    modules: list[FoundModule] = field(default_factory=list)
+    commands: list[CompileCommand | RunCommand] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -114,8 +114,8 @@ class _Reader:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.found = Scripts()
-        self.constants = Constants()
-        self.modules: dict[str, Module] = {}
+        self.constants = ScriptNames()
+        self.modules: dict[str, FoundModule] = {}
         self.functions: set[str] = set()
         self.aliases: dict[str, str] = {}
         self.offset = 0
@@ -170,7 +170,7 @@ class _Reader:
         comment = re.search(r"#[^\"']*+$", self.page.lines[end - 1][-300:])
         return Invocation(tool, words, start, end, after=comment[0] if comment else "")
 
-    def _module(self, text: Value, node: ast.expr, name: str | None) -> Module | None:
+    def _module(self, text: Value, node: ast.expr, name: str | None) -> FoundModule | None:
         if text is None and isinstance(node, ast.JoinedStr):
             pieces = (part.value for part in node.values if isinstance(part, ast.Constant))
             if any("func.func" in str(piece) for piece in pieces):
@@ -215,7 +215,7 @@ class _Reader:
             self._run(function, call)
 
     def _compile(self, name: str, call: ast.Call, options: dict[str | None, ast.expr]) -> None:
-        command = Compile(self._invocation("iree-compile", call))
+        command = CompileCommand(self._invocation("iree-compile", call))
         first = next(iter(call.args), options.get("input_str") or options.get("input_file"))
         source = self.constants.value(first)
         module = self._module(source, first, None) if first else None
@@ -238,7 +238,7 @@ class _Reader:
             command.notes.append("The script computes some flags as it runs: write them out.")
         texts = tuple(Word(word, quoted=True) for word in words if isinstance(word, str))
         for parsed in interpret([replace(command.call, words=texts)]):
-            assert isinstance(parsed, Compile)
+            assert isinstance(parsed, CompileCommand)
             command.flags = parsed.flags
             command.notes += parsed.notes
         self._add(command)
@@ -248,7 +248,7 @@ class _Reader:
         return value if isinstance(value, list) else [value]
 
     def _run(self, function: str, call: ast.Call) -> None:
-        run = Run(self._invocation("iree-run-module", call), function=function)
+        run = RunCommand(self._invocation("iree-run-module", call), function=function)
         values = self._list(ast.List(call.args))
         arrays = [value for value in values if isinstance(value, Array)]
         if len(arrays) < len(values) or len(arrays) > 100:
@@ -260,6 +260,6 @@ class _Reader:
                 run.notes.append("Some inputs are random or computed: kept the shapes, used ones.")
         self._add(run)
 
-    def _add(self, command: Compile | Run) -> None:
+    def _add(self, command: CompileCommand | RunCommand) -> None:
         if len(self.found.commands) < MAX_COMMANDS:
             self.found.commands.append(command)

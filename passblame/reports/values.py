@@ -8,7 +8,7 @@ from itertools import islice
 
 from passblame.errors import RequestError
 from passblame.model.data import ValueReader
-from passblame.reports.commands import Run
+from passblame.reports.commands import RunCommand
 from passblame.reports.page import Page
 from passblame.reports.prose import Paragraph
 from passblame.reports.report import Commands
@@ -67,7 +67,7 @@ def with_loose_values(
     )
 
 
-def with_good_outputs(commands: Commands, page: Page, working: Sequence[Run]) -> Commands:
+def with_good_outputs(commands: Commands, page: Page, working: Sequence[RunCommand]) -> Commands:
     """What the same call printed where it is said to work is what the failing one should give."""
     outputs = next(
         filter(None, (run.expected_outputs or _printed(page, run) for run in working)), ()
@@ -78,7 +78,7 @@ def with_good_outputs(commands: Commands, page: Page, working: Sequence[Run]) ->
     return replace(commands, expected_outputs=tuple(outputs), notes=(*commands.notes, note))
 
 
-def _printed(page: Page, run: Run) -> list[str]:
+def _printed(page: Page, run: RunCommand) -> list[str]:
     """The results below a command. Empty unless every one is there in full."""
     below = page.lines[run.call.end : run.call.end + 200]
     lines = (text for line in below if (text := line.strip()) and not text.startswith("EXEC @"))

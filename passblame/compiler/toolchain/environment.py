@@ -20,7 +20,7 @@ _BUILD_BINDINGS = (
     ".",
 )
 # Runs in the user's Python, of whatever version.
-_SURVEY = """
+_DESCRIBE_ITSELF = """
 import json, site, sys
 from importlib.util import find_spec
 packages = []
@@ -35,7 +35,7 @@ print(json.dumps({"python": sys.version_info[:2], "base": sys.base_prefix, "pref
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Interpreter:
     python: list[int]
     base: str
     prefix: str
@@ -50,14 +50,18 @@ def from_environment(folder: str | Path) -> Toolchain:
         raise _refusal(root, "it is not a folder")
     built = [root / place / "iree" for place in _BUILD_BINDINGS if _has_bindings(root / place)]
     python = _python_of(root, has_bindings=bool(built))
-    survey = _survey(root, python)
-    packages = _unique(Path(os.path.normpath(package)) for package in built or survey.packages)
+    interpreter = _interpreter(root, python)
+    packages = _unique(Path(os.path.normpath(package)) for package in built or interpreter.packages)
     compiler = next((package for package in packages if (package / "compiler").is_dir()), None)
     if compiler is None:
         raise _refusal(root, "it has no iree.compiler. Install iree-base-compiler there")
     tools = {name: _find_tool(root, packages, name) for name in TOOL_FOLDERS}
     readable = (
-        *(Path(survey.base, "lib"), Path(survey.base, "lib64"), Path(survey.prefix, "pyvenv.cfg")),
+        *(
+            Path(interpreter.base, "lib"),
+            Path(interpreter.base, "lib64"),
+            Path(interpreter.prefix, "pyvenv.cfg"),
+        ),
         *(tool.resolve() for tool in tools.values()),
         *(tool.resolve().parents[1] / "lib" for tool in tools.values()),
         *(tool.resolve().with_name("iree-lld") for tool in tools.values()),
@@ -65,7 +69,7 @@ def from_environment(folder: str | Path) -> Toolchain:
         *_link_targets(packages),
     )
     environment = Environment(
-        packages, tuple(tools.items()), tuple(map(Path, survey.libraries)), _unique(readable)
+        packages, tuple(tools.items()), tuple(map(Path, interpreter.libraries)), _unique(readable)
     )
     return Toolchain(_version(compiler), compiler.parent, python, environment)
 
@@ -91,17 +95,20 @@ def _python_of(root: Path, *, has_bindings: bool) -> Path:
     raise _refusal(root, "it has neither bin/python nor IREE's Python bindings")
 
 
-def _survey(root: Path, python: Path) -> _Survey:
+def _interpreter(root: Path, python: Path) -> _Interpreter:
     try:
         done = subprocess.run(
-            [python, "-I", "-c", _SURVEY], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+            [python, "-I", "-c", _DESCRIBE_ITSELF],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
         )
-        survey = _Survey(**json.loads(done.stdout.strip().rpartition(b"\n")[2]))
+        interpreter = _Interpreter(**json.loads(done.stdout.strip().rpartition(b"\n")[2]))
     except (OSError, subprocess.TimeoutExpired, ValueError, TypeError) as error:
         raise _refusal(root, f"its Python, {python}, does not run") from error
-    if survey.python < [3, 11]:
-        raise _refusal(root, "its Python is {}.{}, and 3.11 is needed".format(*survey.python))
-    return survey
+    if interpreter.python < [3, 11]:
+        raise _refusal(root, "its Python is {}.{}, and 3.11 is needed".format(*interpreter.python))
+    return interpreter
 
 
 def _find_tool(root: Path, packages: Iterable[Path], name: str) -> Path:
