@@ -42,9 +42,10 @@ def fingerprint(options: dict[str, Any], contents: Mapping[tuple[Role, str], byt
 
 def is_reusable(verdict: Verdict, request: passblame.Request) -> bool:
     """What is inconclusive or missing may come from a busy machine, so it deserves another try."""
+    has_control = request.control is not None or bool(request.control_flags or request.control_iree)
     missing = (
         len(verdict.targets) < len(request.also_targets),
-        request.control is not None and verdict.control is None,
+        has_control and verdict.control is None,
         request.workarounds and verdict.workarounds is None,
         request.releases and verdict.releases is None,
     )

@@ -131,7 +131,8 @@ def _earlier_divergence(facts: Facts, failing: FailingPass) -> Conclusion | None
         return blame_host(facts, FIRM)
     sources = checker.phases.get(KERNEL_SOURCES) if step.phase.comes_after(KERNEL_SOURCES) else None
     timeline = Passes(failing.passes, facts.timeline.ends[-1], sources)
-    found = blame(timeline, ChecksOracle(checker.check, FIRM))
+    seen = FIRM.counted(checker.check(timeline.snapshot(len(timeline.steps) - 1)))
+    found = blame(timeline, ChecksOracle(checker.check, FIRM, seen[0])) if seen else None
     return conclusion_of(facts.reader, found) if found else None
 
 

@@ -24,3 +24,8 @@ class Fault:
         if self.rule and other.rule:
             return self.rule == other.rule
         return self.signature is not None and self.signature == other.signature
+
+    @property
+    def key(self) -> str:
+        """For an index. Faults with one key match, if they have a finding or a failure at all."""
+        return repr((self.culprit, self.rule, None if self.rule else self.signature))

@@ -52,7 +52,8 @@ class Link:
     url: str
     name: str
     line: int
-    is_gist: bool = False
+    gist: str | None = None
+    """Its id."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,12 @@ class Attachment:
     name: str
     data: bytes
     line: int
+    is_gist: bool = False
+    """The archive of a whole gist, where a text file's name may have no ending."""
 
     @property
     def is_archive(self) -> bool:
-        return self.name.lower().endswith(_ARCHIVES)
+        return self.is_gist or self.name.lower().endswith(_ARCHIVES)
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ def find_links(page: Page) -> list[Link]:
             url = found[0].rstrip(".")
             name = base_name(unquote(base_name(url)))[:100]
             if gist := found["gist"]:
-                link = Link(f"https://api.github.com/gists/{gist}", f"gist {gist[:8]}", index, True)
+                archive = f"https://codeload.github.com/gist/{gist}/tar.gz/HEAD"
+                link = Link(archive, f"gist {gist[:8]}", index, gist)
             elif found["path"] and name.endswith((".mlir", ".mlirbc")):
                 raw = f"https://raw.githubusercontent.com/{found['repository']}{found['path']}"
                 link = Link(raw.rstrip(".") if found["repository"] else url, name, index)
@@ -113,14 +117,24 @@ def fetch_all(links: list[Link], transport: "httpx.BaseTransport | None") -> Fet
     with closing(Downloader(transport)) as downloader:
         for link in links[:MAX_LINKS]:
             try:
-                data = downloader.get(link.url)
-                named = list(_gist_files(data, downloader)) if link.is_gist else [(link.name, data)]
+                files += _download(link, downloader)
             except (DownloadError, _UnreadableError) as error:
                 wait = error.retry_after if isinstance(error, DownloadError) else None
                 unfetched.append(Unfetched(f"Could not fetch {link.name}: {error}.", wait))
-            else:
-                files += [Attachment(name, data, link.line) for name, data in named]
     return Fetched(tuple(files), tuple(unfetched))
+
+
+def _download(link: Link, downloader: "Downloader") -> list[Attachment]:
+    """A gist's archive comes first, because GitHub's API gives an address only 60 calls an hour."""
+    from passblame.reports.download import DownloadError
+
+    if link.gist is None:
+        return [Attachment(link.name, downloader.get(link.url), link.line)]
+    try:
+        return [Attachment(link.name, downloader.get(link.url, tries=1), link.line, is_gist=True)]
+    except DownloadError:
+        reply = downloader.get(f"https://api.github.com/gists/{link.gist}")
+    return [Attachment(name, data, link.line) for name, data in _gist_files(reply, downloader)]
 
 
 def unpacked(fetched: Fetched) -> Fetched:
@@ -144,7 +158,7 @@ def _members(file: Attachment, room: int) -> Iterable[tuple[str, bytes]]:
         return [(file.name, file.data)]
     if file.name.lower().endswith(".zip"):
         return _unzipped(file.data, room)
-    return _gunzipped(file.name, file.data, room)
+    return _gunzipped(file, room)
 
 
 def _gist_files(reply: bytes, downloader: "Downloader") -> Iterator[tuple[str, bytes]]:
@@ -156,7 +170,7 @@ def _gist_files(reply: bytes, downloader: "Downloader") -> Iterator[tuple[str, b
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise _UnreadableError("GitHub's reply describes no gist") from None
     for name, truncated, raw_url, content in files[:MAX_FILES]:
-        name = name if "." in name else f"{name}.txt"
+        name = _gist_name(name)
         if not name.lower().endswith(_PLAIN):
             continue
         # The API gives text only, and only its first megabyte.
@@ -185,25 +199,30 @@ def _unzipped(data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
         raise _UnreadableError("it is damaged, encrypted or no zip archive") from None
 
 
-def _gunzipped(name: str, data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
+def _gunzipped(file: Attachment, room: int) -> Iterator[tuple[str, bytes]]:
     """One file, or a tar archive's."""
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(data)).read(max(room, 0) + 1)
+        content = gzip.GzipFile(fileobj=io.BytesIO(file.data)).read(max(room, 0) + 1)
         _check_room(room - len(content))
         if content[257:262] != b"ustar":
-            yield name.rpartition(".")[0], content
+            yield file.name.rpartition(".")[0], content
             return
         with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
             # Bounded, because a negative size sends older Pythons round in a circle.
             files = (entry for entry in islice(archive, 100 * MAX_FILES) if entry.isfile())
-            for count, entry in enumerate((e for e in files if _is_wanted(e.name)), 1):
+            named = ((_gist_name(e.name) if file.is_gist else e.name, e) for e in files)
+            for count, (name, entry) in enumerate((n for n in named if _is_wanted(n[0])), 1):
                 _check_count(count)
                 member = content[entry.offset_data : entry.offset_data + max(entry.size, 0)]
                 room -= len(member)
                 _check_room(room)
-                yield base_name(entry.name)[:100], member
+                yield base_name(name)[:100], member
     except (tarfile.TarError, zlib.error, EOFError, ValueError, OSError, RecursionError):
         raise _UnreadableError("it is damaged, or no gzip file") from None
+
+
+def _gist_name(path: str) -> str:
+    return path if "." in base_name(path) else f"{path}.txt"
 
 
 def _is_wanted(path: str) -> bool:

@@ -11,6 +11,7 @@ HOSTS = frozenset(
     {
         "github.com",
         "api.github.com",
+        "codeload.github.com",
         "gist.github.com",
         "gist.githubusercontent.com",
         "objects.githubusercontent.com",

@@ -49,7 +49,8 @@ class Command:
 
     @property
     def retracts(self) -> bool:
-        return bool(re.match(r"(?i)retract\b", self.arguments))
+        """Not with more words after it, which may well mean something else."""
+        return bool(re.fullmatch(r"(?i)retract[.!]?(?:\s+#.*)?", self.arguments))
 
 
 def find(comment: str) -> Command | None:
@@ -131,6 +132,8 @@ def _parse(arguments: str) -> Given:
     parser.add_argument("--no-run", action="store_false", dest="run")
     add_comparison_options(parser)
     add_control_options(parser.add_argument)
+    if re.match(r"(?i)retract\s", arguments):
+        parser.error("retract takes nothing after it, so give a reason on the next line")
     found, end = split(arguments)
     words = [word.text for word in found]
     if arguments[end:] and not arguments.startswith("#", end):

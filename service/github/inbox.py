@@ -139,8 +139,7 @@ def _change(
         )
 
     def start(session: Session, thread: Thread) -> None:
-        threads.take_over(session, thread, summons)
         job = submission.enqueue(service, session, prepared, origin=summons.url)
-        threads.await_job(thread, job, notes)
+        threads.await_job(session, thread, summons, job, notes)
 
     return start

@@ -43,7 +43,7 @@ class Thread(Base):
     waiting: Mapped[bool] = mapped_column(default=False, index=True)
     """Whether the job's result has yet to be put into words."""
     reading: Mapped[dict[str, Any] | None] = mapped_column(Document)
-    """`notes`: the guesses made in reading the issue."""
+    """`notes`: the guesses made in reading the issue. `earlier`: the jobs that stand by."""
     fault: Mapped[str | None] = mapped_column(index=True)
     """Equal for issues that are likely duplicates."""
     retracted: Mapped[bool] = mapped_column(default=False)

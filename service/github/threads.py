@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, and_, exists, select
 from sqlalchemy.orm import Session
 
-from passblame.verdict import Verdict
 from service import lifecycle
 from service.context import Service
 from service.github import messages
@@ -15,6 +14,9 @@ from service.github.tables import Thread
 from service.store import jobs
 from service.store.database import now
 from service.store.tables import Job, JobStatus, Mark
+
+_MOST_EARLIER = 3
+"""How many jobs of one issue may stand by, in case the latest is refused."""
 
 
 def heeds(thread: Thread | None, summons: Summons) -> bool:
@@ -37,17 +39,18 @@ def of(session: Session, summons: Summons) -> Thread | None:
     return thread
 
 
-def take_over(session: Session, thread: Thread, summons: Summons) -> None:
-    """Stops any earlier job. Only a summons that is carried out does: a slip must cost nothing."""
-    job = jobs.find(session, thread.job_id, lock=True) if thread.job_id else None
-    if job is not None and not job.status.finished:
-        lifecycle.finish(session, job, JobStatus.CANCELLED)
-    thread.command_id = summons.comment_id
-    thread.waiting = False
-
-
-def await_job(thread: Thread, job: Job, notes: Sequence[str]) -> None:
-    thread.job_id, thread.waiting, thread.reading = job.id, True, {"notes": list(notes)}
+def await_job(
+    session: Session, thread: Thread, summons: Summons, job: Job, notes: Sequence[str]
+) -> None:
+    """Only the compiler can refuse a flag or a function, so an earlier job goes on until then."""
+    reading = thread.reading or {}
+    earlier = list(reading.get("earlier", ()))
+    if thread.waiting and thread.job_id:
+        theirs = reading.get("notes", [])
+        earlier.append({"job": thread.job_id, "command": thread.command_id, "notes": theirs})
+    _cancel(session, [each["job"] for each in earlier[:-_MOST_EARLIER]])
+    thread.job_id, thread.command_id, thread.waiting = job.id, summons.comment_id, True
+    thread.reading = {"notes": list(notes), "earlier": earlier[-_MOST_EARLIER:]}
 
 
 def refuse(
@@ -64,14 +67,24 @@ def announce_delay(session: Session, thread: Thread, why: str) -> None:
 
 
 def report_failure(session: Session, thread: Thread, why: str) -> None:
-    """For a job that ended without a verdict."""
-    thread.waiting = False
+    """For a job that ended without a verdict. The one that it was to replace takes its place."""
+    earlier, problem = list((thread.reading or {}).get("earlier", ())), messages.sentence(why)
+    thread.waiting = bool(earlier)
     if thread.command_id is not None:
-        _say(session, thread, messages.of_problem(messages.sentence(why), thread.body))
+        _say(session, thread, messages.of_problem(problem, thread.body, running=thread.waiting))
+    if earlier:
+        last = earlier.pop()
+        # That job may be done already, and then its verdict replaces the comment at once.
+        notes = [*last["notes"], f"A later command could not be carried out: {why[:1000]}"]
+        still_there = jobs.find(session, last["job"]) is not None
+        thread.job_id, thread.command_id = last["job"] if still_there else None, last["command"]
+        thread.reading = {"notes": notes, "earlier": earlier}
 
 
 def retract(session: Session, thread: Thread, summons: Summons) -> None:
-    take_over(session, thread, summons)
+    _stop_earlier(session, thread)
+    _cancel(session, [thread.job_id] if thread.job_id else [])
+    thread.command_id, thread.waiting = summons.comment_id, False
     _say(session, thread, messages.of_retraction(summons.user))
     thread.retracted, thread.fault = True, None
 
@@ -89,9 +102,11 @@ def word_result(service: Service, session: Session, thread: Thread) -> None:
     if job is None or verdict is None:
         report_failure(session, thread, job.error if job and job.error else "the job was cancelled")
         return
+    _stop_earlier(session, thread)
     confirmed = messages.is_confirmed(verdict) and not job.disputed
     if confirmed or thread.command_id is not None:
-        thread.fault = _fault(job, verdict) if confirmed else None
+        key = verdict.fault.key.encode(errors="replace")
+        thread.fault = hashlib.sha256(key).hexdigest() if confirmed else None
         link = service.settings.public_url and service.settings.public_url + job.url
         notes = (thread.reading or {}).get("notes", [])
         twins = _twins(session, thread)
@@ -100,16 +115,22 @@ def word_result(service: Service, session: Session, thread: Thread) -> None:
         )
 
 
+def _stop_earlier(session: Session, thread: Thread) -> None:
+    reading = thread.reading or {}
+    _cancel(session, [each["job"] for each in reading.get("earlier", ())])
+    thread.reading = {**reading, "earlier": []}
+
+
+def _cancel(session: Session, job_ids: Sequence[str]) -> None:
+    for job_id in job_ids:
+        job = jobs.find(session, job_id, lock=True)
+        if job is not None and not job.status.finished:
+            lifecycle.finish(session, job, JobStatus.CANCELLED)
+
+
 def _say(session: Session, thread: Thread, body: str) -> None:
     thread.body, thread.retracted = body, False
     thread.due_at, thread.attempts, thread.refusals, thread.error = now(session), 0, 0, None
-
-
-def _fault(job: Job, verdict: Verdict) -> str:
-    """One pass can fail in many ways, so where no finding tells them apart, the failure does."""
-    symptom = verdict.failure.signature if verdict.failure else None
-    traits = (job.outcome, job.pass_name, job.kind, job.op, symptom if job.kind is None else None)
-    return hashlib.sha256("\0".join(map(str, traits)).encode(errors="replace")).hexdigest()
 
 
 def _twins(session: Session, thread: Thread) -> Sequence[int]:

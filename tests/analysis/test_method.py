@@ -109,3 +109,8 @@ def test_a_replay_has_to_give_the_same_finding(verdict_of, replayed):
 )
 def test_an_error_about_an_op_may_come_from_an_earlier_pass(verdict_of, name, expected):
     assert said(verdict_of({"stream": {"guilty": "size", name: "fails"}})) == expected
+
+
+def test_an_uncompared_snapshot_before_an_error_clears_no_pass(verdict_of):
+    passes = {"hides": "uncompared", "shows": "contents", "objects-to-an-op": "fails"}
+    assert said(verdict_of({"stream": passes})) == ("pass_failed", "objects-to-an-op")

@@ -112,7 +112,7 @@ def test_a_module_without_functions_is_at_fault():
 
 
 def test_shapes_that_may_not_fit_an_op_accuse_no_pass():
-    inputs = ["5x8xf32=1", "9x4xf32=1", "5x1xi32=1"]
+    inputs = ["5x8xf32=1", "9x4xf32=1", "5x1xi32=0 1 2 3 4"]
     scatter = SCATTER.replace("outs(%b", "outs(%own")
     module = program(f"%own = arith.negf %b : {MATRIX}{scatter}\nutil.return %r : {MATRIX}")
     verdict = bisect(Request(module=module, inputs=inputs, run=False))

@@ -149,6 +149,18 @@ def test_the_words_around_a_link_tell_the_control(hosts, text):
     assert (report.module, report.control) == (BAD, GOOD)
 
 
+@pytest.mark.parametrize("name", ["a.mlir", "repro"])
+def test_a_gist_costs_no_call_of_the_api(hosts, name):
+    packed, url = io.BytesIO(), f"https://codeload.github.com/gist/{GIST}/tar.gz/HEAD"
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        entry = tarfile.TarInfo(f"{GIST}-HEAD/{name}")
+        entry.size = len(BAD)
+        archive.addfile(entry, io.BytesIO(BAD.encode()))
+    hosts.serve(url, packed.getvalue())
+    assert hosts.read(f"https://gist.github.com/me/{GIST}").module == BAD
+    assert hosts.seen == [(url, None)]
+
+
 def test_a_gist_with_a_log_and_a_truncated_module(hosts):
     raw = f"https://gist.githubusercontent.com/me/{GIST}/raw/abc/a.mlir"
     dump = f"// -----// IR Dump After CSE (cse) //----- //\n{GOOD}"

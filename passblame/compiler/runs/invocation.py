@@ -48,7 +48,7 @@ class Runner:
         folder = Path(tempfile.mkdtemp(prefix="results-", dir=self.flagfile.parent))
         paths = [folder / f"{index}.bin" for index in range(len(types))]
         options = [
-            f"--output={'@' + self._local(path) if as_value(type_).element else ''}"
+            f"--output={'@' + self._local(path) if _has_data(type_) else ''}"
             for type_, path in zip(types, paths, strict=True)
         ]
         return self.run(device, *options), paths
@@ -56,7 +56,9 @@ class Runner:
     def spelled(self, types: Sequence[str], paths: Sequence[Path]) -> tuple[str, ...]:
         return tuple(
             f"{type_}=@{self._local(path)}"
-            if path.is_file() and path.stat().st_size == as_value(type_).size
+            if (value := as_value(type_)).element
+            and path.is_file()
+            and path.stat().st_size == value.size
             else IGNORED
             for type_, path in zip(types, paths, strict=True)
         )
@@ -115,6 +117,13 @@ def as_value(result_type: str) -> Datum:
 def is_packed(result_type: str) -> bool:
     element = runtime_element(result_type.rpartition("x")[2])
     return element is not None and element.bits < 8
+
+
+def _has_data(result_type: str) -> bool:
+    """A result whose print was cut has only its declared type, or none."""
+    if result_type in ("?", "!hal.buffer_view"):
+        return True
+    return bool(as_value(result_type.replace("?", "1")).element)
 
 
 def _spelled(result_type: str) -> str:

@@ -1,12 +1,15 @@
+from collections import Counter
+
 import httpx
 import pytest
+from sqlalchemy import select
 
-from passblame.verdict import Culprit, Outcome
+from passblame.verdict import Culprit, Failure, Outcome, Trigger
 from service import lifecycle
 from service.github import inbox
 from service.github.messages import MARKER
 from service.github.tables import Delivery
-from service.store.tables import Job, JobStatus, Priority
+from service.store.tables import ErrorCode, Job, JobStatus, Priority
 from tests.service.github.support import LINK, REPORT, command_event, deliver, issue_event, served
 from tests.service.support import TINY, sample_verdict
 
@@ -110,7 +113,15 @@ def test_a_mistyped_command_keeps_the_verdict(bot, github):
 
 
 @pytest.mark.parametrize(
-    "slip", ["--irre 3.12", "retrcat", "--iree 1.0", "-- --iree-load-plugin=x"]
+    "slip",
+    [
+        "--irre 3.12",
+        "retrcat",
+        "retract-not",
+        "retract --help",
+        "--iree 1.0",
+        "-- --iree-load-plugin=x",
+    ],
 )
 def test_a_mistyped_command_leaves_the_running_job_alone(bot, github, slip):
     bot.send(command_event())
@@ -119,6 +130,50 @@ def test_a_mistyped_command_leaves_the_running_job_alone(bot, github, slip):
     assert "already under way goes on" in github.bodies(7)[0]
     bot.finish()
     assert ["halved a buffer" in body for body in github.bodies(7)] == [True]
+
+
+def refuse_the_latest(bot, why):
+    with bot.service.database.transaction() as session:
+        job = session.scalar(select(Job).order_by(Job.number.desc()))
+        lifecycle.give_up(session, job, ErrorCode.INVALID_REQUEST, why)
+    bot.courier.work()
+
+
+@pytest.mark.parametrize("slip", ["--function mian", "-- --iree-no-such-flag"])
+@pytest.mark.parametrize("refused_first", [True, False])
+def test_a_slip_that_only_the_compiler_sees_costs_no_analysis(bot, github, slip, refused_first):
+    bot.send(command_event())
+    bot.send(command_event(f"/passblame {slip}"))
+    if refused_first:
+        refuse_the_latest(bot, "there is no such thing")
+        assert "already under way goes on" in github.bodies(7)[0]
+    first = bot.finish()
+    if not refused_first:
+        refuse_the_latest(bot, "there is no such thing")
+    [body] = github.bodies(7)
+    assert (first.id in body, "halved" in body, "no such thing" in body) == (True, True, True)
+
+
+def test_a_later_verdict_or_a_retraction_stops_the_earlier_jobs(bot, github):
+    bot.send(command_event(issue=8))
+    bot.finish(sample_verdict("reused"))
+    bot.send(command_event("/passblame --no-run"))
+    bot.send(command_event())
+    assert "reused" in github.bodies(7)[0]
+    for text in ("--no-run", "--iree 3.11", "retract"):
+        bot.send(command_event(f"/passblame {text}"))
+    statuses = Counter(job.status for job in bot.rows(Job))
+    assert statuses == {JobStatus.DONE: 2, JobStatus.CANCELLED: 3}
+
+
+def test_errors_of_one_checker_are_duplicates_only_with_one_trigger(bot, github):
+    failure = Failure(stage="compile", kind="error", message="too large", signature="large")
+    for number, name in enumerate(["tile", "pad", "tile"], 1):
+        bot.send(command_event(issue=number, body=REPORT.replace("%x", f"%x{number}")))
+        trigger = Trigger(name=name, phase="flow", run=1)
+        fields = {"outcome": Outcome.PASS_FAILED, "findings": (), "failure": failure}
+        bot.finish(sample_verdict("checker", trigger=trigger, **fields))
+    assert "**Likely duplicates:** #1\n" in github.bodies(3)[0]
 
 
 def test_a_mistyped_command_does_not_outdate_one_that_arrives_after_it(bot):
