@@ -15,6 +15,7 @@ from passblame.compiler.toolchain import version_key
 from passblame.compiler.toolchain.versions import BUILDS
 from passblame.errors import KilledError, RequestError, SetupError
 from passblame.model.findings import Kind
+from passblame.sandbox import Ending
 from passblame.verdict import Outcome, ReleaseChoice, ReleaseResult, Verdict
 
 _STEPS_BACK = (1, 3, 7, len(BUILDS))
@@ -60,8 +61,11 @@ class _Trial:
 def analyse_report(job: Job) -> Analysis:
     """The job's analysis, put as an answer to what the reporter saw."""
     analysis = analyse_job(job)
-    matched = bool(analysis.facts and analysis.facts.run.matched)
-    return replace(analysis, verdict=answered(analysis.verdict, job.symptom, matched=matched))
+    facts = analysis.facts
+    matched = bool(facts and facts.run.matched)
+    stopped = bool(facts and facts.compilation.finished.ending is not Ending.OK)
+    verdict = answered(analysis.verdict, job.symptom, matched=matched, stopped=stopped)
+    return replace(analysis, verdict=verdict)
 
 
 def analyse_candidates(

@@ -64,10 +64,13 @@ def is_same(symptom: Symptom, failure: Failure) -> bool:
     return is_vague or _reads_alike(symptom.text, failure.message)
 
 
-def answered(verdict: Verdict, symptom: Symptom | None, *, matched: bool) -> Verdict:
+def answered(
+    verdict: Verdict, symptom: Symptom | None, *, matched: bool, stopped: bool = False
+) -> Verdict:
     """Says whether the symptom showed, and marks a fault that is beside the question.
 
-    `matched` is whether the run returned the expected outputs.
+    `matched` is whether the run returned the expected outputs, and `stopped` whether the compile
+    ended early.
     """
     values = verdict.coverage.by_kind.get("wrong_value")  # type: ignore[call-overload]
     compared = matched or bool(values and values.checked)
@@ -75,7 +78,8 @@ def answered(verdict: Verdict, symptom: Symptom | None, *, matched: bool) -> Ver
         verdict = _only_overwritten(verdict, right=compared and not (values and values.unknown))
     if symptom is None:
         return verdict
-    seen = _seen(symptom, verdict, compared)
+    # A compile that this machine could not finish may have had the failure still ahead of it.
+    seen = None if stopped and not verdict.failure else _seen(symptom, verdict, compared)
     reported = Reported(kind=symptom.kind, stage=symptom.stage, text=symptom.text, seen=seen)
     accuses = verdict.outcome not in _NO_CAUSE and verdict.outcome is not Outcome.INPUT_AT_FAULT
     aside = accuses and not can_explain(symptom, verdict.failure, verdict.findings)

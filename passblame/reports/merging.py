@@ -13,7 +13,7 @@ from typing import Any
 from passblame.compiler import flags
 from passblame.compiler.flags.targets import BACKENDS, DEVICE, LOCAL_BACKENDS
 from passblame.reports.page import decode
-from passblame.reports.report import Report
+from passblame.reports.report import Report, named_files
 from passblame.reports.signatures import entry_points
 from passblame.request import Request
 
@@ -54,6 +54,7 @@ def merge(report: Report, *layers: Given) -> Merged:
     """Each layer goes over those before it. Raises `RequestError` for flags that are none."""
     sources: dict[str, str] = {}
     others: dict[str, Any] = {}
+    report = _with_spare_files(report, layers)
     for layer in layers:
         theirs = report.fields()
         given = {name: value for name, value in layer.fields.items() if name in theirs}
@@ -72,6 +73,13 @@ def merge(report: Report, *layers: Given) -> Merged:
         report = replace(report, notes=(*report.notes, *layer.notes, *notes))
         sources |= dict.fromkeys(given, layer.source)
     return Merged(replace(report, notes=tuple(dict.fromkeys(report.notes))), others)
+
+
+def _with_spare_files(report: Report, layers: Sequence[Given]) -> Report:
+    every = (report.fields(), *(layer.fields for layer in layers))
+    named = {name for fields in every for name in named_files(fields)}
+    found = {name: data for name, data in report.spare.items() if name in named}
+    return report.overridden(files={**report.files, **found}) if found else report
 
 
 def _replaced(name: str, value: object, source: str, earlier: str) -> str:

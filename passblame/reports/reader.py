@@ -135,8 +135,7 @@ def _read(page: Page, fetched: Fetched | None) -> Undated:
         commands = with_loose_values(commands, pieces.remarks, functions)
     symptom = find_symptom(pieces.paragraphs)
 
-    wanted = named_files(commands.inputs + commands.expected_outputs)
-    wanted += [parameter.rpartition("=")[2] for parameter in commands.parameters]
+    wanted = named_files(commands.fields())
     files = {file.name: file.data for file in attachments if file.name in wanted}
     missing = None if choice.module else _what_to_add(page, pieces, choice, link_notes)
     has_run = choice.attempt.run or commands.inputs
@@ -153,6 +152,7 @@ def _read(page: Page, fetched: Fetched | None) -> Undated:
         control=choice.control.content if choice.control else None,
         symptom=str(symptom) if symptom else None,
         files=files,
+        spare={file.name: file.data for file in attachments if file.name not in wanted},
         missing=missing,
         unfetched=opened.unfetched,
         topics=topics,

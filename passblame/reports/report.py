@@ -60,6 +60,8 @@ class Report(Commands):
     symptom: str | None = None
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
     """The attached files that inputs, expected outputs and parameters name."""
+    spare: Mapping[str, bytes] = field(default_factory=dict)
+    """The other attached files, which a typed value may name."""
     missing: str | None = None
     """What to add, when there is no module."""
     unfetched: tuple[Unfetched, ...] = ()
@@ -140,10 +142,12 @@ class Report(Commands):
         return Request(**given)
 
     def _lacking(self, name: str) -> list[str]:
-        values = () if name in self.typed else getattr(self, name)
-        named = [v.rpartition("=")[2] for v in values] if name == "parameters" else None
-        return [file for file in named or named_files(values) if file not in self.files]
+        named = [] if name in self.typed else named_files({name: getattr(self, name)})
+        return [file for file in named if file not in self.files]
 
 
-def named_files(values: tuple[str, ...]) -> list[str]:
-    return [value.partition("@")[2] for value in values if "@" in value]
+def named_files(given: Mapping[str, Any]) -> list[str]:
+    """Those that these fields of a request read."""
+    values = (*given.get("inputs", ()), *given.get("expected_outputs", ()))
+    weights = [parameter.rpartition("=")[2] for parameter in given.get("parameters", ())]
+    return [value.partition("@")[2] for value in values if "@" in value] + weights

@@ -29,6 +29,11 @@ USAGE = (
 )
 _COMMAND = re.compile(r" {0,3}/passblame(?:\s|$)", re.IGNORECASE)
 _TRIES_FOR_EXTRAS = 3
+_MEANT_FOR_US = re.compile(r"```|(?<![\w-])--[a-z]|^ {0,3}/passblame|\d\.\d", re.MULTILINE)
+_PASSED_OVER = (
+    "The rest of the comment has no whole module and no whole command of IREE's, so its text "
+    "changed nothing. Options and flags count only directly after the first /passblame."
+)
 
 
 class WithheldError(Exception):
@@ -60,8 +65,22 @@ def find(comment: str) -> Command | None:
     page = markdown_page(text)
     for line, block in zip(page.lines, page.blocks, strict=True):
         if block is None and (start := _COMMAND.match(line)):
-            return Command(line[start.end() :].strip(), text.partition(line)[2])
+            return _continued(line[start.end() :].strip(), text.partition(line)[2])
     return None
+
+
+def _continued(arguments: str, rest: str) -> Command:
+    """Options may go on in the next lines, with a backslash or without."""
+    lines = rest.split("\n")[1:]
+    taken = [arguments]
+    for line in lines:
+        if not (taken[-1].endswith("\\") or re.match(r"\s*+--(?:[a-z]|\s++--)", line)):
+            break
+        taken.append(line.strip())
+    if len(taken) == 1:
+        return Command(arguments, rest)
+    joined = " ".join(part.removesuffix("\\") for part in taken).strip()
+    return Command(joined, "\n".join(["", *lines[len(taken) - 1 :]]))
 
 
 def request_for(
@@ -89,14 +108,17 @@ def request_for(
         failures = [failure.note for failure in added.unfetched]
         missing = report.missing and " ".join([*failures, report.missing])
         report = replace(report, notes=(*failures, *report.notes), missing=missing)
-    merged = merge(report, _of_comment(added), options)
+    report = replace(report, spare={**report.spare, **added.spare})
+    merged = merge(report, _of_comment(added, command.rest), options)
     return replace(merged.to_request(), releases=releases, workarounds=True), merged.notes
 
 
-def _of_comment(added: Report) -> Given:
+def _of_comment(added: Report, text: str) -> Given:
     """Mere talk below a command changes nothing: a module or one of IREE's commands does."""
+    if added.slips:
+        raise RequestError(added.slips[0], "flags")
     if not (added.module or added.compiles or added.inputs or added.function):
-        return Given("comment")
+        return Given("comment", notes=(_PASSED_OVER,) if _MEANT_FOR_US.search(text) else ())
     fields = {name: v for name, v in (added.found() | added.usable()).items() if v != ()}
     if not added.iree:
         fields.pop("candidates", None)  # They would be a guess from the issue's date.

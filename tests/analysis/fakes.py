@@ -95,7 +95,7 @@ class Script:
             ends[phase] = self.write(source)
         self._kernel = ScriptedPasses(self, PHASES[-3], "", kernel)
         ending = Ending.ERROR if self._failed else Ending.OK
-        finished = SimpleNamespace(ending=ending, status=int(ending is Ending.ERROR))
+        finished = SimpleNamespace(ending=ending, status=int(ending is Ending.ERROR), stderr="")
         self.compilation = SimpleNamespace(job=self.job, phases=ends, finished=finished)
 
     def write(self, state):

@@ -93,7 +93,14 @@ def test_a_verdict_outlasts_a_lapse_of_the_database_and_the_death_of_the_later_w
 
 @pytest.mark.parametrize(
     "extra",
-    [{"also_targets": ["vmvx"]}, {"control": TINY}, {"workarounds": True}, {"releases": True}],
+    [
+        {"also_targets": ["vmvx"]},
+        {"control": TINY},
+        {"control_flags": ["--iree-a"]},
+        {"control_iree": "3.11.0"},
+        {"workarounds": True},
+        {"releases": True},
+    ],
 )
 def test_a_verdict_that_lacks_what_was_asked_for_is_not_reused(extra):
     assert reuse.is_reusable(sample_verdict(), Request(module=TINY))

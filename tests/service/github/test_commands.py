@@ -346,3 +346,45 @@ def test_a_command_may_name_a_control(bot):
     request = bot.last_request()
     assert (request.control_flags, request.control_iree) == (["--iree-a", "--iree-b"], "3.11.0")
     assert "--iree-a" not in request.flags
+
+
+@pytest.mark.parametrize("glue", ["\n", " \\\r\n  "])
+def test_options_may_go_on_in_the_next_lines(bot, glue):
+    bot.send(command_event(glue.join(["/passblame", "--input 7", "-- --iree-a=1"]) + "\nThanks."))
+    request = bot.last_request()
+    assert (request.inputs, request.flags[-1]) == (["7"], "--iree-a=1")
+
+
+@pytest.mark.parametrize(
+    ("below", "said"),
+    [
+        ("```\n--iree-opt-level=O3\n```", "its text changed nothing"),
+        ("```mlir\n%0 = arith.addf %a, %a : f32\n```", "its text changed nothing"),
+        ("```\niree-run-module --inputs=5\n```", "--inputs"),
+    ],
+)
+def test_what_is_not_taken_from_the_comment_is_named(bot, github, below, said):
+    bot.send(command_event(f"/passblame\n{below}"))
+    if bot.rows(Job):
+        bot.finish()
+    assert said in github.bodies(7)[0]
+
+
+DATA = "https://github.com/user-attachments/files/1/x.bin"
+
+
+@pytest.mark.parametrize(
+    ("text", "body"),
+    [
+        (f"/passblame --input i32=@x.bin\n{DATA}", REPORT),
+        ("/passblame --input i32=@x.bin", f"{REPORT}\n{DATA}"),
+        (f"/passblame\n{DATA}", REPORT.replace("--input=1", "--input=i32=@x.bin")),
+    ],
+)
+def test_a_value_may_name_a_file_of_the_issue_or_the_comment(bot, github, text, body):
+    bot.attachment = lambda: served("abcd")
+    bot.send(command_event(text, body=body))
+    request = bot.last_request()
+    assert (request.inputs, dict(request.files)) == (["i32=@x.bin"], {"x.bin": b"abcd"})
+    bot.finish()
+    assert "stand in" not in github.bodies(7)[0]

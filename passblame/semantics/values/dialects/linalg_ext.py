@@ -97,6 +97,9 @@ def _turns(
     flat: Array = np.zeros(updates, np.int64)
     for extent, at in zip(shape, places, strict=True):
         flat = flat * extent + at.array
+        # Past the end of one row is not the start of the next.
+        if not (inside := (at.array >= 0) & (at.array < extent)).all():
+            mask = inside if mask is None else mask & inside
     keys = (
         flat
         if mask is None
