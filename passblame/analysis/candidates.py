@@ -15,7 +15,6 @@ from passblame.compiler.toolchain import version_key
 from passblame.compiler.toolchain.versions import BUILDS
 from passblame.errors import KilledError, RequestError, SetupError
 from passblame.model.findings import Kind
-from passblame.sandbox import Ending
 from passblame.verdict import Outcome, ReleaseChoice, ReleaseResult, Verdict
 
 _STEPS_BACK = (1, 3, 7, len(BUILDS))
@@ -63,8 +62,8 @@ def analyse_report(job: Job) -> Analysis:
     analysis = analyse_job(job)
     facts = analysis.facts
     matched = bool(facts and facts.run.matched)
-    stopped = bool(facts and facts.compilation.finished.ending is not Ending.OK)
-    verdict = answered(analysis.verdict, job.symptom, matched=matched, stopped=stopped)
+    compiler = facts.compilation.finished if facts else None
+    verdict = answered(analysis.verdict, job.symptom, matched=matched, compiler=compiler)
     return replace(analysis, verdict=verdict)
 
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from passblame.analysis.conclusion import Conclusion
 from passblame.compiler.runs.statuses import read_status
+from passblame.compiler.snapshots.printed import read_printed
 from passblame.model.findings import OVERWRITTEN, Finding, Kind
 from passblame.model.symptom import Symptom
+from passblame.sandbox import Ending, Finished
 from passblame.verdict import Failure, Outcome, Reported, Verdict
 
 # These change values and nothing else. A wrong size, range or count can show in any way.
@@ -65,12 +67,11 @@ def is_same(symptom: Symptom, failure: Failure) -> bool:
 
 
 def answered(
-    verdict: Verdict, symptom: Symptom | None, *, matched: bool, stopped: bool = False
+    verdict: Verdict, symptom: Symptom | None, *, matched: bool, compiler: Finished | None = None
 ) -> Verdict:
     """Says whether the symptom showed, and marks a fault that is beside the question.
 
-    `matched` is whether the run returned the expected outputs, and `stopped` whether the compile
-    ended early.
+    `matched` is whether the run returned the expected outputs. `compiler` is the whole compile.
     """
     values = verdict.coverage.by_kind.get("wrong_value")  # type: ignore[call-overload]
     compared = matched or bool(values and values.checked)
@@ -78,11 +79,16 @@ def answered(
         verdict = _only_overwritten(verdict, right=compared and not (values and values.unknown))
     if symptom is None:
         return verdict
-    # A compile that this machine could not finish may have had the failure still ahead of it.
-    seen = None if stopped and not verdict.failure else _seen(symptom, verdict, compared)
+    seen = _seen(symptom, verdict, compared)
+    echoed = compiler is not None and _prints(compiler, symptom)
+    if echoed:
+        seen = True
+    elif compiler and compiler.ending is not Ending.OK and not verdict.failure:
+        seen = None  # This machine could not finish the compile, so the failure may lie ahead.
     reported = Reported(kind=symptom.kind, stage=symptom.stage, text=symptom.text, seen=seen)
     accuses = verdict.outcome not in _NO_CAUSE and verdict.outcome is not Outcome.INPUT_AT_FAULT
-    aside = accuses and not can_explain(symptom, verdict.failure, verdict.findings)
+    explains = can_explain(symptom, verdict.failure, verdict.findings)
+    aside = accuses and not (explains or (echoed and verdict.outcome is Outcome.PASS_FAILED))
     update: dict[str, object] = {"reported": reported, "side_finding": aside}
     opening = opening_for(reported)
     if aside:
@@ -93,6 +99,14 @@ def answered(
     if untested and verdict.outcome is Outcome.NO_DIVERGENCE:
         update["outcome"] = Outcome.INCONCLUSIVE
     return verdict.model_copy(update=update)
+
+
+def _prints(compiler: Finished, symptom: Symptom) -> bool:
+    """One failure prints several errors, and a reporter may quote another than the verdict does."""
+    if symptom.kind != "error" or symptom.stage == "run" or not symptom.text:
+        return False
+    errors = read_printed(compiler.stderr).errors
+    return any(_reads_alike(symptom.text, error.text) for error in errors)
 
 
 def opening_for(reported: Reported) -> str:

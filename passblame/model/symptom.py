@@ -14,7 +14,9 @@ STATUS_CODES = (
     r"|UNIMPLEMENTED|DATA_LOSS|ABORTED|(?:INTERNAL|NOT_FOUND|UNAVAILABLE|DEADLINE_EXCEEDED)(?=;)"
 )
 _STATUS = re.compile(rf"\b(?:{STATUS_CODES})\b(?:; [^`\n]*+)?")
-_DIAGNOSTIC = re.compile(r"(?:^[\s`]*+|:\d++: |<unknown>: |\)\): )(error: [^\n]++)", re.MULTILINE)
+_DIAGNOSTIC = re.compile(
+    r"(?:^[\s`]*+|:\d++: |<unknown>: |\)\): |lld: )(error: [^\n]++)", re.MULTILINE
+)
 _COMPILER_DIES = re.compile(
     r"Stack dump|Please report issues to|PLEASE submit a bug|LLVM ERROR|UNREACHABLE executed"
     r"|(?:mlir|llvm|iree-compile|iree-opt).{0,400}Assertion [`'].{0,400}failed"

@@ -126,3 +126,29 @@ def test_the_same_finding_is_bad_on_a_release_where_the_run_gives_no_error(monke
     assert (verdict.releases.first_bad, verdict.releases.last_good) == ("3.12.0", None)
     assert "3.12.0 or earlier" in terminal(verdict)
     assert "3.12.0 or earlier" in comment(verdict)
+
+
+LINK_ERROR = (
+    "input.mlir:3:8: error: failed to link executable and generate target dylib "
+    "(check above for more specific error messages)"
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("log", "seen"),
+    [
+        (LINK_ERROR, True),
+        (f"iree-lld: error: undefined symbol: sin\n{LINK_ERROR}", True),
+        (f"iree-lld: error: undefined symbol: fmaxf\n{LINK_ERROR}", False),
+    ],
+)
+def test_the_compilers_own_log_is_recognised_though_the_verdict_rewords_it(log, seen):
+    verdict = support.bisect("origins/f64-sine-undefined-symbol", symptom=log)
+    assert (verdict.reported.seen, verdict.side_finding) == (seen, not seen)
+
+
+def test_a_compile_that_cannot_be_finished_here_does_not_rule_out_the_reported_error():
+    flags = ["--iree-llvmcpu-link-embedded=false", "--iree-llvmcpu-target-triple=x86_64-pc-win32"]
+    verdict = bisect(Request(module=NEGATE, flags=flags, symptom="error: the bytecode is invalid"))
+    assert (verdict.outcome, verdict.reported.seen) == ("inconclusive", None)
