@@ -1,6 +1,5 @@
 """A compile that crashed, hung or reported an error."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from passblame.analysis import evidence
@@ -98,16 +97,15 @@ def _traced(failure: Failure, account: Account) -> Failure:
     )
 
 
-def _of_the_whole_compile(failing: FailingPass, dumps: Dumps | None) -> Iterator[str]:
-    """Sentences on what the reporter sees of the compile, and the failing pass does not tell."""
-    if dumps is None:
-        return
-    finished = dumps.compilation.finished
+def _earlier_error(failing: FailingPass, dumps: Dumps | None) -> tuple[str, ...]:
+    """A pass may print the real cause and go on, so that a later one fails."""
     own = {error.text for error in failing.printed.errors}
-    if own and any(error.text not in own for error in read_printed(finished.stderr).errors[:1]):
-        yield _sentence(f"iree-compile first prints another error: {first_error(finished)}")
-    if finished.status == 0:
-        yield _EXITS_WITH_0
+    if dumps is None or not own:
+        return ()
+    finished = dumps.compilation.finished
+    if all(error.text in own for error in read_printed(finished.stderr).errors[:1]):
+        return ()
+    return (_sentence(f"iree-compile first prints another error: {first_error(finished)}"),)
 
 
 def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
@@ -157,14 +155,19 @@ def failed_pass(reader: Reader, failing: FailingPass, dumps: Dumps | None = None
         name, phase, run = maker.step.pass_name, maker.step.phase, maker.passes.run_of(maker.index)
         trigger = Trigger(name=name, phase=phase, run=run, introduced=account.made)
         statuses = _with_the_maker(statuses, failing, maker)
+    summary, besides = _headline(failing, culprit, trigger, account), _earlier_error(failing, dumps)
+    if not (trigger or account.lead):
+        summary, besides = " ".join((summary, *besides)), ()
+    if dumps and dumps.compilation.finished.status == 0:
+        besides += (_EXITS_WITH_0,)
     return Conclusion(
         Outcome.PASS_FAILED,
-        _headline(failing, culprit, trigger, account),
+        summary,
         culprit=culprit,
         trigger=trigger,
         findings=account.findings,
         failure=_traced(failing.failure, account),
-        explanation=(*account.explanation, *_of_the_whole_compile(failing, dumps)),
+        explanation=(*account.explanation, *besides),
         evidence=shown,
         files=files,
         passes=statuses,

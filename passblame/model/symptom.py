@@ -41,7 +41,14 @@ _WORDS: dict[FailureKind, re.Pattern[str]] = {
     ),
     "crash": re.compile(r"\b(?:crash\w*|seg ?fault\w*|assertion fail\w*)\b", re.IGNORECASE),
 }
-_DENIED = re.compile(r"(?i)(?:\bnot|n['\u2019]t|\bnever|\bno|\bwithout|\bnor)(?: \w++){0,2} $")
+_DENIED = re.compile(
+    r"(?i)(?:(?:\bnot|n['\u2019]t|\bnever|\bno|\bwithout|\bnor)(?: \w++){0,2}"
+    r"|\b(?:earlier|previous|unrelated)) $"
+)
+# A file or a function may well be called `crash`.
+_NAME = re.compile(
+    r"(?<![\w/-])[\w/-]++\.(?:mlir\w*+|py|sh|zip|txt|log|vmfb|npy)\b|(?<!EXEC )@\w++"
+)
 _TIMES: dict[Time, re.Pattern[str]] = {
     "compile": re.compile(r"(?i)\b(?:(?<!base-)compil(?:e|er|ing|ation)|iree-opt)\b(?![-=]|\W*\d)"),
     "run": re.compile(
@@ -85,6 +92,7 @@ def in_log(text: str) -> Symptom | None:
 
 
 def in_words(sentence: str) -> Symptom | None:
+    sentence = _NAME.sub("it", sentence)
     said = [
         (word.start(), kind)
         for kind, words in _WORDS.items()

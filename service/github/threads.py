@@ -77,7 +77,8 @@ def report_failure(session: Session, thread: Thread, why: str) -> None:
         # That job may be done already, and then its verdict replaces the comment at once.
         notes = [*last["notes"], f"A later command could not be carried out: {why[:1000]}"]
         still_there = jobs.find(session, last["job"]) is not None
-        thread.job_id, thread.command_id = last["job"] if still_there else None, last["command"]
+        thread.job_id = last["job"] if still_there else None
+        thread.command_id = last["command"] or thread.command_id
         thread.reading = {"notes": notes, "earlier": earlier}
 
 

@@ -152,3 +152,10 @@ def test_a_compile_that_cannot_be_finished_here_does_not_rule_out_the_reported_e
     flags = ["--iree-llvmcpu-link-embedded=false", "--iree-llvmcpu-target-triple=x86_64-pc-win32"]
     verdict = bisect(Request(module=NEGATE, flags=flags, symptom="error: the bytecode is invalid"))
     assert (verdict.outcome, verdict.reported.seen) == ("inconclusive", None)
+
+
+def test_an_error_that_comes_before_the_failing_passes_own_answers_the_report():
+    said = "error: 'flow.tensor.transfer' op references a promised device that was not declared"
+    verdict = support.bisect("origins/undeclared-device", symptom=said)
+    assert (verdict.reported.seen, verdict.side_finding) == (True, False)
+    assert "promised device that was not declared" in verdict.summary

@@ -118,3 +118,11 @@ def test_shapes_that_may_not_fit_an_op_accuse_no_pass():
     verdict = bisect(Request(module=module, inputs=inputs, run=False))
     assert (verdict.outcome, verdict.culprit) == ("inconclusive", None)
     assert "the inputs may be the cause" in verdict.summary
+
+
+def test_indices_that_break_a_promise_are_at_fault():
+    inputs = ["5x8xf32=1", "9x8xf32=1", "5x1xi32=1"]
+    module = program(f"{SCATTER}\nutil.return %r : {MATRIX}")
+    verdict = bisect(Request(module=module, inputs=inputs, flags=VMVX, run=False))
+    assert verdict.outcome == "input_at_fault"
+    assert "promises unique indices" in verdict.summary

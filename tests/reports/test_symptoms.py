@@ -24,6 +24,8 @@ ERROR = "error: failed to legalize operation 'tosa.conv2d'"
         ("It does not crash, but the results are wrong.", "wrong values"),
         (f"Incorrect output on CPU. With O0:{fence(ERROR)}", "wrong values"),
         (fence("[FAILED] result[0]: element at index 1 (3) does not match"), "wrong values"),
+        ("Save it as crash.mlir. @hang gives wrong results.", "wrong values"),
+        ("It is reduced from crash-repro.py, and a fix for the earlier crash has landed.", None),
         ("Here is where I think it goes wrong.", None),
         ("It fails. There is no crash, and the output is not wrong.", None),
         (fence("// expected-error: crash\nfunc.func @crash() { return }"), None),
