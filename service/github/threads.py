@@ -15,6 +15,7 @@ from service.store import jobs
 from service.store.database import now
 from service.store.tables import Job, JobStatus, Mark
 
+_REFUSED = "A later command could not be carried out: "
 _MOST_EARLIER = 3
 """How many jobs of one issue may stand by, in case the latest is refused."""
 
@@ -75,7 +76,8 @@ def report_failure(session: Session, thread: Thread, why: str) -> None:
     if earlier:
         last = earlier.pop()
         # That job may be done already, and then its verdict replaces the comment at once.
-        notes = [*last["notes"], f"A later command could not be carried out: {why[:1000]}"]
+        slips = [note for note in (thread.reading or {})["notes"] if note.startswith(_REFUSED)]
+        notes = [*last["notes"], f"{_REFUSED}{why[:1000]}", *slips]
         still_there = jobs.find(session, last["job"]) is not None
         thread.job_id = last["job"] if still_there else None
         thread.command_id = last["command"] or thread.command_id

@@ -53,3 +53,18 @@ def test_a_report_that_names_only_a_commit_gets_its_pass(github, app_settings, t
     assert f"**Pass:** `{label(case)['accept'][0]['pass']}`" in shown
     assert "3.11.0 was analysed because the reported failure shows there" in shown
     assert "**Reported:** wrong values: seen here too" in shown
+
+
+@pytest.mark.slow
+def test_slips_that_the_compiler_refuses_leave_the_first_analysis(github, app_settings, tmp_path):
+    settings = {f"github_{name}": value for name, value in app_settings.items()}
+    with Server(tmp_path, sweep_seconds=0.2, github_releases="false", **settings) as server:
+        for options in ("", "--function mian", "-- --iree-no-such-flag"):
+            deliver(server.http, command_event(f"/passblame {options}"))
+
+        def settled():
+            body = "".join(github.bodies(7))
+            return "<!-- verdict -->" in body and "mian" in body and body
+
+        body = until(settled, "the comment", seconds=300)
+    assert "no-such-flag" in body
