@@ -60,8 +60,11 @@ class _Trial:
 def analyse_report(job: Job) -> Analysis:
     """The job's analysis, put as an answer to what the reporter saw."""
     analysis = analyse_job(job)
-    matched = bool(analysis.facts and analysis.facts.run.matched)
-    return replace(analysis, verdict=answered(analysis.verdict, job.symptom, matched=matched))
+    facts = analysis.facts
+    matched = bool(facts and facts.run.matched)
+    compiler = facts.compilation.finished if facts else None
+    verdict = answered(analysis.verdict, job.symptom, matched=matched, compiler=compiler)
+    return replace(analysis, verdict=verdict)
 
 
 def analyse_candidates(

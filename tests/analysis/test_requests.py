@@ -112,9 +112,17 @@ def test_a_module_without_functions_is_at_fault():
 
 
 def test_shapes_that_may_not_fit_an_op_accuse_no_pass():
-    inputs = ["5x8xf32=1", "9x4xf32=1", "5x1xi32=1"]
+    inputs = ["5x8xf32=1", "9x4xf32=1", "5x1xi32=0 1 2 3 4"]
     scatter = SCATTER.replace("outs(%b", "outs(%own")
     module = program(f"%own = arith.negf %b : {MATRIX}{scatter}\nutil.return %r : {MATRIX}")
     verdict = bisect(Request(module=module, inputs=inputs, run=False))
     assert (verdict.outcome, verdict.culprit) == ("inconclusive", None)
     assert "the inputs may be the cause" in verdict.summary
+
+
+def test_indices_that_break_a_promise_are_at_fault():
+    inputs = ["5x8xf32=1", "9x8xf32=1", "5x1xi32=1"]
+    module = program(f"{SCATTER}\nutil.return %r : {MATRIX}")
+    verdict = bisect(Request(module=module, inputs=inputs, flags=VMVX, run=False))
+    assert verdict.outcome == "input_at_fault"
+    assert "promises unique indices" in verdict.summary

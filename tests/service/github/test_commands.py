@@ -1,12 +1,15 @@
+from collections import Counter
+
 import httpx
 import pytest
+from sqlalchemy import select
 
-from passblame.verdict import Culprit, Outcome
+from passblame.verdict import Culprit, Failure, Outcome, Trigger
 from service import lifecycle
 from service.github import inbox
 from service.github.messages import MARKER
 from service.github.tables import Delivery
-from service.store.tables import Job, JobStatus, Priority
+from service.store.tables import ErrorCode, Job, JobStatus, Priority
 from tests.service.github.support import LINK, REPORT, command_event, deliver, issue_event, served
 from tests.service.support import TINY, sample_verdict
 
@@ -110,7 +113,15 @@ def test_a_mistyped_command_keeps_the_verdict(bot, github):
 
 
 @pytest.mark.parametrize(
-    "slip", ["--irre 3.12", "retrcat", "--iree 1.0", "-- --iree-load-plugin=x"]
+    "slip",
+    [
+        "--irre 3.12",
+        "retrcat",
+        "retract-not",
+        "retract --help",
+        "--iree 1.0",
+        "-- --iree-load-plugin=x",
+    ],
 )
 def test_a_mistyped_command_leaves_the_running_job_alone(bot, github, slip):
     bot.send(command_event())
@@ -119,6 +130,50 @@ def test_a_mistyped_command_leaves_the_running_job_alone(bot, github, slip):
     assert "already under way goes on" in github.bodies(7)[0]
     bot.finish()
     assert ["halved a buffer" in body for body in github.bodies(7)] == [True]
+
+
+def refuse_the_latest(bot, why):
+    with bot.service.database.transaction() as session:
+        job = session.scalar(select(Job).order_by(Job.number.desc()))
+        lifecycle.give_up(session, job, ErrorCode.INVALID_REQUEST, why)
+    bot.courier.work()
+
+
+@pytest.mark.parametrize("slip", ["--function mian", "-- --iree-no-such-flag"])
+@pytest.mark.parametrize("refused_first", [True, False])
+def test_a_slip_that_only_the_compiler_sees_costs_no_analysis(bot, github, slip, refused_first):
+    bot.send(command_event())
+    bot.send(command_event(f"/passblame {slip}"))
+    if refused_first:
+        refuse_the_latest(bot, "there is no such thing")
+        assert "already under way goes on" in github.bodies(7)[0]
+    first = bot.finish()
+    if not refused_first:
+        refuse_the_latest(bot, "there is no such thing")
+    [body] = github.bodies(7)
+    assert (first.id in body, "halved" in body, "no such thing" in body) == (True, True, True)
+
+
+def test_a_later_verdict_or_a_retraction_stops_the_earlier_jobs(bot, github):
+    bot.send(command_event(issue=8))
+    bot.finish(sample_verdict("reused"))
+    bot.send(command_event("/passblame --no-run"))
+    bot.send(command_event())
+    assert "reused" in github.bodies(7)[0]
+    for text in ("--no-run", "--iree 3.11", "retract"):
+        bot.send(command_event(f"/passblame {text}"))
+    statuses = Counter(job.status for job in bot.rows(Job))
+    assert statuses == {JobStatus.DONE: 2, JobStatus.CANCELLED: 3}
+
+
+def test_errors_of_one_checker_are_duplicates_only_with_one_trigger(bot, github):
+    failure = Failure(stage="compile", kind="error", message="too large", signature="large")
+    for number, name in enumerate(["tile", "pad", "tile"], 1):
+        bot.send(command_event(issue=number, body=REPORT.replace("%x", f"%x{number}")))
+        trigger = Trigger(name=name, phase="flow", run=1)
+        fields = {"outcome": Outcome.PASS_FAILED, "findings": (), "failure": failure}
+        bot.finish(sample_verdict("checker", trigger=trigger, **fields))
+    assert "**Likely duplicates:** #1\n" in github.bodies(3)[0]
 
 
 def test_a_mistyped_command_does_not_outdate_one_that_arrives_after_it(bot):
@@ -291,3 +346,45 @@ def test_a_command_may_name_a_control(bot):
     request = bot.last_request()
     assert (request.control_flags, request.control_iree) == (["--iree-a", "--iree-b"], "3.11.0")
     assert "--iree-a" not in request.flags
+
+
+@pytest.mark.parametrize("glue", ["\n", " \\\r\n  "])
+def test_options_may_go_on_in_the_next_lines(bot, glue):
+    bot.send(command_event(glue.join(["/passblame", "--input 7", "-- --iree-a=1"]) + "\nThanks."))
+    request = bot.last_request()
+    assert (request.inputs, request.flags[-1]) == (["7"], "--iree-a=1")
+
+
+@pytest.mark.parametrize(
+    ("below", "said"),
+    [
+        ("```\n--iree-opt-level=O3\n```", "its text changed nothing"),
+        ("```mlir\n%0 = arith.addf %a, %a : f32\n```", "its text changed nothing"),
+        ("```\niree-run-module --inputs=5\n```", "--inputs"),
+    ],
+)
+def test_what_is_not_taken_from_the_comment_is_named(bot, github, below, said):
+    bot.send(command_event(f"/passblame\n{below}"))
+    if bot.rows(Job):
+        bot.finish()
+    assert said in github.bodies(7)[0]
+
+
+DATA = "https://github.com/user-attachments/files/1/x.bin"
+
+
+@pytest.mark.parametrize(
+    ("text", "body"),
+    [
+        (f"/passblame --input i32=@x.bin\n{DATA}", REPORT),
+        ("/passblame --input i32=@x.bin", f"{REPORT}\n{DATA}"),
+        (f"/passblame\n{DATA}", REPORT.replace("--input=1", "--input=i32=@x.bin")),
+    ],
+)
+def test_a_value_may_name_a_file_of_the_issue_or_the_comment(bot, github, text, body):
+    bot.attachment = lambda: served("abcd")
+    bot.send(command_event(text, body=body))
+    request = bot.last_request()
+    assert (request.inputs, dict(request.files)) == (["i32=@x.bin"], {"x.bin": b"abcd"})
+    bot.finish()
+    assert "stand in" not in github.bodies(7)[0]
