@@ -100,7 +100,8 @@ class Op:
         self.module = module
         self.name: str = raw.name
         self.memo: object = None
-        """Room for what a reader of the op has worked out about it."""
+        self.for_values: object = None
+        """Room for what the trace, and what execution, have worked out about the op."""
         self._texts: dict[str, str | None] = {}
         self._integers: dict[str, list[int]] = {}
 

@@ -18,6 +18,7 @@ from passblame.semantics.trace.exports import Kernel, kernels_in
 from passblame.semantics.values.constants import Constants
 from passblame.semantics.values.data import Array, Data
 from passblame.semantics.values.dialects import HANDLERS
+from passblame.semantics.values.gpu.stages import is_for_a_gpu
 from passblame.semantics.values.launch import Form, Kernels, Place
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.program import Shaped, call_entry
@@ -55,7 +56,11 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
             raise StopError(f"the snapshot does not parse or verify: {error}") from None
 
     module = load(program.snapshot.path)
-    forms = _forms(module) if program.tiled is None else _tiled(session, program.tiled, setting)
+    forms = _forms(module)
+    if program.tiled:
+        # A GPU kernel that is never tiled has its races looked for in its last snapshot.
+        whole = {place: form for place, form in forms.items() if is_for_a_gpu(form.kernel)}
+        forms = whole | _tiled(session, program.tiled, setting)
     for path in program.kernels:
         forms = forms | _forms(load(path))
     own = (program.snapshot.path, *program.kernels)

@@ -37,9 +37,9 @@ class Constants:
 
     def value(self, op: Op, name: str, type_: Type) -> Data:
         """A scalar, a vector or a tensor. Where `type_` is dynamic, the attribute has the shape."""
-        if not isinstance(op.memo, Data):
-            op.memo = self.parsed(op.module, self._text(op, name), type_)
-        return op.memo
+        if not isinstance(op.for_values, Data):
+            op.for_values = self.parsed(op.module, self._text(op, name), type_)
+        return op.for_values
 
     def parsed(self, module: Module, text: str, type_: Type) -> Data:
         body, own = _split(module, text)

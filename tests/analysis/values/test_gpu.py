@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from passblame import Request
+from passblame.analysis import analyse_job
 from passblame.analysis.facts import compile_once, gather
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
+from passblame.compiler.flags import retarget
 from passblame.intake import prepare
 from passblame.model.values import CompareDispatches, CompareValues
 from passblame.sandbox.reader import Reader
@@ -130,3 +132,23 @@ def test_lavapipe_gives_what_the_spirv_is_executed_to_even_where_that_is_wrong(m
         compared = facts.reader.ask(CompareValues(ours, tuple(f"@{name}" for name in names)))
     assert (compared.finding, compared.unknown) == (None, 0)
     assert compared.compared
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["cuda", "rocm", "vulkan-spirv"])
+def test_the_healthy_cases_raise_no_alarm_and_their_kernels_are_executed(target, tmp_path):
+    kernels = left_out = 0
+    for number, name in enumerate(cases("healthy")):
+        own = label(name)
+        fields = {key: own[key] for key in ("iree", "function", "inputs") if key in own}
+        flags = retarget(own["flags"], target, own["iree"])
+        request = Request(module=CASES / name / "input.mlir", flags=flags, **fields)
+        analysis = analyse_job(prepare(request, tmp_path / str(number)))
+        verdict = analysis.verdict
+        if verdict.failure and verdict.failure.stage == "compile":
+            continue
+        assert verdict.outcome == "no_divergence", verdict.summary
+        (evaluation,) = analysis.facts.evaluations
+        kernels += evaluation.dispatches.kernels if evaluation.dispatches else 0
+        left_out += evaluation.dispatches.left_out if evaluation.dispatches else 0
+    assert left_out <= 0.05 * kernels > 0

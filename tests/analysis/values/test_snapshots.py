@@ -11,6 +11,8 @@ from passblame import Request
 from passblame.analysis.values.proven import PROVEN
 from tests.analysis.support import CASES
 from tests.analysis.values.sweeping import sweep
+from tests.semantics.values import test_elementwise, test_tensors
+from tests.semantics.values.support import computation, function
 
 PROGRAMS = Path(__file__).with_name("programs")
 CPU = ["--iree-hal-target-backends=llvm-cpu", "--iree-llvmcpu-target-cpu=generic"]
@@ -59,8 +61,15 @@ LAST_SNAPSHOT = [
 ]
 
 
+def executed_in_the_tables():
+    """Other tests hold these against IREE's real runs."""
+    elementwise = (test_elementwise.mapped(*case) for case in test_elementwise.REALLY_RUN)
+    snippets = (*elementwise, *test_tensors.REALLY_RUN.values())
+    return set().union(*(computation(function(*s), s[1]).machine.executed for s in snippets))
+
+
 def executed_in_all(make_folder):
-    executed = set()
+    executed = executed_in_the_tables()
     for compiles in (EVERY_SNAPSHOT, LAST_SNAPSHOT):
         for module, release, flags in compiles:
             request = Request(module=module, iree=release, flags=flags)

@@ -209,6 +209,11 @@ def named(case):
     return case[0].split(" %")[0]
 
 
+# IREE may drop a round trip through a narrower float, and cannot compile the others.
+LEFT_OUT = ("arith.truncf", "math.ipowi", "math.erfc", "math.isinf", "math.trunc", "math.log10")
+REALLY_RUN = [case for case in CASES if named(case) not in LEFT_OUT]
+
+
 @pytest.mark.parametrize("case", CASES, ids=named)
 def test_an_op_gives_what_numpy_gives(case):
     rounds = named(case) in APPROXIMATED or named(case).startswith(("complex.", "math.f"))
@@ -224,11 +229,8 @@ def test_every_op_that_approximates_is_in_the_table():
 @pytest.mark.slow
 def test_the_real_run_lies_within_what_rounding_may_do():
     """Which also holds the stated error of each `math` op against IREE's approximation."""
-    # IREE may drop a round trip through a narrower float, and cannot compile the others.
-    left_out = ("arith.truncf", "math.ipowi", "math.erfc", "math.isinf", "math.trunc", "math.log10")
-    cases = [case for case in CASES if named(case) not in left_out]
-    programs, strays = [mapped(*case) for case in cases], []
-    for case, program, real in zip(cases, programs, really_run(programs), strict=True):
+    programs, strays = [mapped(*case) for case in REALLY_RUN], []
+    for case, program, real in zip(REALLY_RUN, programs, really_run(programs), strict=True):
         ways = (Way(Shaken(seed, {})) for seed in range(8))
         shaken = [computation(function(*program), program[1], way).results[0] for way in ways]
         right = executed(*program)

@@ -209,6 +209,8 @@ CASES = {
         A * 8,
     ),
 }
+# IREE cannot compile a `tensor.generate` that stands alone.
+REALLY_RUN = {name: case for name, case in CASES.items() if name != "generate"}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -218,8 +220,8 @@ def test_an_op_gives_what_numpy_gives(name):
 
 @pytest.mark.slow
 def test_the_real_run_gives_the_same():
-    cases = {name: case for name, case in CASES.items() if name != "generate"}  # IREE refuses it.
-    for (name, case), real in zip(cases.items(), really_run(list(cases.values())), strict=True):
+    reals = really_run(list(REALLY_RUN.values()))
+    for (name, case), real in zip(REALLY_RUN.items(), reals, strict=True):
         np.testing.assert_allclose(executed(*case), real, rtol=1e-5, err_msg=name)
 
 

@@ -43,12 +43,12 @@ def on_unsigned(function: Function) -> Function:
 
 def _promises(op: Op) -> tuple[bool, bool]:
     """That it does not wrap, as a signed and as an unsigned operation."""
-    if op.memo is None:
+    if op.for_values is None:
         text = op.text("overflowFlags") or ""
         bits = int(text[0]) if text[:1].isdigit() else ("nsw" in text) + 2 * ("nuw" in text)
-        op.memo = (bits & 1 > 0, bits & 2 > 0) if op.type.width <= 32 else (False, False)
-    assert isinstance(op.memo, tuple)
-    return op.memo
+        op.for_values = (bits & 1 > 0, bits & 2 > 0) if op.type.width <= 32 else (False, False)
+    assert isinstance(op.for_values, tuple)
+    return op.for_values
 
 
 def _wrapping(function: Function) -> Function:

@@ -65,9 +65,9 @@ def unchanged(machine: Executor, op: Op, args: list[Value]) -> Value:
 @dialect.op("util.buffer.constant")
 def buffer_constant(machine: Executor, op: Op, args: list[Value]) -> Value:
     """It can hold all of a model's weights, so they are read once for all executions."""
-    if op.memo is None:
-        op.memo = machine.constants.bytes_of(op.module, str(op.raw.attributes["value"]))
-    return Region.over(op.memo, "a constant", constant=True)
+    if op.for_values is None:
+        op.for_values = machine.constants.bytes_of(op.module, str(op.raw.attributes["value"]))
+    return Region.over(op.for_values, "a constant", constant=True)
 
 
 @dialect.op("util.buffer.size", "stream.resource.size", "hal.buffer.length")

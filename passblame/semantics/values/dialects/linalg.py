@@ -120,15 +120,15 @@ def _maps(op: Op) -> Sequence[AffineMap]:
     *(f"linalg.{name}" for name in (*_WINDOWS, *_PRODUCTS, *_ELEMENTWISE)),
 )
 def structured(machine: Executor, op: Op, args: list[Value]) -> Value:
-    if not isinstance(op.memo, list):
-        op.memo = list(_maps(op))
+    if not isinstance(op.for_values, list):
+        op.for_values = list(_maps(op))
     block = op.regions[0][0]
     outputs = len(block.ops[-1].operands)
     copies = len(args) == 2 and tuple(block.ops[-1].operands) == tuple(block.arguments[:1])
-    if copies and op.memo[0] == op.memo[1] and is_one_view(machine, *args):
+    if copies and op.for_values[0] == op.for_values[1] and is_one_view(machine, *args):
         return ()
     with acting(machine, op):
-        return _structured(machine, op, op.memo, args, outputs)
+        return _structured(machine, op, op.for_values, args, outputs)
 
 
 def _structured(
@@ -146,7 +146,7 @@ def _structured(
 
 def _is_read(op: Op, position: int) -> bool:
     """Memory that the body ignores, and that it overwrites whole, must not count as read."""
-    block, map_ = op.regions[0][0], op.memo[position]  # type: ignore[index]
+    block, map_ = op.regions[0][0], op.for_values[position]  # type: ignore[index]
     if op.operand_types[position].kind != "memref" or not all(
         isinstance(r, str) for r in map_.results
     ):

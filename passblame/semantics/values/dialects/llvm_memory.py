@@ -194,13 +194,13 @@ def element_pointer(machine: Executor, op: Op, args: list[Value]) -> Value:
     ]
     if isinstance(base, Table):
         return Table(base.entries[machine.number(indices[0]) :])
-    if not isinstance(op.memo, list):
+    if not isinstance(op.for_values, list):
         types = [op.text("elem_type") or ""]
         while len(types) < len(indices):
             inner = _ARRAY.fullmatch(types[-1]) or _PAIR.fullmatch(types[-1])
             types.append(inner.groups()[-1] if inner else op.module.parse_type(types[-1]).element)
-        op.memo = [size_of(op, text) for text in types]
-    for at, bits in zip(indices, op.memo, strict=True):
+        op.for_values = [size_of(op, text) for text in types]
+    for at, bits in zip(indices, op.for_values, strict=True):
         base = base.plus(at, bits)
     return base
 

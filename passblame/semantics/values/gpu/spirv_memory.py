@@ -119,13 +119,13 @@ def access_chain(machine: Executor, op: Op, args: list[Value]) -> Value:
     at, text = args[0], pointee(op.operand_types[0])
     if isinstance(at, BuiltIn):
         return BuiltIn(gather(machine, op, at.value, args[1:]))
-    if not isinstance(op.memo, list):
+    if not isinstance(op.for_values, list):
         strides = []
         for _ in args[1:]:
             text, bits = _member(op, text)
             strides.append(bits)
-        op.memo = strides
-    for step, bits in zip(args[1:], op.memo, strict=True):
+        op.for_values = strides
+    for step, bits in zip(args[1:], op.for_values, strict=True):
         at = at.plus(step, bits) if bits else at
     return at
 
