@@ -75,13 +75,14 @@ class Terms(NamedTuple):
 class Shaken(Rounding):
     """Computes in f64, and moves each inexact result by up to one rounding, at random.
 
-    `narrowest` says which types the flags let the compiler replace by narrower ones.
+    `narrowest` says which types the flags let the compiler replace by narrower ones. `gain`
+    multiplies each move.
     """
 
-    def __init__(self, seed: int, narrowest: Mapping[str, str]) -> None:
+    def __init__(self, seed: int, narrowest: Mapping[str, str], gain: float = 1) -> None:
         super().__init__()
         self._random = np.random.default_rng(seed)
-        self._narrowest = narrowest
+        self._narrowest, self._gain = narrowest, gain
         self._flushes = seed % 2 == 0
 
     def operand(self, array: Array) -> Array:
@@ -119,7 +120,7 @@ class Shaken(Rounding):
         return element_named(self._narrowest.get(element.name, element.name)) or element
 
     def _noise(self, like: Array) -> Array:
-        return self._random.uniform(-1, 1, np.shape(like))
+        return self._gain * self._random.uniform(-1, 1, np.shape(like))
 
     def _in_range(self, array: Array, element: Element) -> Array:
         """No pass widens beyond f32, and the runtime may flush what is subnormal there."""

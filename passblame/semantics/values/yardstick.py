@@ -1,8 +1,9 @@
 """The right values, and how far rounding could move each of them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -22,6 +23,10 @@ _FEWEST_TRIALS, _MOST_TRIALS, _TRIAL_STEPS = 6, 24, 400_000
 # In wide types, what is this small beside a result's typical element needs no trial.
 _NEGLIGIBLE = 2.0**-17
 _GROSS = 0.01
+# Where a result jumps, a margin on it is no use: among many elements, some lie so near a threshold
+# that only the real run crosses it. So the last trials put the margin on the roundings, both ways.
+_JUMPS = re.compile(r"cmpf|fpto[su]i|math\.(floor|ceil|round|trunc)|remf|sort|topk|arg_compare")
+_GAIN, _LOUD_PAIRS = 2 * _MARGIN, 4
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,12 @@ class Yardstick:
             self._plan(compute, lambda: self.right, count)
         if rewritten and self.right.machine.rounding.used:
             self._plan(rewritten, cache(lambda: rewritten(Way())), count // 3)
+        if self._trials and any(map(_JUMPS.search, self.right.machine.executed)):
+            self._trials += [
+                partial(self._allow_jumps, compute, Shaken(seed, narrowest, gain))
+                for seed in range(_LOUD_PAIRS)
+                for gain in (_GAIN, -_GAIN)
+            ]
 
     @classmethod
     def of_run(cls, run: Computation) -> "Yardstick":
@@ -110,6 +121,14 @@ class Yardstick:
 
         shaken = [trial(Shaken(seed, self._narrowest)) for seed in range(count)]
         self._trials += [*shaken[:2], trial(Rounding(ordered=True, estimates=True)), *shaken[2:]]
+
+    def _allow_jumps(self, compute: Compute, rounding: Rounding) -> None:
+        """What moves only in proportion to the gain has its margin already."""
+        before = list(self.slack)
+        self._widen(self.right, compute(Way(rounding)))
+        for number, (old, new) in enumerate(zip(before, self.slack, strict=True)):
+            if old is not None:
+                self.slack[number] = np.where(new > 2 * _GAIN * old, new / 2, old)
 
     def _widen(self, centre: Computation, other: Computation) -> None:
         for number, (one, two) in enumerate(zip(centre.results, other.results, strict=False)):
