@@ -9,20 +9,35 @@ import iree.runtime as runtime
 import numpy as np
 
 CHANGED = 3
+_TYPES = {
+    **{f"i{bits}": (f"int{bits}", f"INT_{bits}") for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": (f"float{bits}", f"FLOAT_{bits}") for bits in (16, 32)},
+    "bf16": ("float32", "BFLOAT_16"),
+}
 
 
 def main() -> int:
     module = runtime.load_vm_flatbuffer_file(sys.argv[1], driver="local-sync")
-    arrays = []
+    device, arrays, given = module._context.config.device, [], []
     for text in sys.argv[2:]:
-        shape, values = text.split("xi32=")
-        arrays.append(np.array(values.split(), np.int32).reshape([*map(int, shape.split("x"))]))
-    given = [runtime.asdevicearray(module._context.config.device, array) for array in arrays]
+        type_, values = text.split("=")
+        *shape, element = type_.split("x")
+        dtype, code = _TYPES[element]
+        array = np.array(values.split(), float).astype(dtype)
+        array = (array.view(np.uint32) >> 16).astype(np.uint16) if element == "bf16" else array
+        arrays.append(array.reshape([*map(int, shape)]))
+        given.append(
+            device.allocator.allocate_buffer_copy(
+                runtime.MemoryType.DEVICE_LOCAL | runtime.MemoryType.HOST_VISIBLE,
+                runtime.BufferUsage.DEFAULT | runtime.BufferUsage.MAPPING,
+                device,
+                arrays[-1],
+                getattr(runtime.HalElementType, code),
+            )
+        )
     module.main(*given)
-    kept = all(
-        (after.to_host() == before).all() for after, before in zip(given, arrays, strict=True)
-    )
-    return 0 if kept else CHANGED
+    after = (view.map().asarray(a.shape, a.dtype) for view, a in zip(given, arrays, strict=True))
+    return 0 if all(map(np.array_equal, after, arrays)) else CHANGED
 
 
 if __name__ == "__main__":

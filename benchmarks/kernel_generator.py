@@ -5,22 +5,17 @@ programs hold small whole numbers, and an op that would have to round them is dr
 results are exact. The others hold fractions, and have only continuous ops.
 """
 
-import itertools
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import ml_dtypes
 import numpy as np
+from kernel_builder import FLOATS, Builder, Tensor, UnfitError, dims_of, listed, require
 from numpy.lib.stride_tricks import sliding_window_view
 
-FLOATS = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
-_FLOATS = FLOATS | {"f8E4M3FN": ml_dtypes.float8_e4m3fn, "f8E5M2": ml_dtypes.float8_e5m2}
 _ELEMENTS = ("f32",) * 5 + ("i32",) * 3 + ("f16", "bf16", "i8", "i8", "i16", "i64")
 _STORED = ("i1", "i4", "i4", "i8", "f16", "bf16", "f8E4M3FN", "f8E5M2")
 _EXTENTS = (1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 16, 17, 33)
-_MOST_ELEMENTS = 3000
 # What the fractions may be off by, as a share of the largest that the program holds.
 _TOLERANCES = {"f32": 1e-3, "f16": 0.04, "bf16": 0.2}
 _BINARY = {
@@ -39,32 +34,6 @@ _BINARY = {
 _FUNCTIONS = {"tanh": np.tanh, "sin": np.sin, "cos": np.cos, "atan": np.arctan, "absf": np.abs}
 
 
-class UnfitError(Exception):
-    """The op does not suit its operand, and another is drawn."""
-
-
-@dataclass(frozen=True)
-class Tensor:
-    name: str
-    element: str
-    data: Any
-    """In f64 or i64."""
-    dynamic: tuple[bool, ...]
-
-    @property
-    def type(self) -> str:
-        dims = zip(self.data.shape, self.dynamic, strict=True)
-        return f"tensor<{''.join('?x' if hidden else f'{n}x' for n, hidden in dims)}{self.element}>"
-
-    @property
-    def typed(self) -> str:
-        return f"{self.name} : {self.type}"
-
-    @property
-    def is_float(self) -> bool:
-        return self.element in _FLOATS
-
-
 @dataclass(frozen=True)
 class Kernel:
     text: str
@@ -73,163 +42,21 @@ class Kernel:
     tolerance: float
 
 
-def _require(condition: object) -> None:
-    if not condition:
-        raise UnfitError
-
-
-def _bits(element: str) -> int:
-    return 8 * np.dtype(_FLOATS[element]).itemsize if element in _FLOATS else int(element[1:])
-
-
-def _dims(axes: Sequence[int]) -> list[str]:
-    return [f"d{axis}" for axis in axes]
-
-
-def _listed(items: Any) -> str:
-    return ", ".join(map(str, items))
-
-
-class Builder:
-    def __init__(self, rng: random.Random) -> None:
-        self.rng, self.names = rng, itertools.count()
-        self.lines: list[str] = []
-        self.arguments: list[Tensor] = []
-        self.exact = rng.random() < 0.8
-        self.hides = rng.choice((0, 0, 0.5))
-
-    def emit(self, text: str) -> str:
-        name = f"%v{next(self.names)}"
-        self.lines.append(f"{name} = {text}")
-        return name
-
-    def held(self, data: Any, element: str) -> Any:
-        """Integers wrap, and whole numbers in floats must stay exact."""
-        _require(0 < data.size <= _MOST_ELEMENTS)
-        if element not in _FLOATS:
-            spare = 64 - _bits(element)
-            return (data.astype(np.int64) << spare) >> spare
-        data = data.astype(np.float64)
-        _require(not self.exact or (data.astype(_FLOATS[element]).astype(np.float64) == data).all())
-        _require(np.abs(data).max() < 10_000)
-        return data
-
-    def sums_exactly(self, magnitudes: Any, element: str) -> None:
-        if element in _FLOATS:
-            limit = 2 ** ml_dtypes.finfo(_FLOATS[element]).nmant if self.exact else 10_000
-            _require(np.max(magnitudes) < limit)
-
-    def argument(self, shape: Sequence[int], element: str, low: int = -4, high: int = 5) -> Tensor:
-        numbers = np.random.default_rng(self.rng.getrandbits(32))
-        data = numbers.integers(low, high, shape)
-        if not self.exact and element in _FLOATS:
-            data = numbers.uniform(-1, 1, shape).astype(_FLOATS[element])
-        dynamic = tuple(self.rng.random() < self.hides for _ in shape)
-        name = f"%arg{len(self.arguments)}"
-        self.arguments.append(Tensor(name, element, self.held(data, element), dynamic))
-        return self.arguments[-1]
-
-    def made(self, text: str, like: Tensor, data: Any) -> Tensor:
-        data = self.held(data, like.element)
-        result = Tensor("", like.element, data, like.dynamic)
-        return Tensor(self.emit(f"{text} {result.type}"), like.element, data, like.dynamic)
-
-    def static(self, x: Tensor) -> Tensor:
-        fixed = Tensor("", x.element, x.data, (False,) * x.data.ndim)
-        return self.made(f"tensor.cast {x.typed} to", fixed, x.data) if any(x.dynamic) else x
-
-    def empty(self, element: str, extents: Sequence[int | tuple[Tensor, int]]) -> Tensor:
-        """An extent is a number, or the same as a tensor's on an axis."""
-        shape = [n if isinstance(n, int) else n[0].data.shape[n[1]] for n in extents]
-        dynamic = tuple(not isinstance(n, int) and n[0].dynamic[n[1]] for n in extents)
-        sizes = [
-            self.emit(f"tensor.dim {n[0].name}, {self.constant(n[1], 'index')} : {n[0].type}")
-            for n, hidden in zip(extents, dynamic, strict=True)
-            if hidden and not isinstance(n, int)
-        ]
-        data = np.zeros(shape)
-        return self.made(
-            f"tensor.empty({_listed(sizes)}) :", Tensor("", element, data, dynamic), data
-        )
-
-    def like(self, x: Tensor, element: str | None = None) -> Tensor:
-        return self.empty(element or x.element, [(x, axis) for axis in range(x.data.ndim)])
-
-    def constant(self, value: int, element: str) -> str:
-        return self.emit(f"arith.constant {value}{'.0' * (element in _FLOATS)} : {element}")
-
-    def filled(self, out: Tensor) -> Tensor:
-        value = self.rng.choice((0, 0, 1, -3))
-        start = self.constant(value, out.element)
-        text = f"linalg.fill ins({start} : {out.element}) outs({out.typed}) ->"
-        return self.made(text, out, out.data + value)
-
-    def structured(
-        self, op: str, ins: Sequence[Tensor], out: Tensor, data: Any, body: str = ""
-    ) -> Tensor:
-        operands = f"ins({_listed(x.name for x in ins)} : {_listed(x.type for x in ins)}) "
-        return self.made(f"{op} {operands * bool(ins)}outs({out.typed}){body} ->", out, data)
-
-    def generic(
-        self,
-        ins: Sequence[tuple[Tensor, Sequence[str]]],
-        out: tuple[Tensor, Sequence[str]],
-        loops: int,
-        body: Sequence[str],
-        data: Any,
-    ) -> Tensor:
-        """The body takes %x0, %x1... and %out, and gives %y."""
-        dims, result = _dims(range(loops)), out[0]
-        maps = (f"affine_map<({_listed(dims)}) -> ({_listed(to)})>" for _, to in (*ins, out))
-        kinds = ('"parallel"' if dim in out[1] else '"reduction"' for dim in dims)
-        scalars = [f"%x{n}: {x.element}" for n, (x, _) in enumerate(ins)]
-        lines = [*body, f"linalg.yield %y : {result.element}"]
-        return self.structured(
-            f"linalg.generic {{indexing_maps = [{_listed(maps)}], "
-            f"iterator_types = [{_listed(kinds)}]}}",
-            [x for x, _ in ins],
-            result,
-            data,
-            f" {{\n  ^bb0({_listed([*scalars, f'%out: {result.element}'])}):\n"
-            + "".join(f"    {line}\n" for line in lines)
-            + "  }",
-        )
-
-    def mapped(self, x: Tensor, element: str, body: Sequence[str], data: Any) -> Tensor:
-        dims = _dims(range(x.data.ndim))
-        return self.generic([(x, dims)], (self.like(x, element), dims), len(dims), body, data)
+class Drawer(Builder):
+    """Each of these takes a tensor one op further."""
 
     def binary(self, x: Tensor, *unfit: str) -> str:
         fits = (name for name in _BINARY if name.endswith("f") == x.is_float)
         return self.rng.choice([name for name in fits if not name.startswith(unfit)])
-
-    def cast(self, x: Tensor, to: str) -> Tensor:
-        if x.element == to:
-            return x
-        wider, data = _bits(to) > _bits(x.element), x.data
-        if x.is_float and to in _FLOATS:
-            if _bits(to) == _bits(x.element):
-                return self.cast(self.cast(x, "f32"), to)
-            op = "extf" if wider else "truncf"
-        elif x.is_float:
-            _require(self.exact and np.abs(data).max() < 2 ** (_bits(to) - 1) and to != "i1")
-            op = "fptosi"
-        elif wider and to not in _FLOATS and self.rng.random() < 0.4:
-            op, data = "extui", data & (2 ** _bits(x.element) - 1)
-        else:
-            op = "sitofp" if to in _FLOATS else "extsi" if wider else "trunci"
-        return self.mapped(x, to, [f"%y = arith.{op} %x0 : {x.element} to {to}"], data)
-
-    def barrier(self, x: Tensor) -> Tensor:
-        return self.made(f"util.optimization_barrier {x.name} :", x, x.data)
 
     def converted(self, x: Tensor) -> Tensor:
         return self.cast(x, self.rng.choice(_ELEMENTS if self.exact else list(FLOATS)))
 
     def stored(self, x: Tensor) -> Tensor:
         """Through memory, in a narrow type."""
-        _require(self.exact)
-        return self.cast(self.barrier(self.cast(x, self.rng.choice(_STORED))), x.element)
+        element = self.rng.choice(_STORED)
+        require(self.exact and (element != "i4" or x.data.shape[-1] % 2 == 0))
+        return self.cast(self.barrier(self.cast(self.static(x), element)), x.element)
 
     def combined(self, x: Tensor) -> Tensor:
         """With a second operand that is transposed and broadcast, into a transposed result."""
@@ -241,8 +68,8 @@ class Builder:
         )
         order = self.rng.choice((list(range(rank)), self.rng.sample(range(rank), rank)))
         return self.generic(
-            [(x, _dims(range(rank))), (other, _dims(axes))],
-            (self.empty(x.element, [(x, axis) for axis in order]), _dims(order)),
+            [(x, dims_of(range(rank))), (other, dims_of(axes))],
+            (self.empty(x.element, [(x, axis) for axis in order]), dims_of(order)),
             rank,
             [f"%y = arith.{op} %x0, %x1 : {x.element}"],
             _BINARY[op](x.data, spread).transpose(order),
@@ -271,13 +98,13 @@ class Builder:
         return self.mapped(x, element, body, data)
 
     def function(self, x: Tensor) -> Tensor:
-        _require(not self.exact and np.abs(x.data).max() < 4)
+        require(not self.exact and np.abs(x.data).max() < 4)
         name = self.rng.choice(list(_FUNCTIONS))
         body = [f"%y = math.{name} %x0 : {x.element}"]
         return self.mapped(x, x.element, body, _FUNCTIONS[name](x.data))
 
     def softmax(self, x: Tensor) -> Tensor:
-        _require(not self.exact and np.abs(x.data).max() < 4)
+        require(not self.exact and np.abs(x.data).max() < 4)
         axis, powers = self.rng.randrange(x.data.ndim), np.exp(x.data)
         data = powers / powers.sum(axis, keepdims=True)
         return self.structured(f"linalg.softmax dimension({axis})", [x], self.like(x), data)
@@ -289,15 +116,15 @@ class Builder:
         rows = np.moveaxis(x.data, kept, range(len(kept))).reshape(*out.data.shape, -1)
         self.sums_exactly(np.abs(rows).sum(-1) + 3, x.element)
         return self.generic(
-            [(x, _dims(range(rank)))],
-            (out, _dims(kept)),
+            [(x, dims_of(range(rank)))],
+            (out, dims_of(kept)),
             rank,
             [f"%y = arith.{op} %x0, %out : {x.element}"],
             np.asarray(_BINARY[op](_BINARY[op].reduce(rows, -1), out.data)),
         )
 
     def multiplied(self, x: Tensor) -> Tensor:
-        _require(x.data.ndim in (2, 3))
+        require(x.data.ndim in (2, 3))
         *batch, _, inner = x.data.shape
         other = self.argument([*batch, inner, self.rng.choice(_EXTENTS)], x.element)
         wide = "f32" if x.is_float else "i64" if x.element == "i64" else "i32"
@@ -315,12 +142,12 @@ class Builder:
         x, rank = self.static(x), x.data.ndim
         axis, (width, stride, dilation) = self.rng.randrange(rank), self.rng.choices((1, 2, 3), k=3)
         span = (width - 1) * dilation + 1
-        _require(span <= x.data.shape[axis])
+        require(span <= x.data.shape[axis])
         windows = sliding_window_view(x.data, span, axis)[..., ::dilation]
         windows = windows[(slice(None),) * axis + (slice(None, None, stride),)]
         weights, kind = self.argument([width], x.element), "if"[x.is_float]
         out = self.filled(self.empty(x.element, windows.shape[:-1]))
-        read = _dims(range(rank))
+        read = dims_of(range(rank))
         read[axis] = f"d{axis} * {stride} + d{rank} * {dilation}"
         self.sums_exactly(np.abs(windows) @ np.abs(weights.data) + 3, x.element)
         body = [
@@ -332,17 +159,17 @@ class Builder:
             body = [f"%y = arith.{'maximumf' if x.is_float else 'maxsi'} %out, %x0 : {x.element}"]
             data = np.maximum(windows.max(-1), out.data)
         ins = [(x, read), (weights, [f"d{rank}"])]
-        return self.generic(ins, (out, _dims(range(rank))), rank + 1, body, data)
+        return self.generic(ins, (out, dims_of(range(rank))), rank + 1, body, data)
 
     def convolved(self, x: Tensor) -> Tensor:
-        _require(x.data.ndim == 3)
+        require(x.data.ndim == 3)
         x, (width, stride, filters) = self.static(x), self.rng.choices((1, 2, 3), k=3)
-        _require(width <= x.data.shape[1])
+        require(width <= x.data.shape[1])
         windows = sliding_window_view(x.data, width, 1)[:, ::stride]
         weights = self.static(self.argument([width, x.data.shape[2], filters], x.element))
         out = self.filled(self.empty(x.element, [*windows.shape[:2], filters]))
         self.sums_exactly(4 * np.abs(windows).sum((2, 3)) + 3, x.element)
-        op = f"linalg.conv_1d_nwc_wcf {{strides = dense<{stride}> : tensor<1xi64>, dilations = dense<1> : tensor<1xi64>}}"
+        op = f"linalg.conv_1d_nwc_wcf {{strides = dense<{stride}> : tensor<1xi64>}}"
         data = np.einsum("nocw,wcf->nof", windows, weights.data) + out.data
         return self.structured(op, [x, weights], out, data)
 
@@ -363,15 +190,15 @@ class Builder:
             if rows.max() >= extent:
                 text, rows = f"({text}) mod {extent}", rows % extent
             body.append(f"%at = affine.apply affine_map<(d0) -> ({text})>(%i{axis})")
-        at = _listed("%at" if n == axis else f"%i{n}" for n in range(rank))
+        at = listed("%at" if n == axis else f"%i{n}" for n in range(rank))
         body.append(f"%y = tensor.extract {x.name}[{at}] : {x.type}")
         out = self.empty(x.element, [count if n == axis else (x, n) for n in range(rank)])
-        return self.generic(ins, (out, _dims(range(rank))), rank, body, x.data.take(rows, axis))
+        return self.generic(ins, (out, dims_of(range(rank))), rank, body, x.data.take(rows, axis))
 
     def padded(self, x: Tensor) -> Tensor:
         low, high = (self.rng.choices((0, 0, 1, 2), k=x.data.ndim) for _ in range(2))
         value = self.rng.choice((0, 2))
-        indices = _listed(f"%p{axis}: index" for axis in range(x.data.ndim))
+        indices = listed(f"%p{axis}: index" for axis in range(x.data.ndim))
         text = (
             f"tensor.pad {x.name} low{low} high{high} {{\n  ^bb0({indices}):\n"
             f"    tensor.yield {self.constant(value, x.element)} : {x.element}\n  }} : {x.type} to"
@@ -393,7 +220,7 @@ class Builder:
             factor = self.rng.choice(factors)
             shape[axis : axis + 1] = [shape[axis] // factor, factor]
         else:
-            _require(axis + 1 < len(shape))
+            require(axis + 1 < len(shape))
             shape[axis : axis + 2] = [shape[axis] * shape[axis + 1]]
         fewer = min(len(shape), x.data.ndim)
         groups = [[n, n + 1] if n == axis else [n + (n > axis)] for n in range(fewer)]
@@ -404,6 +231,49 @@ class Builder:
         )
         like = Tensor("", x.element, x.data, (False,) * len(shape))
         return self.made(f"tensor.{op} : {x.type} into", like, x.data.reshape(shape))
+
+    def transposed(self, x: Tensor) -> Tensor:
+        require(x.data.ndim > 1)
+        order = self.rng.sample(range(x.data.ndim), x.data.ndim)
+        out = self.empty(x.element, [(x, axis) for axis in order])
+        name = self.emit(f"linalg.transpose ins({x.typed}) outs({out.typed}) permutation = {order}")
+        return replace(out, name=name, data=x.data.transpose(order))
+
+    def rejoined(self, x: Tensor) -> Tensor:
+        """With something that is made from it, so that it has two uses."""
+        other, op = self.grown(x), self.binary(x)
+        require(other.element == x.element and other.data.shape == x.data.shape[: other.data.ndim])
+        dims, spread = dims_of(range(x.data.ndim)), (..., *[None] * (x.data.ndim - other.data.ndim))
+        return self.generic(
+            [(x, dims), (other, dims[: other.data.ndim])],
+            (self.like(x), dims),
+            len(dims),
+            [f"%y = arith.{op} %x0, %x1 : {x.element}"],
+            _BINARY[op](x.data, other.data[spread]),
+        )
+
+    def concatenated(self, x: Tensor) -> Tensor:
+        x, axis, shape = self.static(x), self.rng.randrange(x.data.ndim), list(x.data.shape)
+        shape[axis] = self.rng.randint(1, 5)
+        parts = self.rng.sample([x, self.static(self.argument(shape, x.element))], 2)
+        names, types = listed(p.name for p in parts), listed(p.type for p in parts)
+        data = np.concatenate([part.data for part in parts], axis)
+        return self.made(f"tensor.concat dim({axis}) {names} : ({types}) ->", x, data)
+
+    def scanned(self, x: Tensor) -> Tensor:
+        x, axis, element = self.static(x), self.rng.randrange(x.data.ndim), x.element
+        self.sums_exactly(np.abs(x.data).sum(axis), element)
+        out, total = self.like(x), self.empty(element, x.data.sum(axis).shape)
+        total = self.filled(total, 0)
+        name = f"%v{next(self.names)}"
+        self.lines.append(
+            f"{name}, {name}_ = iree_linalg_ext.scan dimension({axis}) inclusive(true) "
+            f"ins({x.typed}) outs({out.name}, {total.name} : {out.type}, {total.type}) {{\n"
+            f"  ^bb0(%x0: {element}, %x1: {element}):\n"
+            f"    %y = arith.add{'if'[x.is_float]} %x0, %x1 : {element}\n"
+            f"    iree_linalg_ext.yield %y : {element}\n  }} -> {out.type}, {total.type}"
+        )
+        return replace(out, name=name, data=self.held(x.data.cumsum(axis), element))
 
     def grown(self, x: Tensor) -> Tensor:
         weights: dict[Callable[[Tensor], Tensor], int] = {
@@ -419,6 +289,10 @@ class Builder:
             self.reshaped: 2,
             self.converted: 2,
             self.stored: 3,
+            self.transposed: 3,
+            self.rejoined: 8,
+            self.concatenated: 1,
+            self.scanned: 1,
             self.function: 5,
             self.softmax: 3,
         }
@@ -437,7 +311,7 @@ def _spelled(x: Tensor) -> str:
 
 def generate(seed: int) -> Kernel:
     rng = random.Random(seed)
-    builder = Builder(rng)
+    builder = Drawer(rng)
     shape = [rng.choice(_EXTENTS[:-3]), *rng.choices(_EXTENTS[:-1], k=rng.choice((0, 1, 1, 1, 2)))]
     chain = [builder.argument(shape, rng.choice(_ELEMENTS if builder.exact else list(FLOATS)))]
     for _ in range(rng.randint(2, 5)):
@@ -448,7 +322,7 @@ def generate(seed: int) -> Kernel:
     if not builder.exact:
         largest = max(np.abs(x.data).max() for x in chain)
         tolerance = largest * max(_TOLERANCES[x.element] for x in chain)
-    signature = _listed(f"{x.name}: {x.type}" for x in builder.arguments)
+    signature = listed(f"{x.name}: {x.type}" for x in builder.arguments)
     body = "".join(f"  {line}\n" for line in [*builder.lines, f"return {result.typed}"])
     text = f"func.func @main({signature}) -> {result.type} {{\n{body}}}\n"
     return Kernel(text, tuple(map(_spelled, builder.arguments)), result, tolerance)

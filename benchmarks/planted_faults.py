@@ -24,7 +24,7 @@ from program_generator import generate
 from passblame import Outcome, Request, Verdict
 from passblame.analysis import Analysis, analyse_job
 from passblame.compiler.flags import with_flags
-from passblame.compiler.phases import PHASES, TRANSLATION
+from passblame.compiler.phases import PHASES, TRANSLATION, Phase
 from passblame.compiler.snapshots import (
     Compilation,
     Dumps,
@@ -37,7 +37,7 @@ from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText
 from passblame.intake import prepare
 
 # No pass of `preprocessing` changes these programs.
-PLANTED_IN = tuple(phase for phase in PHASES if phase != "preprocessing")
+PLANTED_IN = tuple(phase for phase in PHASES if phase is not Phase.PREPROCESSING)
 FLAGS = ("--iree-hal-target-backends=llvm-cpu", "--iree-llvmcpu-target-cpu=generic")
 DRAWS = 12
 EXACT = "fault: the exact pass"
@@ -50,7 +50,7 @@ NOT_PLANTED = "nothing could be planted"
 @dataclass(frozen=True)
 class Result:
     seed: int
-    phase: str
+    phase: Phase
     grade: str
     detail: str = ""
 
@@ -81,7 +81,7 @@ def carried(healthy: PassList, index: int, text: str) -> Planted | None:
     return planted
 
 
-def finished(healthy: Compilation, phase: str, end: Path) -> Compilation | None:
+def finished(healthy: Compilation, phase: Phase, end: Path) -> Compilation | None:
     """The compile, with `end` as the snapshot after the phase."""
     job = healthy.job
     flags = with_flags(job.flags, [f"--compile-from={phase}"])
@@ -90,7 +90,7 @@ def finished(healthy: Compilation, phase: str, end: Path) -> Compilation | None:
     if rest.module is None:
         return None
     earlier = {name: healthy.phases[name] for name in PHASES[: PHASES.index(phase)]}
-    translated = PHASES.index(phase) >= PHASES.index("executable-targets")
+    translated = PHASES.index(phase) >= PHASES.index(Phase.EXECUTABLE_TARGETS)
     return replace(
         healthy,
         phases={**earlier, phase: end, **rest.phases},
@@ -102,7 +102,7 @@ def finished(healthy: Compilation, phase: str, end: Path) -> Compilation | None:
 
 
 def with_kernel(healthy: Compilation, name: str, passes: Planted) -> Compilation | None:
-    whole = ModuleText(healthy.phases["executable-targets"].read_text())
+    whole = ModuleText(healthy.phases[Phase.EXECUTABLE_TARGETS].read_text())
     alone = ModuleText(passes.snapshot(len(passes.steps) - 1).read_text())
     kernel = next(op for op in alone.top.children if op.name == EXECUTABLE)
     position = [op.symbol for op in whole.top.children].index(name)
@@ -117,10 +117,12 @@ def with_kernel(healthy: Compilation, name: str, passes: Planted) -> Compilation
         module = ModuleText(passes.snapshot((steps or configured or [-1])[-1]).read_text())
         *_, innermost = (op for _, op in module.top.walk() if op.name == dump.op_name)
         watched.append(replace(dump, text=module.expand(innermost.text)))
-    return finished(replace(healthy, watched=watched), "executable-targets", end)
+    return finished(replace(healthy, watched=watched), Phase.EXECUTABLE_TARGETS, end)
 
 
-def plant(healthy: Compilation, phase: str, rng: random.Random) -> tuple[Verdict, str, bool] | None:
+def plant(
+    healthy: Compilation, phase: Phase, rng: random.Random
+) -> tuple[Verdict, str, bool] | None:
     """The verdict, what was planted, and whether the verdict names that very run of the pass."""
     kernel = phase in TRANSLATION
     executables = sorted({dump.executable for dump in healthy.watched if dump.executable})

@@ -20,10 +20,12 @@ from typing import Any
 
 import numpy as np
 from corpus import OUR_FAULT
-from kernel_generator import FLOATS, Kernel, generate
+from kernel_builder import FLOATS
+from kernel_generator import Kernel, generate
+from random_programs import OVERWRITES, overwrites_inputs
 
-from passblame import Outcome, Request, Verdict
-from passblame.analysis import analyse_job
+from passblame import Outcome, Request
+from passblame.analysis import Analysis, analyse_job
 from passblame.compiler.job import Job
 from passblame.compiler.runs import build, run_module
 from passblame.intake import prepare
@@ -76,13 +78,15 @@ def runs_right(job: Job, kernel: Kernel) -> bool | None:
     return bool((np.abs(real.astype(right.dtype) - right) <= kernel.tolerance).all())
 
 
-def grade(verdict: Verdict, right: bool) -> tuple[str, str]:
+def grade(analysis: Analysis, right: bool) -> tuple[str, str]:
+    verdict, facts = analysis.verdict, analysis.facts
     reasons = verdict.coverage.reasons
     if ours := [reason for reason in reasons if reason.startswith(OUR_FAULT)]:
         return CRASH, ours[0]
     clear = verdict.outcome is Outcome.NO_DIVERGENCE
     if right and not clear and (verdict.findings or verdict.failure):
-        return ALARM, verdict.summary
+        true = facts and "the caller's input" in verdict.summary and overwrites_inputs(facts)
+        return OVERWRITES if true else ALARM, verdict.summary
     if right:
         tally = verdict.coverage.by_kind.get(Kind.WRONG_VALUE)
         whole = clear and tally is not None and not tally.unknown
@@ -107,9 +111,9 @@ def examine(seed: int, release: str, arguments: argparse.Namespace) -> Result:
             if right is None:
                 return Result(seed, release, "does not compile")
             request = Request(module=kernel.text, run=not arguments.no_run, **case)
-            verdict = analyse_job(prepare(request, Path(folder))).verdict
-        blamed = verdict.culprit.name if verdict.culprit else None
-        result = Result(seed, release, *grade(verdict, right), blamed)
+            analysis = analyse_job(prepare(request, Path(folder)))
+            graded, culprit = grade(analysis, right), analysis.verdict.culprit
+        result = Result(seed, release, *graded, culprit.name if culprit else None)
     except Exception as error:
         result = Result(seed, release, CRASH, repr(error))
     if arguments.save and (result.grade != RIGHT or result.detail):

@@ -19,13 +19,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from input_witness import CHANGED
-from passblame.analysis.deciding import criterion_for
-from passblame.analysis.study import Study
 from program_generator import generate
 
 from passblame import Outcome, Request
 from passblame.analysis import Analysis, analyse_job
-from passblame.analysis.divergence import first_bad_phase
+from passblame.analysis.criteria import criterion_for
+from passblame.analysis.facts import Facts
+from passblame.compiler.phases import Phase
 from passblame.compiler.runs import Run, build, run_module
 from passblame.compiler.runs.invocation import SYNC
 from passblame.intake import prepare
@@ -52,22 +52,22 @@ class Result:
     unknown: int = 0
 
 
-def overwrites_inputs(study: Study) -> bool:
+def overwrites_inputs(facts: Facts) -> bool:
     witness = Path(__file__).with_name("input_witness.py")
-    command = [sys.executable, witness, study.compilation.module, *study.job.inputs]
-    environment = {"PYTHONPATH": str(study.job.tools.toolchain.site)}
+    command = [sys.executable, witness, facts.compilation.module, *facts.job.inputs]
+    environment = {"PYTHONPATH": str(facts.job.tools.toolchain.site)}
     return subprocess.run(command, env=environment, capture_output=True).returncode == CHANGED
 
 
-def depends_on_order(study: Study) -> bool:
+def depends_on_order(facts: Facts) -> bool:
     """Commands that may run at the same time must give the same results in reverse."""
     text = CONCURRENT.sub(
         lambda found: found[1] + "".join(reversed(found[2].splitlines(keepends=True))),
-        study.compilation.exact("stream").read_text(),
+        facts.compilation.exact(Phase.STREAM).read_text(),
     )
-    source = study.compilation.folder / "reversed.mlir"
+    source = facts.compilation.folder / "reversed.mlir"
     source.write_text(text)
-    job = replace(study.job, source=source, flags=(*study.job.flags, "--compile-from=stream"))
+    job = replace(facts.job, source=source, flags=(*facts.job.flags, "--compile-from=stream"))
     module = build(job)
     if not isinstance(module, Path):
         return False
@@ -75,16 +75,18 @@ def depends_on_order(study: Study) -> bool:
 
 
 def grade(analysis: Analysis) -> tuple[str, str]:
-    verdict, study = analysis.verdict, analysis.study
-    if study is None or (verdict.failure and verdict.failure.stage == "compile"):
+    verdict, facts = analysis.verdict, analysis.facts
+    if facts is None or (verdict.failure and verdict.failure.stage == "compile"):
         return f"does not compile, {verdict.outcome}", verdict.summary
-    if study.reproduction.run.matched:
+    if facts.reproduction.run.matched:
         criterion = criterion_for(Run())
-        if phase := first_bad_phase(study, criterion):
-            message = criterion.findings(study.phases[phase])[0].message
-            if "the caller's input" in message and overwrites_inputs(study):
+        # A finding that does not reach the last snapshot has healed.
+        phase = list(facts.phases)[-1]
+        if criterion.findings(facts.phases[phase]):
+            message = criterion.findings(facts.phases[phase])[0].message
+            if "the caller's input" in message and overwrites_inputs(facts):
                 return OVERWRITES, message
-            return RACES if depends_on_order(study) else ALARM, f"{phase}: {message}"
+            return RACES if depends_on_order(facts) else ALARM, f"{phase}: {message}"
         return RIGHT, "; ".join(verdict.coverage.reasons)
     if verdict.outcome is Outcome.NO_DIVERGENCE:
         return MISSED, verdict.summary

@@ -55,7 +55,10 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
             raise StopError(f"the snapshot does not parse or verify: {error}") from None
 
     module = load(program.snapshot.path)
-    forms = _forms(module) if program.tiled is None else _tiled(session, program.tiled, setting)
+    forms = _forms(module)
+    if program.tiled:
+        # A kernel that no pass tiles has one workgroup, and stays as it was written.
+        forms = forms | _tiled(session, program.tiled, setting)
     for path in program.kernels:
         forms = forms | _forms(load(path))
     own = (program.snapshot.path, *program.kernels)

@@ -63,8 +63,12 @@ def float_result(
         array = function(*[arg.array for arg in args])
         array = array if array.dtype.kind in "fc" else array.astype(holder(element))
     else:
-        array = function(*[rounding.operand(arg.array) for arg in args])
-        array = rounding.result(array, element, error)
+        operands = [rounding.operand(arg.array) for arg in args]
+        array = function(*operands)
+        if error:
+            array = rounding.approximated(array, element, error, operands)
+        else:
+            array = rounding.result(array, element)
     if machine.follows == "non-finite":
         marks = _non_finite(machine, op, args, array, marks)
     return Data(array, args[0].rank, marks)

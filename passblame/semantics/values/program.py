@@ -1,5 +1,6 @@
 """Runs a snapshot's initializers and one entry point on given inputs."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,8 +15,11 @@ from passblame.semantics.machine import StopError, UnsupportedError, Value
 from passblame.semantics.trace.program import initializers
 from passblame.semantics.trace.signatures import entry_points, signature
 from passblame.semantics.values.data import Array, Data, held, wrapped
+from passblame.semantics.values.indexing import as_tensor
 from passblame.semantics.values.machine import Executor
-from passblame.semantics.values.memory import Region, bytes_of
+from passblame.semantics.values.memory import MemRef, Pointer, Region, bytes_of
+
+_ANY_LAYOUT = re.compile(r"(strided<\[[?, ]*\], offset: \?>)?")
 
 Altered = Callable[[int, Data], Data]
 """What becomes of each input tensor, by its number."""
@@ -97,21 +101,20 @@ def call_entry(
         for number, (datum, type_) in enumerate(zip(inputs, types, strict=False))
     ]
     ending = machine.call(function, arguments + [None] * (len(types) - len(inputs)))
+    values = [as_tensor(machine, ending.op, value) for value in ending.values]
     return [
         value
         if isinstance(value, Shaped)
         else Shaped(value, type_)
         if isinstance(value, Data)
         else None
-        for value, type_ in zip(ending.values, returns, strict=True)
+        for value, type_ in zip(values, returns, strict=True)
     ]
 
 
 def _argument(
     machine: Executor, function: Op, number: int, datum: Datum, type_: Type, altered: Altered
 ) -> Value:
-    if type_.kind == "memref":
-        raise UnsupportedError(f"passblame cannot pass input {number} as a memref")
     if datum.shape is None:
         if datum.scalar is None:
             return None
@@ -119,7 +122,7 @@ def _argument(
             raise StopError(f"input {number} is a scalar, and the program expects {type_.text}")
         return Data(_converted(machine, np.array(datum.scalar), type_))
     machine.room_for(datum.shape)
-    if type_.kind != "tensor":
+    if type_.kind not in ("tensor", "memref"):
         type_ = machine.module.parse_type(f"tensor<{datum.element}>")
     elif len(type_.dims) != len(datum.shape) or any(
         dim not in (None, size) for dim, size in zip(type_.dims, datum.shape, strict=True)
@@ -132,6 +135,10 @@ def _argument(
     if function.regions[0][0].argument_types[number].kind == "tensor":
         return tensor
     view = Shaped(tensor, type_, f"input {number}", given=True)
+    if type_.kind == "memref":
+        if not _ANY_LAYOUT.fullmatch(type_.encoding):
+            raise UnsupportedError(f"passblame cannot pass input {number} as a {type_.text}")
+        return MemRef.dense(Pointer(view.region()), type_, view.shape)
     return view.region() if datum.storage else view
 
 

@@ -1,6 +1,6 @@
 """How floats are rounded: as the IR says, or in one of the other ways that passes may choose."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ class Error(NamedTuple):
 
     relative: float
     absolute: float = 0.0
+    sensitivity: Callable[..., Array] | None = None
+    """Given the size of a rounding, and the operands: how far those inside move the result."""
 
 
 @cache
@@ -48,6 +50,11 @@ class Rounding:
     def operand(self, array: Array) -> Array:
         return array
 
+    def approximated(
+        self, array: Array, element: Element, error: Error, operands: Sequence[Array]
+    ) -> Array:
+        return self.result(array, element, error)
+
     def result(self, array: Array, element: Element, error: Error | None = None) -> Array:
         self.used = True
         if element.width < 32:
@@ -61,6 +68,18 @@ class Rounding:
 
     def total(self, total: Array, element: Element, terms: "Terms") -> Array:
         return self.result(total, element)
+
+
+class Flushed(Rounding):
+    """The runtime may take subnormal inputs and results for zero."""
+
+    def given(self, array: Array, element: Element) -> Array:
+        if array.dtype.kind != "f":
+            return array
+        return np.where(np.abs(array) < np.finfo(array.dtype).smallest_normal, 0 * array, array)
+
+    def result(self, array: Array, element: Element, error: Error | None = None) -> Array:
+        return self.given(super().result(array, element), element)
 
 
 class Terms(NamedTuple):
@@ -88,6 +107,14 @@ class Shaken(Rounding):
     def operand(self, array: Array) -> Array:
         wide = {"f": np.float64, "c": np.complex128}.get(array.dtype.kind)
         return array.astype(wide) if wide else array
+
+    def approximated(
+        self, array: Array, element: Element, error: Error, operands: Sequence[Array]
+    ) -> Array:
+        if error.sensitivity:
+            more = np.abs(error.sensitivity(2 * unit(self._narrow(element)), *operands))
+            error = Error(error.relative, error.absolute + np.nan_to_num(more, posinf=0))
+        return self.result(array, element, error)
 
     def given(self, array: Array, element: Element) -> Array:
         return self.result(array, element) if element.name in self._narrowest else array
@@ -123,12 +150,16 @@ class Shaken(Rounding):
         return self._gain * self._random.uniform(-1, 1, np.shape(like))
 
     def _in_range(self, array: Array, element: Element) -> Array:
-        """No pass widens beyond f32, and the runtime may flush what is subnormal there."""
+        """No pass widens beyond f32, and the runtime may flush what is subnormal there.
+
+        Where the CPU has no f16, the conversion that IREE links in flushes its subnormals too.
+        """
         if element.width > 32:
             return array
         single, size = np.finfo(np.float32), np.abs(array)
         array = np.where(size > single.max, array * np.inf, array)
-        return np.where(size < single.smallest_normal, 0 * array, array) if self._flushes else array
+        least = (limits(element) if element.name == "f16" else single).smallest_normal
+        return np.where(size < float(least), 0 * array, array) if self._flushes else array
 
 
 def _grain(array: Array) -> float:

@@ -13,7 +13,7 @@ from passblame.semantics.machine import StopError
 from passblame.semantics.values.computing import Computation, Way
 from passblame.semantics.values.data import Array, wrapped
 from passblame.semantics.values.program import Shaped
-from passblame.semantics.values.rounding import Rounding, Shaken, limits, unit
+from passblame.semantics.values.rounding import Flushed, Rounding, Shaken, limits, unit
 
 Compute = Callable[[Way], Computation]
 
@@ -23,6 +23,7 @@ _FEWEST_TRIALS, _MOST_TRIALS, _TRIAL_STEPS = 6, 24, 400_000
 # In wide types, what is this small beside a result's typical element needs no trial.
 _NEGLIGIBLE = 2.0**-17
 _GROSS = 0.01
+_FLUSHED = {"bf16", "f32", "f64"}
 # Where a result jumps, a margin on it is no use: among many elements, some lie so near a threshold
 # that only the real run crosses it. So the last trials put the margin on the roundings, both ways.
 _JUMPS = re.compile(r"cmpf|fpto[su]i|math\.(floor|ceil|round|trunc)|remf|sort|topk|arg_compare")
@@ -76,6 +77,8 @@ class Yardstick:
                 for seed in range(_LOUD_PAIRS)
                 for gain in (_GAIN, -_GAIN)
             ]
+        if self.right.machine.rounding.types & _FLUSHED:
+            self._trials.append(lambda: self._widen(self.right, compute(Way(Flushed()))))
 
     @classmethod
     def of_run(cls, run: Computation) -> "Yardstick":

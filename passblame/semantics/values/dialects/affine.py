@@ -1,4 +1,4 @@
-"""The `affine` dialect's index arithmetic."""
+"""The `affine` dialect's index arithmetic, and its accesses."""
 
 from functools import reduce
 
@@ -9,6 +9,7 @@ from passblame.semantics.ir.affine import parse_map
 from passblame.semantics.ir.slices import inner_basis, linear
 from passblame.semantics.machine import Dialect, Value
 from passblame.semantics.values.data import Data, join, trailing
+from passblame.semantics.values.indexing import gather, scatter
 from passblame.semantics.values.machine import Executor
 
 dialect = Dialect[Executor]()
@@ -35,3 +36,18 @@ def linearize(machine: Executor, op: Op, args: list[Value]) -> Value:
     indices, dynamic = op.groups([arg.array for arg in args])
     array = linear((1, *inner_basis(op, dynamic, len(indices))), indices)
     return Data(np.int64(array), args[0].rank, join(*(arg.marks for arg in args)))
+
+
+def _mapped(op: Op, operands: list[Data]) -> list[Data]:
+    places = parse_map(op.text("map") or "")([operand.array for operand in operands])
+    return [Data(np.int64(at), 0, join(*(one.marks for one in operands))) for at in places]
+
+
+@dialect.op("affine.load")
+def load(machine: Executor, op: Op, args: list[Value]) -> Value:
+    return gather(machine, op, args[0], _mapped(op, args[1:]))
+
+
+@dialect.op("affine.store")
+def store(machine: Executor, op: Op, args: list[Value]) -> None:
+    scatter(machine, op, args[1], _mapped(op, args[2:]), args[0])

@@ -165,8 +165,8 @@ UNROUNDED: dict[str, Function] = {
     "remf": np.fmod,
     "maximumf": _extreme(np.maximum, operator.add),
     "minimumf": _extreme(np.minimum, lambda a, b: -(-a - b)),
-    "maxnumf": np.fmax,
-    "minnumf": np.fmin,
+    **dict.fromkeys(("maxnumf", "maximumnumf"), np.fmax),
+    **dict.fromkeys(("minnumf", "minimumnumf"), np.fmin),
 }
 # A division may become a product with the reciprocal, which is not exact where the division is.
 DIVISION = Error(2.0**-24)

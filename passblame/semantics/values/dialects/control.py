@@ -4,12 +4,14 @@ Where lanes disagree on a condition, both ways run, each under a mask.
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from passblame.semantics.ir import Block, Op
+from passblame.semantics.ir.affine import parse_map
 from passblame.semantics.machine import Dialect, Exit, Jump, StopError, UnsupportedError, Value
-from passblame.semantics.values.data import Array, Data, trailing
+from passblame.semantics.values.data import Array, Data, index, trailing
 from passblame.semantics.values.dialects.ukernels import call_ukernel
 from passblame.semantics.values.gpu import libraries
 from passblame.semantics.values.machine import Executor, Fork
@@ -21,6 +23,7 @@ dialect = Dialect[Executor]()
     *(f"{name}.return" for name in ("func", "util", "flow", "stream", "hal", "llvm")),
     *(f"{name}.yield" for name in ("scf", "linalg", "tensor", "stream", "vector", "affine")),
     *("scf.condition", "iree_linalg_ext.yield", "iree_codegen.yield", "memref.alloca_scope.return"),
+    *("scf.reduce", "scf.reduce.return"),
 )
 def leave(machine: Executor, op: Op, args: list[Value]) -> Value:
     return Exit(op, args)
@@ -139,6 +142,35 @@ def for_op(machine: Executor, op: Op, args: list[Value]) -> Value:
         at = at + step
         machine.loop_again()
     return tuple(carried)
+
+
+@dialect.op("affine.for")
+def affine_for(machine: Executor, op: Op, args: list[Value]) -> Value:
+    lower, upper, carried = op.groups(args)
+    start, stop = (
+        pick(parse_map(op.text(f"{name}BoundMap") or "")(machine.numbers(operands)))
+        for pick, name, operands in ((max, "lower", lower), (min, "upper", upper))
+    )
+    for at in range(start, stop, op.integer("step")):
+        carried = _run(machine, op.regions[0], [index(at), *carried])
+        machine.loop_again()
+    return tuple(carried)
+
+
+@dialect.op("scf.parallel")
+def parallel(machine: Executor, op: Op, args: list[Value]) -> Value:
+    """In order, so no race between its iterations is seen."""
+    *bounds, totals = op.groups(args)
+    axes = list(zip(*map(machine.numbers, bounds), strict=True))
+    if any(step <= 0 for *_, step in axes):
+        raise StopError("scf.parallel has a step that is not positive")
+    machine.room_for([len(range(*axis)) for axis in axes])
+    for point in product(*(range(*axis) for axis in axes)):
+        ending = machine.run(op.regions[0], list(map(index, point)))
+        rows = zip(ending.op.regions, totals, ending.values, strict=True)
+        totals = [_run(machine, region, pair)[0] for region, *pair in rows]
+        machine.loop_again()
+    return tuple(totals)
 
 
 @dialect.op("scf.while")

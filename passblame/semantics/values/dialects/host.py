@@ -110,6 +110,7 @@ def same_reference(machine: Executor, op: Op, args: list[Value]) -> Value:
     *("check.expect_eq_const", "check.expect_almost_eq_const"),
     *(f"stream.timepoint.{name}" for name in ("immediate", "import", "export", "join")),
     *("stream.timepoint.chain_external", "stream.resource.dealloca"),
+    *("stream.resource.retain", "stream.resource.release", "vector.print"),
     *(f"stream.cmd.{name}" for name in ("flush", "invalidate", "discard")),
 )
 def no_data(machine: Executor, op: Op, args: list[Value]) -> Value:

@@ -30,7 +30,9 @@ _UNROUNDED = {
 _MATH = {
     **{name: name for name in ("ceil", "floor", "trunc", "round", "roundeven", "copysign", "sqrt")},
     **{name: name for name in ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tanh")},
+    **{name: name for name in ("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh")},
     **{name: name for name in ("ctpop", "ctlz", "cttz", "fma")},
+    **{"powi": "fpowi", "rint": "roundeven", "nearbyint": "roundeven"},
     **{"fabs": "absf", "abs": "absi", "pow": "powf", "fmuladd": "fma"},
 }
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from passblame.semantics.ir import Op
-from passblame.semantics.machine import Dialect
+from passblame.semantics.machine import Dialect, Value
 from passblame.semantics.values.data import Array, boolean, unsigned
 from passblame.semantics.values.dialects.arith import on_signed
 from passblame.semantics.values.elementwise import EXACT, Function, Partial, floats, integers
@@ -96,11 +96,25 @@ LEVELLING: dict[str, Function] = {
     "erfc": lambda x: 1 - _erf(x),
 }
 """These are made from sums of larger terms, so their error does not shrink with the result."""
+_SENSITIVITIES: dict[str, Function] = {
+    # These work in f32 at least, on an angle less a rounded multiple of pi.
+    **dict.fromkeys(("sin", "cos"), lambda u, x: min(u, 2.0**-23) * x),
+    "tan": lambda u, x: min(u, 2.0**-23) * (1 + np.abs(x)) / np.cos(x) ** 2,
+    # These are spelled out with `exp` or `log` in their own type, where a sum can cancel.
+    "powf": lambda u, x, y: u * np.power(x, y) * y * np.log(np.abs(x)),
+    "exp2": lambda u, x: u * x * np.exp2(x),
+    "sinh": lambda u, x: u * np.cosh(x),
+    "asinh": lambda u, x: u * (1 + np.minimum(x, 0) ** 2),
+    "acosh": lambda u, x: u * x / np.sqrt(x * x - 1),
+    "atanh": lambda u, x: u / (1 - x * x),
+}
 
 floats(dialect, _named(UNROUNDED), EXACT)
 floats(dialect, _named({"sqrt": np.sqrt, "fma": _wide(lambda a, b, c: a * b + c)}))
-floats(dialect, _named(GROWING, _wide), Error(2.0**-18))
-floats(dialect, _named(LEVELLING, _wide), Error(2.0**-18, 2.0**-20))
+for _table, _absolute in ((GROWING, 0.0), (LEVELLING, 2.0**-20)):
+    for _name, _function in _table.items():
+        _error = Error(2.0**-18, _absolute, _SENSITIVITIES.get(_name))
+        floats(dialect, _named({_name: _function}, _wide), _error)
 integers(
     dialect,
     {
@@ -115,3 +129,8 @@ integers(
         "math.isnormal": _normal,
     },
 )
+
+
+@dialect.op("math.sincos")
+def sincos(machine: Executor, op: Op, args: list[Value]) -> Value:
+    return tuple(dialect[f"math.{name}"].function(machine, op, args) for name in ("sin", "cos"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from passblame.model.elements import whole_bytes
 from passblame.semantics.ir import Op
-from passblame.semantics.ir.affine import AffineMap
+from passblame.semantics.ir.affine import AffineMap, parse_map
 from passblame.semantics.ir.shapes import derive_shape, reassociation
 from passblame.semantics.ir.slices import kept_axes
 from passblame.semantics.ir.types import Type
@@ -18,7 +18,6 @@ from passblame.semantics.values.data import Array, Data, index, join
 from passblame.semantics.values.dialects.tensor import reshaped, slice_parts
 from passblame.semantics.values.gpu.threads import acting
 from passblame.semantics.values.indexing import as_tensor, deliver, gather, scatter
-from passblame.semantics.values.launch import running
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import MemRef, Pointer, Region, allocate, bytes_of
 from passblame.semantics.values.overlaps import is_one_view, note_overlaps
@@ -67,9 +66,9 @@ def cast(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("memref.get_global")
 def get_global(machine: Executor, op: Op, args: list[Value]) -> Value:
-    kernel, name = running(machine), op.references("name")[0]
+    kernel, name = machine.kernel or machine, op.references("name")[0]
     if name not in kernel.globals:
-        definition = kernel.symbol(name)
+        definition = machine.kernel.symbol(name) if machine.kernel else op.module.symbols[name]
         if (definition.text("initial_value") or "unit") == "unit":
             kernel.globals[name] = _allocated(machine, op, op.type, op.type.shape())
         else:
@@ -165,3 +164,11 @@ def reassociate(machine: Executor, op: Op, args: list[Value]) -> Value:
             for axis in wide:
                 strides[axis] = source.strides[narrow] * math.prod(sizes[axis + 1 : wide[-1] + 1])
     return replace(source, sizes=tuple(sizes), strides=tuple(strides))
+
+
+@dialect.op("memref.transpose")
+def transpose(machine: Executor, op: Op, args: list[Value]) -> Value:
+    source = args[0]
+    permuted = parse_map(op.text("permutation") or "")
+    sizes, strides = (tuple(permuted(own)) for own in (source.sizes, source.strides))
+    return replace(source, sizes=sizes, strides=strides)

@@ -21,8 +21,8 @@ dialect = Dialect[Executor]()
 _ALIGNMENT = 64
 
 
-def part(machine: Executor, whole: Region, offset: Data, size: Data) -> Region:
-    return whole.part(machine.number(offset), machine.number(size))
+def part(machine: Executor, whole: Region | None, offset: Data, size: Data) -> Region:
+    return region_of(whole).part(machine.number(offset), machine.number(size))
 
 
 def fresh(machine: Executor, op: Op, size: int, contents: Data | None = None) -> Region:

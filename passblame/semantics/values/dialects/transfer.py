@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from passblame.semantics.ir import Op
-from passblame.semantics.ir.affine import parse_map
+from passblame.semantics.ir.affine import AffineMap, parse_map, parse_maps
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.values import memory
-from passblame.semantics.values.data import Array, Data, choose, trailing
+from passblame.semantics.values.data import Array, Data, choose, join, trailing
 from passblame.semantics.values.dialects.vector import fixed_shape, mask_of
 from passblame.semantics.values.indexing import (
     gather,
@@ -21,6 +21,7 @@ from passblame.semantics.values.indexing import (
 )
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import MemRef
+from passblame.semantics.values.structured import in_space
 
 dialect = Dialect[Executor]()
 
@@ -143,3 +144,37 @@ def scatter_op(machine: Executor, op: Op, args: list[Value]) -> Value:
         scatter(machine, op, target, _scattered(target, base, offsets), vector, mask.array != 0)
         or ()
     )
+
+
+def _looked_up(
+    machine: Executor, op: Op, args: list[Value], shape: Sequence[int]
+) -> tuple[list[Data], Array]:
+    """The indices and the mask, from one map for the memory and one for each vector that helps."""
+    if not op.text("indexing_maps"):
+        raise UnsupportedError(f"passblame cannot execute {op.name} in this release's form")
+    groups, rank = op.groups(args), len(shape)
+    base, tables = groups[1:3] if op.name.endswith("gather") else groups[2:4]
+    first, *maps = parse_maps(op.text("indexing_maps") or "")
+    spread = [
+        in_space(machine, op, table, AffineMap(map_.names[:rank], map_.results), shape)
+        for table, map_ in zip([*tables, *groups[-1]], maps, strict=True)
+    ]
+    known = [*grid(shape), *spread[: len(tables)]]
+    flat, marks = np.zeros((1,) * rank, np.int64), join(*(one.marks for one in spread))
+    steps = first([one.array for one in known])
+    indices = [shifted(at, Data(flat + n, rank, marks)) for at, n in zip(base, steps, strict=True)]
+    return indices, spread[-1].array != 0 if groups[-1] else None
+
+
+@dialect.op("iree_vector_ext.transfer_gather")
+def transfer_gather(machine: Executor, op: Op, args: list[Value]) -> Value:
+    shape = fixed_shape(op.type)
+    indices, keep = _looked_up(machine, op, args, shape)
+    result = gather(machine, op, args[0], indices, keep).broadcast(shape)
+    return result if keep is None else choose(keep, result, op.groups(args)[3][0].broadcast(shape))
+
+
+@dialect.op("iree_vector_ext.transfer_scatter")
+def transfer_scatter(machine: Executor, op: Op, args: list[Value]) -> Value:
+    indices, keep = _looked_up(machine, op, args, args[1].shape)
+    return scatter(machine, op, args[0], indices, args[1], keep) or ()
