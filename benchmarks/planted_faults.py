@@ -17,6 +17,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 from mutations import mutate
 from program_generator import generate
@@ -29,6 +30,7 @@ from passblame.compiler.snapshots import (
     Compilation,
     Dumps,
     PassList,
+    Replay,
     compile_with_phases,
     replay,
 )
@@ -64,6 +66,14 @@ class Planted(PassList):
 
     def snapshot(self, index: int) -> Path:
         return self.changed.get(index) or super().snapshot(index)
+
+
+def replay_as_planted(passes: PassList, index: int) -> Replay:
+    """The pass that has the fault makes it again, as a really faulty one would."""
+    replayed = replay(passes, index)
+    if isinstance(passes, Planted) and index == min(passes.changed):
+        return replace(replayed, after=passes.changed[index], faithful=True)
+    return replayed
 
 
 def carried(healthy: PassList, index: int, text: str) -> Planted | None:
@@ -142,7 +152,8 @@ def plant(
             continue
         dumps = Dumps(faulty)
         (dumps._executables if kernel else dumps._phases)[name or (phase, False)] = planted
-        verdict = analyse_job(healthy.job, dumps).verdict
+        with patch("passblame.analysis.timelines.replay", replay_as_planted):
+            verdict = analyse_job(healthy.job, dumps).verdict
         step, named = passes.steps[index], verdict.culprit
         said = named and (named.name, named.phase, named.run)
         exact = bool(named) and said == (step.pass_name, phase, passes.run_of(index))

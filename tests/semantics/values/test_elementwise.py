@@ -217,8 +217,8 @@ def test_an_op_gives_what_numpy_gives(case):
 
 
 def test_every_op_that_approximates_is_in_the_table():
-    exact_ones = {"math.clampf", "math.isnormal"}
-    assert {n for n in HANDLERS if n.startswith("math.")} - exact_ones <= set(map(named, CASES))
+    elsewhere = {"math.clampf", "math.isnormal", "math.sincos"}
+    assert {n for n in HANDLERS if n.startswith("math.")} - elsewhere <= set(map(named, CASES))
 
 
 @pytest.mark.slow

@@ -97,6 +97,47 @@ CASES = {
         %v = arith.sitofp %nibbles : vector<4xi4> to !v""",
         np.array([1, 2, -1, 7], np.float32),
     ),
+    "a gather of rows, under a mask": (
+        """%rows = arith.constant dense<[3, 0, 2, 1]> : vector<4xindex>
+        %v = iree_vector_ext.transfer_gather %a[%c0, %c0] [%rows : vector<4xindex>], %p, %mask
+          <indexing_maps = [affine_map<(i, j)[s] -> (s, j)>, affine_map<(i, j)[s] -> (i)>,
+            affine_map<(i, j)[s] -> (i, j)>]> : !a, !v, vector<4x6xi1>""",
+        np.where(MASK, A[[3, 0, 2, 1]], 7),
+    ),
+    "a scatter of rows": (
+        """%rows = arith.constant dense<[3, 0, 2, 1]> : vector<4xindex>
+        iree_vector_ext.transfer_scatter %x into %m[%c0, %c0] [%rows : vector<4xindex>]
+          <indexing_maps = [affine_map<(i, j)[s] -> (s, j)>, affine_map<(i, j)[s] -> (i)>]>
+          : !v, memref<4x6xf32>
+        %v = vector.transfer_read %m[%c0, %c0], %p : memref<4x6xf32>, !v""",
+        A[np.argsort([3, 0, 2, 1])],
+    ),
+    "an affine loop": (
+        """affine.for %i = 1 to 4 step 2 {
+          %one = affine.load %m[%i, %i + 1] : memref<4x6xf32>
+          affine.store %one, %m[0, %i floordiv 2] : memref<4x6xf32>
+        }
+        %v = vector.transfer_read %m[%c0, %c0], %p : memref<4x6xf32>, !v""",
+        np.array([A[1, 2], A[3, 4], A[0, 2]]),
+    ),
+    "a parallel loop that reduces": (
+        """%sum = scf.parallel (%i, %j) = (%c0, %c1) to (%c4, %c6) step (%c1, %c2) init(%p) -> f32 {
+          %one = memref.load %m[%i, %j] : memref<4x6xf32>
+          scf.reduce(%one : f32) {
+          ^bb0(%s: f32, %t: f32):
+            %u = arith.addf %s, %t : f32
+            scf.reduce.return %u : f32
+          }
+        }
+        %v = vector.broadcast %sum : f32 to !v""",
+        np.array([A[:, 1::2].sum() + 7]),
+    ),
+    "a transposed view": (
+        """%s = memref.transpose %m (i, j) -> (j, i)
+          : memref<4x6xf32> to memref<6x4xf32, strided<[1, 6]>>
+        %v = vector.transfer_read %s[%c0, %c0], %p : memref<6x4xf32, strided<[1, 6]>>, !v""",
+        A.T,
+    ),
     "a strided view": (
         """%s = memref.subview %m[1, 0] [2, 3] [2, 2]
           : memref<4x6xf32> to memref<2x3xf32, strided<[12, 2], offset: 6>>
@@ -151,3 +192,21 @@ def test_an_op_with_no_handler_is_named():
       : (!v, vector<6xf32>) -> (!v, vector<6xf32>)"""
     with pytest.raises(UnsupportedError, match=r"cannot execute vector\.scan"):
         executed(*program(lines, A))
+
+
+def test_a_function_can_take_and_return_memory():
+    text = """memref.global constant @two : memref<f32> = dense<2.0>
+    func.func @main(%a: memref<6xf32, strided<[?], offset: ?>>) -> memref<6xf32> {
+      %r = memref.alloc() : memref<6xf32>
+      %g = memref.get_global @two : memref<f32>
+      %two = affine.load %g[] : memref<f32>
+      affine.for %i = 0 to 6 {
+        %x = affine.load %a[%i] : memref<6xf32, strided<[?], offset: ?>>
+        %sin, %cos = math.sincos %x : f32
+        %y = arith.mulf %cos, %two : f32
+        affine.store %y, %r[%i] : memref<6xf32>
+      }
+      return %r : memref<6xf32>
+    }"""
+    (result,) = computation(text, [ROW]).results
+    np.testing.assert_allclose(result.data.array, 2 * np.cos(ROW), rtol=1e-6)
