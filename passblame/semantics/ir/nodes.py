@@ -21,6 +21,8 @@ _FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)+)":(\d+):(\d+)')
 _SYMBOL = re.compile(r'@(?:"((?:[^"\\]|\\.)*)"|([\w$.\-]+))')
 _INTEGER = re.compile(r"(?<![\w.])-?\d+")
 
+_NAMES_A_RESOURCE = re.compile(r"dense_resource<(?!__elided__>)")
+
 
 class ParseError(Exception):
     """The release's parser or verifier refused the IR."""
@@ -31,6 +33,9 @@ class Module:
         self, text: str | bytes, *, packed_booleans: bool = False, beside: "Module | None" = None
     ) -> None:
         """A module takes less time and memory `beside` one whose dialects are loaded already."""
+        # A context renames a resource whose name it has seen, and the name is all that finds it.
+        if isinstance(text, bytes) or _NAMES_A_RESOURCE.search(text):
+            beside = None
         self.context: Any = beside.context if beside else ir.Context()
         self.context.enable_multithreading(False)
         try:

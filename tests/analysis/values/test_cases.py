@@ -100,3 +100,19 @@ def test_the_reporters_own_passes_are_judged_by_values(release, culprit):
     assert (verdict.culprit and verdict.culprit.name) == culprit
     assert verdict.outcome == ("pass_diverged" if culprit else "no_divergence")
     assert verdict.coverage.by_kind["wrong_value"].checked == 12
+
+
+@pytest.mark.parametrize("rows", [2, pytest.param(40_000, marks=pytest.mark.slow)])
+def test_weights_in_a_resource_are_read_in_every_snapshot(rows):
+    name = "found/rotated-index-read-as-contiguous"
+    weights = np.arange(7 * rows, dtype=np.int32).tobytes().hex()
+    start = f"""%all = arith.constant dense_resource<w> : tensor<{rows}x7xi32>
+    %w = tensor.extract_slice %all[0, 0] [2, 7] [1, 1] : tensor<{rows}x7xi32> to tensor<2x7xi32>
+    %sum = arith.addi %a, %w : tensor<2x7xi32>
+    %e ="""
+    module = (CASES / name / "input.mlir").read_text()
+    module = module.replace("%a[", "%sum[").replace("%e =", start)
+    module += f'{{-# dialect_resources: {{ builtin: {{ w: "0x04000000{weights}" }} }} #-}}'
+    verdict = passblame.bisect(passblame.Request(module=module))
+    assert verdict.culprit.name == label(name)["accept"][0]["pass"]
+    assert not any("resource" in reason for reason in verdict.coverage.reasons)

@@ -43,11 +43,10 @@ def on_unsigned(function: Function) -> Function:
 
 def _promises(op: Op) -> tuple[bool, bool]:
     """That it does not wrap, as a signed and as an unsigned operation."""
-    if op.memo is None:
+    if not isinstance(op.memo, tuple):
         text = op.text("overflowFlags") or ""
         bits = int(text[0]) if text[:1].isdigit() else ("nsw" in text) + 2 * ("nuw" in text)
         op.memo = (bits & 1 > 0, bits & 2 > 0) if op.type.width <= 32 else (False, False)
-    assert isinstance(op.memo, tuple)
     return op.memo
 
 
