@@ -3,10 +3,17 @@
 import pytest
 
 from passblame.verdict import Tally
-from tests.analysis.support import assert_as_labelled, bisect, cases
+from tests.analysis.support import assert_as_labelled, bisect, cases, label
+
+# Any other release has to be installed first.
+USUAL = ("3.8.0", "3.11.0", "3.14.0")
+FOUND = [
+    pytest.param(name, marks=[pytest.mark.slow] * (label(name)["iree"] not in USUAL))
+    for name in cases("found")
+]
 
 
-@pytest.mark.parametrize("name", cases("sizes", "contents", "found"))
+@pytest.mark.parametrize("name", [*cases("sizes", "contents"), *FOUND])
 def test_a_fault_gets_its_label(name):
     assert_as_labelled(name)
 
