@@ -226,7 +226,8 @@ def test_the_real_run_lies_within_what_rounding_may_do():
     """Which also holds the stated error of each `math` op against IREE's approximation."""
     # IREE may drop a round trip through a narrower float, and cannot compile the others.
     left_out = ("arith.truncf", "math.ipowi", "math.erfc", "math.isinf", "math.trunc", "math.log10")
-    cases = [case for case in CASES if named(case) not in left_out]
+    # IREE's power of a negative base is NaN, which is a fault, and no rounding.
+    cases = [case for case in CASES if named(case) not in (*left_out, "math.fpowi")]
     programs, strays = [mapped(*case) for case in cases], []
     for case, program, real in zip(cases, programs, really_run(programs), strict=True):
         ways = (Way(Shaken(seed, {})) for seed in range(8))
