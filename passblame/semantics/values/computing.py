@@ -18,7 +18,6 @@ from passblame.semantics.trace.exports import Kernel, kernels_in
 from passblame.semantics.values.constants import Constants
 from passblame.semantics.values.data import Array, Data
 from passblame.semantics.values.dialects import HANDLERS
-from passblame.semantics.values.gpu.stages import is_for_a_gpu
 from passblame.semantics.values.launch import Form, Kernels, Place
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.program import Shaped, call_entry
@@ -58,9 +57,8 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
     module = load(program.snapshot.path)
     forms = _forms(module)
     if program.tiled:
-        # A GPU kernel that is never tiled has its races looked for in its last snapshot.
-        whole = {place: form for place, form in forms.items() if is_for_a_gpu(form.kernel)}
-        forms = whole | _tiled(session, program.tiled, setting)
+        # A kernel that no pass tiles has one workgroup, and stays as it was written.
+        forms = forms | _tiled(session, program.tiled, setting)
     for path in program.kernels:
         forms = forms | _forms(load(path))
     own = (program.snapshot.path, *program.kernels)

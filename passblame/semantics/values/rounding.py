@@ -1,6 +1,6 @@
 """How floats are rounded: as the IR says, or in one of the other ways that passes may choose."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ class Error(NamedTuple):
 
     relative: float
     absolute: float = 0.0
+    sensitivity: Callable[..., Array] | None = None
+    """Given the size of a rounding, and the operands: how far those inside move the result."""
 
 
 @cache
@@ -48,6 +50,11 @@ class Rounding:
     def operand(self, array: Array) -> Array:
         return array
 
+    def approximated(
+        self, array: Array, element: Element, error: Error, operands: Sequence[Array]
+    ) -> Array:
+        return self.result(array, element, error)
+
     def result(self, array: Array, element: Element, error: Error | None = None) -> Array:
         self.used = True
         if element.width < 32:
@@ -63,6 +70,18 @@ class Rounding:
         return self.result(total, element)
 
 
+class Flushed(Rounding):
+    """The runtime may take subnormal inputs and results for zero."""
+
+    def given(self, array: Array, element: Element) -> Array:
+        if array.dtype.kind != "f":
+            return array
+        return np.where(np.abs(array) < np.finfo(array.dtype).smallest_normal, 0 * array, array)
+
+    def result(self, array: Array, element: Element, error: Error | None = None) -> Array:
+        return self.given(super().result(array, element), element)
+
+
 class Terms(NamedTuple):
     """What a sum adds up: the products of the factors, over `length` points."""
 
@@ -75,18 +94,27 @@ class Terms(NamedTuple):
 class Shaken(Rounding):
     """Computes in f64, and moves each inexact result by up to one rounding, at random.
 
-    `narrowest` says which types the flags let the compiler replace by narrower ones.
+    `narrowest` says which types the flags let the compiler replace by narrower ones. `gain`
+    multiplies each move.
     """
 
-    def __init__(self, seed: int, narrowest: Mapping[str, str]) -> None:
+    def __init__(self, seed: int, narrowest: Mapping[str, str], gain: float = 1) -> None:
         super().__init__()
         self._random = np.random.default_rng(seed)
-        self._narrowest = narrowest
+        self._narrowest, self._gain = narrowest, gain
         self._flushes = seed % 2 == 0
 
     def operand(self, array: Array) -> Array:
         wide = {"f": np.float64, "c": np.complex128}.get(array.dtype.kind)
         return array.astype(wide) if wide else array
+
+    def approximated(
+        self, array: Array, element: Element, error: Error, operands: Sequence[Array]
+    ) -> Array:
+        if error.sensitivity:
+            more = np.abs(error.sensitivity(2 * unit(self._narrow(element)), *operands))
+            error = Error(error.relative, error.absolute + np.nan_to_num(more, posinf=0))
+        return self.result(array, element, error)
 
     def given(self, array: Array, element: Element) -> Array:
         return self.result(array, element) if element.name in self._narrowest else array
@@ -119,15 +147,19 @@ class Shaken(Rounding):
         return element_named(self._narrowest.get(element.name, element.name)) or element
 
     def _noise(self, like: Array) -> Array:
-        return self._random.uniform(-1, 1, np.shape(like))
+        return self._gain * self._random.uniform(-1, 1, np.shape(like))
 
     def _in_range(self, array: Array, element: Element) -> Array:
-        """No pass widens beyond f32, and the runtime may flush what is subnormal there."""
+        """No pass widens beyond f32, and the runtime may flush what is subnormal there.
+
+        Where the CPU has no f16, the conversion that IREE links in flushes its subnormals too.
+        """
         if element.width > 32:
             return array
         single, size = np.finfo(np.float32), np.abs(array)
         array = np.where(size > single.max, array * np.inf, array)
-        return np.where(size < single.smallest_normal, 0 * array, array) if self._flushes else array
+        least = (limits(element) if element.name == "f16" else single).smallest_normal
+        return np.where(size < float(least), 0 * array, array) if self._flushes else array
 
 
 def _grain(array: Array) -> float:

@@ -43,11 +43,10 @@ def on_unsigned(function: Function) -> Function:
 
 def _promises(op: Op) -> tuple[bool, bool]:
     """That it does not wrap, as a signed and as an unsigned operation."""
-    if op.for_values is None:
+    if not isinstance(op.for_values, tuple):
         text = op.text("overflowFlags") or ""
         bits = int(text[0]) if text[:1].isdigit() else ("nsw" in text) + 2 * ("nuw" in text)
         op.for_values = (bits & 1 > 0, bits & 2 > 0) if op.type.width <= 32 else (False, False)
-    assert isinstance(op.for_values, tuple)
     return op.for_values
 
 
@@ -165,8 +164,8 @@ UNROUNDED: dict[str, Function] = {
     "remf": np.fmod,
     "maximumf": _extreme(np.maximum, operator.add),
     "minimumf": _extreme(np.minimum, lambda a, b: -(-a - b)),
-    "maxnumf": np.fmax,
-    "minnumf": np.fmin,
+    **dict.fromkeys(("maxnumf", "maximumnumf"), np.fmax),
+    **dict.fromkeys(("minnumf", "minimumnumf"), np.fmin),
 }
 # A division may become a product with the reciprocal, which is not exact where the division is.
 DIVISION = Error(2.0**-24)
