@@ -19,9 +19,15 @@ T = TypeVar("T")
 
 _FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)+)":(\d+):(\d+)')
 _SYMBOL = re.compile(r'@(?:"((?:[^"\\]|\\.)*)"|([\w$.\-]+))')
+_OF_A_VENDOR = re.compile(r'"(?:nvvm|rocdl)\.')
+_VENDORS_OP = re.compile(r'("(?:nvvm|rocdl)\.[\w.]+"\([^()]*\)) <\{(.*?)\}>(?: \{(.*)\})? : ')
 _INTEGER = re.compile(r"(?<![\w.])-?\d+")
 
 _NAMES_A_RESOURCE = re.compile(r"dense_resource<(?!__elided__>)")
+
+
+def _as_attributes(found: re.Match[str]) -> str:
+    return f"{found[1]} {{{', '.join(filter(None, found.groups()[1:]))}}} : "
 
 
 class ParseError(Exception):
@@ -50,9 +56,17 @@ class Module:
         try:
             return ir.Module.parse(text, self.context)
         except ir.MLIRError as error:
-            if isinstance(text, bytes) or "non-affine expression" not in str(error):
+            if isinstance(text, bytes):
                 raise
-        return ir.Module.parse(with_symbols_for_dims(text), self.context)
+            if "non-affine expression" in str(error):
+                return ir.Module.parse(with_symbols_for_dims(text), self.context)
+            if "unregistered dialect" not in str(error) or not _OF_A_VENDOR.search(text):
+                raise
+        # The bindings of early releases lack these dialects, and hide such an op's properties.
+        self.context = ir.Context()
+        self.context.enable_multithreading(False)
+        self.context.allow_unregistered_dialects = True
+        return ir.Module.parse(_VENDORS_OP.sub(_as_attributes, text), self.context)
 
     @classmethod
     def load(

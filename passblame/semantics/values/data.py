@@ -144,6 +144,15 @@ def choose(condition: Array, chosen: Data, other: Data) -> Data:
     return Data(array, chosen.rank, np.where(condition, *marks)).tidied()
 
 
+def differs(old: Data, new: Data) -> Array:
+    """Element by element, in its bits or in its mark."""
+    same = (old.array == new.array) | ((old.array != old.array) & (new.array != new.array))
+    if new.array.dtype.kind == "f":
+        same &= np.signbit(old.array) == np.signbit(new.array)
+    was, now = (0 if one.marks is None else one.marks for one in (old, new))
+    return ~(same & (was == now))
+
+
 def index(number: int | Array) -> Data:
     return Data(np.int64(number) if isinstance(number, int) else number.astype(np.int64))
 
@@ -197,8 +206,11 @@ def as_bytes(array: Array, element: Element, bits: int) -> Array:
     return np.frombuffer(squeeze(flat.data, bits), np.uint8) if bits < 8 else flat
 
 
-def reinterpreted(data: Data, source: Element, target: Element) -> Data:
-    """The same bits as other elements. Where the widths differ, the last axis changes its size."""
+def reinterpreted(data: Data, source: Element, target: Element, padded: bool = False) -> Data:
+    """The same bits as other elements. Where the widths differ, the last axis changes its size.
+
+    With `padded`, a wider element is undefined only if all of its parts are.
+    """
     raw = stored(np.asarray(data.array), source)
     if source.width == target.width:
         return Data(held(raw.view(target.dtype), target), data.rank, data.marks)
@@ -208,5 +220,5 @@ def reinterpreted(data: Data, source: Element, target: Element) -> Data:
     array = held(np.packbits(bits, -1, "little").view(target.dtype)[..., 0], target)
     if data.marks is None:
         return Data(array, data.rank)
-    by_bit = np.repeat(data.marks, source.width, -1)
-    return Data(array, data.rank, by_bit.reshape(bits.shape).max(-1))
+    by_bit = np.repeat(data.marks, source.width, -1).reshape(bits.shape)
+    return Data(array, data.rank, by_bit.min(-1) if padded else by_bit.max(-1))

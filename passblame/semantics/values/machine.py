@@ -267,6 +267,15 @@ class Executor(Stepper):
         finally:
             self.lanes = outer
 
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        """For accesses that cannot race."""
+        races, self.races = self.races, None
+        try:
+            yield
+        finally:
+            self.races = races
+
     def inside(self, shape: Sequence[int]) -> "Lanes":
         """The lanes of a new scope of that shape."""
         return replace(self.lanes, shape=(*shape, *self.lanes.shape))

@@ -23,6 +23,7 @@ class Swept:
     """The kinds of op in the snapshots that gave what the real run gave."""
     unknown: dict = field(default_factory=dict)
     wrong: dict = field(default_factory=dict)
+    races: dict = field(default_factory=dict)
 
 
 def sweep(request, folder, host=True, every=True):
@@ -44,8 +45,10 @@ def _look(swept, reader, reference, name, program):
     compared = reader.ask(CompareValues(reference, program))
     seen = reader.ask(FindRace(reference, program))
     swept.snapshots += 1
-    if finding := compared.finding or seen.finding:
-        swept.wrong[name] = finding.message
+    if seen.finding:
+        swept.races[name] = seen.finding.message
+    if compared.finding:
+        swept.wrong[name] = compared.finding.message
     elif reasons := compared.reasons or (seen.reason and [seen.reason]):
         swept.unknown[name] = reasons[0]
     else:

@@ -34,6 +34,8 @@ def case(name):
     return folder / "input.mlir"
 
 
+RACY = case("cuda-shared-memory-reused")
+"""With its threads in step, it gives the right values."""
 ON_THE_CPU = "attention dynamic-rows floats functions host integers narrow-lookup ordering "
 ON_THE_CPU += "ragged-matmul turning windows"
 EVERY_SNAPSHOT = [
@@ -41,22 +43,26 @@ EVERY_SNAPSHOT = [
     (*programs("small-matmul"), NEWEST, [*TILED, "--iree-llvmcpu-enable-ukernels=all"]),
     (*programs("small-matmul"), NEWEST, [*TILED, "--iree-llvmcpu-enable-ukernels=none"]),
     (*programs("host"), "3.8.0", CPU),
+    (*programs("ordering"), "3.0.0", CPU),
     *((path, "3.0.0", CPU) for path in programs("ragged-matmul dynamic-rows turning")),
     *((case(name), NEWEST, flags) for name in ("cuda-dyn", "cuda-rag") for flags in (CUDA, CDNA)),
     *((case(name), NEWEST, AMPERE) for name in ("vulkan-coop", "vulkan-sub", "vulkan-right")),
     *((case(name), "3.5.0", CUDA) for name in ("cuda-async", "cuda-dyn")),
     (case("vulkan-coop"), NEWEST, RDNA),
     (case("vulkan-coop"), "3.5.0", CDNA),
+    (RACY, "3.5.0", CUDA),
     (*programs("bytes"), NEWEST, VULKAN),
     *((*programs("deep-window"), release, CDNA) for release in (NEWEST, "3.3.0")),
 ]
 LAST_SNAPSHOT = [
+    (case("cuda-dyn"), "3.0.0", CUDA),
     *(
         (path, NEWEST, flags)
         for path in programs("floats functions integers long-rows")
         for flags in (CUDA, CDNA, AMPERE)
     ),
-    *((*programs("byte-matmul"), NEWEST, flags) for flags in (CDNA, AMPERE)),
+    *((*programs("byte-matmul"), NEWEST, flags) for flags in (CDNA, RDNA, AMPERE)),
+    *((*programs("half-matvec"), NEWEST, flags) for flags in (CUDA, CDNA, RDNA)),
     *((path, NEWEST, VULKAN) for path in programs("integers ordering turning windows")),
 ]
 
@@ -76,6 +82,7 @@ def executed_in_all(make_folder):
             host, every = module.stem == "host", compiles is EVERY_SNAPSHOT
             swept = sweep(request, make_folder(), host=host, every=every)
             assert (swept.wrong, swept.unknown) == ({}, {}), (module, release, flags)
+            assert bool(swept.races) == (module == RACY), (module, release, swept.races)
             assert swept.snapshots > 25 * every
             executed |= swept.executed
     return executed

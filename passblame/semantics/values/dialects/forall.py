@@ -11,7 +11,7 @@ from passblame.semantics.ir import Op
 from passblame.semantics.ir.slices import mixed
 from passblame.semantics.machine import Dialect, StopError, UnsupportedError, Value
 from passblame.semantics.trace.tiles.body import distributes
-from passblame.semantics.values.data import Array, Data, index, trailing
+from passblame.semantics.values.data import Array, Data, differs, index, trailing
 from passblame.semantics.values.dialects.tensor import slice_indices
 from passblame.semantics.values.gpu.threads import as_threads, stage
 from passblame.semantics.values.indexing import gather, scatter
@@ -183,12 +183,7 @@ def _changes(
     """
     if values.marks is None and start.marks is not None and start.marks.all():
         return None
-    old = gather(machine, op, start, indices)
-    same = (old.array == values.array) | ((old.array != old.array) & (values.array != values.array))
-    if values.array.dtype.kind == "f":
-        same &= np.signbit(old.array) == np.signbit(values.array)
-    was, now = (0 if one.marks is None else one.marks for one in (old, values))
-    return ~(same & (was == now))
+    return differs(gather(machine, op, start, indices), values)
 
 
 def _note_overlap(

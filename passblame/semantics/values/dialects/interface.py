@@ -4,13 +4,14 @@ import math
 import re
 from dataclasses import replace
 
-from passblame.semantics.ir import Op
+from passblame.semantics.ir import Op, ValueId
 from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import Dialect, StopError, Value
-from passblame.semantics.values.data import Data, index
+from passblame.semantics.values import memory
+from passblame.semantics.values.data import Data, differs, index
 from passblame.semantics.values.dialects.memref import subview
 from passblame.semantics.values.dialects.tensor import extracted, plain_slices, reshaped
-from passblame.semantics.values.indexing import as_tensor, deliver
+from passblame.semantics.values.indexing import as_tensor
 from passblame.semantics.values.launch import Binding, open_window, running
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import MemRef, Region, bytes_of
@@ -19,6 +20,7 @@ dialect = Dialect[Executor]()
 
 _STRIDED = re.compile(r"strided<\[([^\]]*)\](?:, offset: (\S+?))?>")
 _READ_ONLY_FLAG = 1
+_SCATTERS = tuple(f"iree_linalg_ext.{name}" for name in ("scatter", "map_scatter", "map_store"))
 
 
 def _both(name: str) -> tuple[str, str]:
@@ -116,7 +118,21 @@ def load(machine: Executor, op: Op, args: list[Value]) -> Value:
         region, shape, _ = plain
         machine.spend(math.prod(shape) // 4)
         return extracted(machine, op, region.tensor(window.type, shape), args)
-    return as_tensor(machine, op, subview(op, window, op.type, args))
+    part = subview(op, window, op.type, args)
+    if not _is_updated_in_place(machine, op.results[0]):
+        return as_tensor(machine, op, part)
+    with machine.unwatched():
+        return as_tensor(machine, op, part)
+
+
+def _is_updated_in_place(machine: Executor, name: ValueId) -> bool:
+    """Each workgroup of a tiled scatter loads and stores its whole destination.
+
+    Bufferization makes that one update in place, and the rest is never touched.
+    """
+    form = running(machine).form
+    ops = form.entry.walk() if form and machine.lanes.shape else ()
+    return any(op.name in _SCATTERS and name in (op.operands[-1], *op.results) for op in ops)
 
 
 @dialect.op(*_both("dispatch.tensor.store"))
@@ -131,4 +147,9 @@ def store(machine: Executor, op: Op, args: list[Value]) -> None:
         region.write(machine, bytes_of(whole, window.type))
         return
     part = subview(op, window, type_, args)
-    deliver(machine, op, [part], [reshaped(op, args[0], part.shape(machine))])
+    values, changes = reshaped(op, args[0], part.shape(machine)), None
+    if _is_updated_in_place(machine, op.operands[0]):
+        with machine.unwatched():
+            changes = differs(as_tensor(machine, op, part), values)
+    at = part.every(machine)
+    memory.store(machine, op, at, values, part.type.scalar, part.type.bits, changes)

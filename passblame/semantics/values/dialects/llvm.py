@@ -67,7 +67,9 @@ def bitcast(machine: Executor, op: Op, args: list[Value]) -> Value:
     if not isinstance(value, Data):
         return value
     row = value.reshaped(value.shape or (1,))
-    return reinterpreted(row, op.operand_types[0].scalar, op.type.scalar).reshaped(op.type.shape())
+    # Lanes exchange whole words, so a narrower value is padded with poison on its way.
+    cast = reinterpreted(row, op.operand_types[0].scalar, op.type.scalar, not op.type.is_float)
+    return cast.reshaped(op.type.shape())
 
 
 @dialect.op("llvm.extractelement")

@@ -181,11 +181,35 @@ def rocdl_mfma(machine: Executor, op: Op, args: list[Value]) -> Value:
     return _by_lanes(machine, op, op.type.scalar, layout, [*factors, args[2]])
 
 
-@dialect.op("amdgpu.wmma", "rocdl.wmma.f32.16x16x16.f16", "rocdl.wmma.f16.16x16x16.f16")
-def wmma(machine: Executor, op: Op, args: list[Value]) -> Value:
-    left, right, start, *rest = args
-    flags = ("opsel", "subwordOffset", "unsignedA", "unsignedB", "clamp")
-    if any(machine.numbers(rest)) or any(_is_set(op, name) for name in flags):
+@dialect.op("amdgpu.wmma")
+def amdgpu_wmma(machine: Executor, op: Op, args: list[Value]) -> Value:
+    if _is_set(op, "unsignedA") or _is_set(op, "unsignedB"):
+        raise UnsupportedError(f"passblame cannot execute {op.name} on unsigned factors")
+    return _wmma(machine, op, *args)
+
+
+@dialect.op(
+    *(f"rocdl.wmma.{total}.16x16x16.f16" for total in ("f32", "f16")),
+    *("rocdl.wmma.f32.16x16x16.bf16", "rocdl.wmma.i32.16x16x16.iu8"),
+)
+def rocdl_wmma(machine: Executor, op: Op, args: list[Value]) -> Value:
+    """Its flags were operands once, and are attributes now. For bytes, two say signed."""
+    pairs = list(zip(args, op.operand_types, strict=True))
+    *factors, (start, _) = (pair for pair in pairs if pair[1].dims)
+    flags = [machine.number(arg) != 0 for arg, type_ in pairs if not type_.dims]
+    names = [op.name.rpartition(".")[2]] * 2
+    if names[0] == "iu8":
+        signs, flags = flags[:2] or [_is_set(op, f"sign{x}") for x in "AB"], flags[2:]
+        names = ["s8" if signed else "u8" for signed in signs]
+    if any(flags):
+        raise UnsupportedError(f"passblame cannot execute {op.name} with modifiers")
+    rows = zip(factors, names, strict=True)
+    left, right = (_in_a_row(op, [arg], type_.scalar, name) for (arg, type_), name in rows)
+    return _wmma(machine, op, left, right, start)
+
+
+def _wmma(machine: Executor, op: Op, left: Data, right: Data, start: Data) -> Data:
+    if any(_is_set(op, name) for name in ("opsel", "subwordOffset", "clamp")):
         raise UnsupportedError(f"passblame cannot execute {op.name} with modifiers")
     k = next(iter(op.integers("k")), 16)
     layout = layouts.wmma(k, left.shape != (k,))

@@ -28,8 +28,8 @@ def _atomically(
     lanes, bits = machine.lanes, element.stored_bits()
     waiting = np.broadcast_to(True if lanes.active is None else lanes.active, lanes.shape).copy()
     places = np.broadcast_to(memory.places_of(machine, at, bits)[0], lanes.shape)
-    races, machine.races, found = machine.races, None, None
-    try:
+    found = None
+    with machine.unwatched():
         while waiting.any():
             turn = np.zeros(lanes.shape, bool)
             firsts = np.unique(places[waiting], return_index=True)[1]
@@ -40,8 +40,6 @@ def _atomically(
             found, waiting = old if found is None else choose(turn, old, found), waiting & ~turn
             machine.steps += 4
             machine.loop_again()
-    finally:
-        machine.races = races
     assert found
     return found
 
