@@ -5,7 +5,7 @@ FROM ${BASE} AS build
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/passblame \
-    && /opt/passblame/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/passblame/bin/pip install --no-cache-dir --constraint constraints.txt '.[references]'
 
 FROM ${BASE}
 # --iree-llvmcpu-link-embedded=false needs a system linker. This one links for every architecture.

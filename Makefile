@@ -5,12 +5,12 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: install demo serve test test-slow lint constraints
 
-install: .venv/.installed
+install: .venv/.installed-references
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
-serve: .venv/.installed
+serve: .venv/.installed-references
 	$(BIN)/passblame serve
 
 test: .venv/.installed-dev
@@ -39,7 +39,12 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
+.venv/.installed-references: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing passblame, IREE, jaxlib and ONNX into .venv"
+	$(INSTALL) --editable '.[references]'
+	@touch .venv/.installed $@
+
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing passblame, IREE and the test tools into .venv"
 	$(INSTALL) --editable '.[dev]'
-	@touch .venv/.installed $@
+	@touch .venv/.installed .venv/.installed-references $@

@@ -14,12 +14,14 @@ from passblame.analysis import (
 )
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.frontends import blaming
 from passblame.analysis.symptom import headline
 from passblame.analysis.values import miscomputing, mistakes, precision, races
 
 QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     failures.does_a_pass_fail,
     inputs.does_conversion_change_the_border,
+    blaming.is_the_front_end_lowered_wrongly,
     inputs.is_the_input_at_fault,
     races.does_the_order_matter,
     miscomputing.does_a_pass_miscompute,

@@ -69,6 +69,8 @@ class Trouble:
     """The input that holds the very index which is too large."""
     alone: bool = False
     """No other arithmetic comes from its place in the source, so it is what was written there."""
+    strays: bool = False
+    """It reads or writes outside a tensor."""
 
     @property
     def clause(self) -> str:

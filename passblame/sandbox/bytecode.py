@@ -33,7 +33,14 @@ def precompile(toolchain: Toolchain) -> None:
     with _turn:
         _our_package()
         if not toolchain.environment:
-            _libraries(toolchain.python, import_path(toolchain))
+            _libraries(toolchain.python, import_path(toolchain), _IMPORTED)
+
+
+def precompile_framework(toolchain: Toolchain, modules: tuple[str, ...]) -> None:
+    """Only for a module in its dialect, since most never need it."""
+    with _turn:
+        if not toolchain.environment:
+            _libraries(toolchain.python, import_path(toolchain), modules)
 
 
 @cache
@@ -47,11 +54,11 @@ def _our_package() -> None:
 
 
 @cache
-def _libraries(python: Path, path: tuple[Path, ...]) -> None:
+def _libraries(python: Path, path: tuple[Path, ...], modules: tuple[str, ...]) -> None:
     """Imports them once, with no input of the job's: that compiles only the files in use."""
-    sources = filter(None, (_source_of(name, path) for name in _IMPORTED))
+    sources = filter(None, (_source_of(name, path) for name in modules))
     if any(map(_wants_compiling, sources)):
-        command = [str(python), "-IS", "-c", _WARM_UP, "\n".join(map(str, path)), *_IMPORTED]
+        command = [str(python), "-IS", "-c", _WARM_UP, "\n".join(map(str, path)), *modules]
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
 

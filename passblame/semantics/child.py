@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from passblame.model import probes, questions, values
+from passblame.model import frontends, probes, questions, values
 from passblame.semantics import bugs, constructs
 from passblame.semantics.ir import Module, ParseError
 from passblame.semantics.machine import StopError
@@ -20,6 +20,7 @@ from passblame.semantics.trace.probes import loads, lockstep, splicing
 from passblame.semantics.trace.tiles import answering as tiles
 from passblame.semantics.values import answering as valued
 from passblame.semantics.values import expected, made_up, saving, two_runs
+from passblame.semantics.values.frontends import answering as fronted
 
 
 def _print(session: Session, question: questions.Print) -> bool:
@@ -46,6 +47,8 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     values.MakeInputs: made_up.make_inputs,
     values.SaveArrays: saving.save_arrays,
     values.WriteHarness: valued.write_harness,
+    frontends.FindOp: fronted.find_op,
+    frontends.SplitOps: fronted.split_ops,
     probes.Compare: lockstep.compare,
     probes.ReadLoads: loads.read_loads,
     probes.Splice: splicing.splice,

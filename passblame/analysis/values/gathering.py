@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from passblame.analysis.frontends.checking import against_the_framework
 from passblame.analysis.plans import Plan
 from passblame.analysis.reproduction import Reproduction, job_for
 from passblame.analysis.values.evaluation import Evaluation
@@ -80,8 +81,9 @@ def evaluate(
             evaluation = replace(evaluation, race=_race(programs, evaluation))
             if expected and not run.matched:
                 evaluation = against_the_expected(programs.reader, evaluation, expected)
+        evaluation = against_the_framework(programs, evaluation, expected, run.matched)
         compared = evaluation.compared
-        if real is not None and compared.finding and not reproduction.run.failure:
+        if evaluation.real is not None and compared.finding and not reproduction.run.failure:
             failure = wrong_values(compared.result, compared.finding.message)
             run = replace(run, failure=failure, matched=False, results=real)
             reproduction = replace(reproduction, call=call, run=run)

@@ -3,6 +3,7 @@
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import aborted
 from passblame.analysis.facts import Facts
+from passblame.analysis.frontends.expectations import missed_behind_a_front_end
 from passblame.analysis.residue import what_is_left
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.precision import ONLY_ROUNDING
@@ -49,7 +50,21 @@ def would_a_run_miss_its_outputs(facts: Facts) -> Conclusion | None:
 
 
 def _missed(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
-    return missed(evaluation, facts.programs.is_the_reporters(evaluation.reference), facts.remarks)
+    lowering, met = evaluation.lowering, evaluation.met
+    own = lowering is None and facts.programs.is_the_reporters(evaluation.reference)
+    if lowering and met and met.finding and not _overflow(evaluation, own):
+        is_open = lowering.source == evaluation.reference and evaluation.compared.unknown
+        if is_open or not met.by_rounding:
+            return missed_behind_a_front_end(facts, evaluation)
+    return missed(evaluation, own, facts.remarks)
+
+
+def _overflow(evaluation: Evaluation, own: bool) -> Trouble | None:
+    """Where the expected outputs are missed only because an op of the reporter's is not finite."""
+    met, lowering = evaluation.met, evaluation.lowering
+    trouble = evaluation.executed.non_finite if met and met.wants_finite else None
+    confirmed = lowering and lowering.met and lowering.met.wants_finite
+    return trouble if trouble and (own or trouble.alone or confirmed) else None
 
 
 def missed(evaluation: Evaluation, own: bool, remarks: list[str]) -> Conclusion | None:
@@ -57,8 +72,7 @@ def missed(evaluation: Evaluation, own: bool, remarks: list[str]) -> Conclusion 
     met = evaluation.met
     if met is None or met.finding is None:
         return None
-    trouble = evaluation.executed.non_finite if met.wants_finite else None
-    if trouble and (own or trouble.alone):
+    if trouble := _overflow(evaluation, own):
         expected, observed = met.finding.expected, met.finding.observed
         return _at_fault(_finding(evaluation, trouble, expected, observed, "not-finite-as-written"))
     if met.by_rounding:

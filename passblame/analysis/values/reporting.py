@@ -45,6 +45,7 @@ def reasons(evaluations: Sequence[Evaluation]) -> Iterator[str]:
 
 def notes(evaluations: Sequence[Evaluation], made_clear: bool) -> Iterator[str]:
     """`made_clear` if the conclusion is about the program as written."""
+    yield from dict.fromkeys(n for one in evaluations if one.lowering for n in one.lowering.notes)
     for one in evaluations:
         yield from one.notes
         if one.second_run:
@@ -72,7 +73,7 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
     some = f"{tally.checked:,} of its {total:,}" if tally.unknown else f"All {total:,} of its"
     elements = "Its one result element agrees" if total == 1 else f"{some} result elements agree"
     second = next((one.second_run for one in evaluations if one.second_run), None)
-    against = f"a second real run, with {second}" if second else "the program as written"
+    against = f"a second real run, with {second}" if second else _as_written(evaluations)
     if reach is not None:
         return f"{elements} with {against}{reach}."
     unrun = [one.dispatches for one in evaluations if one.real is None and one.compared.compared]
@@ -98,6 +99,17 @@ def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:
             "If a GPU gives other values, look to its driver, or to the backend that turns this IR "
             "into machine code. Another device, or another driver, can tell which."
         )
+
+
+def _as_written(evaluations: Sequence[Evaluation]) -> str:
+    lowerings = [one.lowering for one in evaluations if one.lowering]
+    if unchecked := next((one for one in lowerings if one.unchecked), None):
+        return f"the program as IREE lowers it from {unchecked.dialect}"
+    return (
+        f"the program as {lowerings[0].evaluator} executes it"
+        if lowerings
+        else "the program as written"
+    )
 
 
 def arrays(job: Job, reader: Reader, evaluation: Evaluation) -> tuple[dict[str, Path], list[str]]:

@@ -10,7 +10,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.oracles import ExecutingOracle, deadline_for
-from passblame.analysis.values.proven import PROVEN
+from passblame.analysis.values.proven import is_proven
 from passblame.model.findings import Kind
 from passblame.model.scenario import Snapshot
 from passblame.model.values import Explain, JudgeValues, Observed, Program, Reference, Seen, Why
@@ -50,7 +50,7 @@ class Bisection:
         if after.undistributed and not before.undistributed:
             every = range(index + 1)
             return Suspects(timeline, every, found.bad, found.judgements, Doubt.UNDISTRIBUTED)
-        new = [name for name in after.executed if name not in (*before.executed, *PROVEN)]
+        new = [n for n in after.executed if n not in before.executed and not is_proven(n)]
         if not new or not isinstance(self.observed, Program):
             return found
         only = range(index, index + 1)

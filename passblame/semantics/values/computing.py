@@ -15,6 +15,7 @@ from passblame.semantics.ir import Module, Op, ParseError
 from passblame.semantics.machine import StopError
 from passblame.semantics.session import Session
 from passblame.semantics.trace.exports import Kernel, kernels_in
+from passblame.semantics.values import frontends
 from passblame.semantics.values.constants import Constants
 from passblame.semantics.values.data import Array, Data
 from passblame.semantics.values.dialects import HANDLERS
@@ -22,6 +23,8 @@ from passblame.semantics.values.launch import Form, Kernels, Place
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.program import Shaped, call_entry
 from passblame.semantics.values.rounding import Rounding
+
+_HANDLERS = HANDLERS | frontends.HANDLERS
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
     constants = Constants(own, program.donors, setting.parameters, load)
     machine = Executor(
         module,
-        HANDLERS,
+        _HANDLERS,
         constants,
         Kernels(forms, way.only),
         way.rounding,

@@ -143,7 +143,7 @@ class Executor(Stepper):
         self._escaping: dict[Block, list[ValueId]] = {}
 
     def evaluate(self, op: Op, arguments: list[Value]) -> Value:
-        handler = self.handlers.get(op.name)
+        handler = self.handlers.get(op.name) or self.handlers.get(f"{op.name.split('.')[0]}.*")
         if handler is None:
             raise UnsupportedError(f"passblame cannot execute {op.name}")
         self.executed.add(op.name)

@@ -1,0 +1,136 @@
+"""Which pass of input conversion lowers the reporter's ops wrongly."""
+
+from dataclasses import dataclass, replace
+
+from passblame.analysis.accusing import conclusion_of, where_is
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import FIRM
+from passblame.analysis.facts import Facts
+from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.pieces import with_the_wrong_op
+from passblame.analysis.timelines import Passes
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.searching import Search
+from passblame.compiler.phases import CONVERSION
+from passblame.model.findings import Kind
+from passblame.model.frontends import ONNX, TORCH, FindOp
+from passblame.model.judgements import Bad, Good, Judgement, Unknown
+from passblame.model.scenario import Snapshot
+from passblame.model.values import Execute
+from passblame.sandbox.bytecode import precompile_framework
+from passblame.sandbox.reader import Reader, ReaderError
+from passblame.search.blame import Blamed, Doubt, Suspects, blame
+from passblame.verdict import Outcome
+
+
+def is_the_front_end_lowered_wrongly(facts: Facts) -> Conclusion | None:
+    for evaluation in facts.evaluations:
+        lowering = evaluation.lowering
+        if lowering is None or lowering.source is None:
+            continue
+        if evaluation.reference == lowering.source and evaluation.is_wrong:
+            if conclusion := _by_values(facts, evaluation, lowering):
+                return with_the_wrong_op(facts, lowering, conclusion)
+        elif conclusion := _by_shapes(facts, evaluation, lowering):
+            return conclusion
+    return None
+
+
+def _by_values(facts: Facts, evaluation: Evaluation, lowering: Lowering) -> Conclusion | None:
+    observed, witness = evaluation.observed, evaluation.compared.finding
+    assert observed is not None and witness
+    passes = Passes(facts.dumps.phase(CONVERSION), evaluation.reference.program.snapshot)
+    if lowering.wrong and lowering.wrong.snapshot.step >= 0:
+        passes = passes.until(lowering.wrong.snapshot.step)
+    if lowering.framework is ONNX:  # It is lowered by way of the torch dialect.
+        precompile_framework(facts.job.tools.toolchain, TORCH.modules)
+    search = Search.of(facts, evaluation, observed)
+    found = search.blame(passes)
+    if found is None:
+        summary = f"The lowering from {lowering.dialect} goes wrong ({witness.message})"
+        unnamed = f"{summary}, but no pass can be named."
+        doubt = Conclusion(Outcome.INCONCLUSIVE, unnamed, findings=(witness,))
+        return doubt if lowering.wrong else None
+    conclusion = None
+    if isinstance(found, Suspects) and found.doubt is Doubt.HIDDEN:
+        conclusion = _of_an_access(search, passes, found)
+    conclusion = conclusion or search.conclusion(found)
+    first, *rest = conclusion.findings
+    return replace(conclusion, findings=(replace(first, derivation=witness.derivation), *rest))
+
+
+def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion | None:
+    """No snapshot has to be executed to see which pass creates an op."""
+    last = found.indices[-1]
+    program = search.program_of(passes.snapshot(last))
+    try:
+        question = Execute(replace(search.reference, program=program, rewritten=None))
+        trouble = search.reader.ask(question).undefined
+    except ReaderError:
+        return None
+    if trouble is None or (trouble.from_data and not trouble.strays):
+        return None
+    created = creator(search.reader, passes.until(last), trouble.op, trouble.location)
+    if created is None or created.index not in found.indices:
+        return None
+    reaches = f"{trouble.clause}, and that reaches {trouble.element}"
+    blamed = replace(created, bad=found.bad, judgements=found.judgements)
+    return _creation(search.reader, blamed, reaches, search.evaluation.lowering)
+
+
+def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: Lowering) -> Conclusion | None:
+    """A slice that overhangs is not the reporter's mistake, if the framework takes the inputs."""
+    first = facts.phases.get(CONVERSION)
+    if first is None or first.assumed or facts.run.matched:
+        return None
+    own = (f for f in FIRM.findings(first) if f.function == evaluation.call.function)
+    finding = next(own, None)
+    if finding is None or not finding.op:
+        return None
+    passes = Passes(facts.dumps.phase(CONVERSION))
+    created = creator(facts.reader, passes, finding.op, finding.location)
+    if created is None:
+        return None
+    blamed = replace(created, bad=Bad((finding,)), judgements={})
+    conclusion = _creation(facts.reader, blamed, finding.message, lowering)
+    if finding.kind is Kind.BINDING_RANGE:
+        return conclusion
+    assert conclusion.culprit
+    summary = f"The lowering from {lowering.dialect} goes wrong ({finding.message})"
+    return Conclusion(
+        Outcome.INCONCLUSIVE,
+        f"{summary}, but no single pass can be named.",
+        findings=(finding,),
+        explanation=conclusion.explanation,
+        suspects=(conclusion.culprit.name,),
+    )
+
+
+def _creation(reader: Reader, blamed: Blamed, deed: str, lowering: Lowering | None) -> Conclusion:
+    conclusion = conclusion_of(reader, blamed)
+    assert conclusion.culprit and lowering
+    because = (
+        f"The program is defined on these inputs: {lowering.evaluator} executes it. This pass "
+        "creates the op that is not, and a replay of the pass creates it again."
+    )
+    summary = f"After {where_is(conclusion.culprit)}, {deed}."
+    return replace(conclusion, summary=summary, explanation=(because,))
+
+
+def creator(reader: Reader, passes: Passes, op: str, location: str | None) -> Blamed | None:
+    found = blame(passes, _Presence(reader, op, location))
+    return found if isinstance(found, Blamed) else None
+
+
+@dataclass(frozen=True)
+class _Presence:
+    reader: Reader
+    op: str
+    location: str | None
+
+    def judge(self, snapshot: Snapshot) -> Judgement:
+        try:
+            there = self.reader.ask(FindOp(snapshot.path, self.op, self.location))
+        except ReaderError as error:
+            return Unknown(str(error))
+        return Bad() if there else Good()

@@ -1,0 +1,148 @@
+"""Executes the reporter's own ops by their framework, and holds the lowered program against that.
+
+Where the lowering is right, the lowered program stays the reference, since more is known of how
+it rounds. Where it is wrong, or says less, the framework takes its place.
+"""
+
+from dataclasses import replace
+
+from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.sources import front_end_of, source_of
+from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.programs import Programs
+from passblame.compiler.flags import is_on
+from passblame.compiler.phases import CONVERSION
+from passblame.compiler.snapshots.compilation import fresh_folder
+from passblame.model.values import (
+    Compared,
+    CompareExpected,
+    CompareValues,
+    Execute,
+    Executed,
+    Observed,
+    Reference,
+)
+from passblame.progress import Progress, Stage
+from passblame.sandbox.bytecode import precompile_framework
+from passblame.sandbox.reader import ReaderError
+
+
+def against_the_framework(
+    programs: Programs, evaluation: Evaluation, expected: tuple[str, ...], matched: bool
+) -> Evaluation:
+    """`matched` if the real run gave the expected outputs."""
+    if CONVERSION not in programs.dumps.compilation.phases:
+        return evaluation
+    lowering = front_end_of(programs.dumps.source())
+    if lowering is None or lowering.framework is None:
+        return replace(evaluation, lowering=lowering)
+    if is_on(programs.job.flags, "iree-input-demote-i64-to-i32", False):
+        return _unchecked(evaluation, lowering, "a flag narrows the program's integers")
+    job, lowered = programs.job, evaluation.reference
+    job.report(Progress(Stage.EVALUATE, f"executing @{lowered.call.function} by its framework"))
+    precompile_framework(job.tools.toolchain, lowering.framework.modules)
+    rewritten = None if evaluation.executed.blocked else lowered.program
+    source = Reference(source_of(programs), lowered.call, lowered.setting, rewritten=rewritten)
+    try:
+        executed = programs.reader.ask(Execute(source))
+        if reason := executed.blocked or (executed.undefined and executed.undefined.clause):
+            return _unchecked(evaluation, lowering, reason)
+        lowering = replace(lowering, source=source)
+        evaluation = _Check(programs, evaluation, lowering, source, executed).held(matched)
+    except ReaderError as error:
+        return _unchecked(evaluation, lowering, str(error))
+    return _against_the_expected(programs, evaluation, source, expected) if expected else evaluation
+
+
+def _unchecked(evaluation: Evaluation, lowering: Lowering, reason: str) -> Evaluation:
+    return replace(evaluation, lowering=replace(lowering, unchecked=reason))
+
+
+class _Check:
+    def __init__(
+        self,
+        programs: Programs,
+        evaluation: Evaluation,
+        lowering: Lowering,
+        source: Reference,
+        executed: Executed,
+    ) -> None:
+        self._programs, self._source, self._executed = programs, source, executed
+        self._lowering, self._kept = lowering, replace(evaluation, lowering=lowering)
+
+    def held(self, matched: bool) -> Evaluation:
+        kept, lowered, real = self._kept, self._source.rewritten, self._kept.real
+        of_the_run = self._compare(real) if real is not None else None
+        if real is not None and of_the_run:
+            if of_the_run.finding and matched and not kept.is_wrong:
+                return self._doubted(of_the_run, "the run gives the expected outputs")
+            if lowered is None:
+                return self._swapped(real, of_the_run)
+            if not (of_the_run.finding or kept.is_wrong or kept.executed.undefined):
+                return self._confirmed(of_the_run)
+        if lowered is None:
+            return _unchecked(kept, self._lowering, "the lowered program could not be executed")
+        compared, trouble = self._compare(lowered), kept.executed.undefined
+        if not compared.finding:
+            # What the lowered program leaves undefined, its specification then leaves open.
+            is_open = trouble and compared.unknown and not kept.is_wrong
+            if is_open and real is not None and of_the_run:
+                return self._swapped(real, of_the_run)
+            return self._confirmed(compared, self._executed if is_open else kept.executed)
+        if real is None or of_the_run is None:
+            return self._swapped(lowered, compared, is_wrong=True)
+        if not of_the_run.finding:
+            if trouble and trouble.strays and not matched:
+                return self._swapped(lowered, compared, is_wrong=True)
+            return self._swapped(real, of_the_run) if kept.is_wrong else kept
+        if kept.is_wrong:
+            return self._doubted(compared, "the run agrees with neither")
+        return self._swapped(real, of_the_run, is_wrong=True)
+
+    def _compare(self, observed: Observed) -> Compared:
+        to = fresh_folder(self._programs.job, "reference")
+        compared = self._programs.reader.ask(CompareValues(self._source, observed, to))
+        if compared.finding is None:
+            return compared
+        derivation = f"{self._lowering.evaluator} gives that for the ops as they were written"
+        return replace(compared, finding=replace(compared.finding, derivation=derivation))
+
+    def _confirmed(self, compared: Compared, executed: Executed | None = None) -> Evaluation:
+        kept = replace(self._kept, executed=executed or self._kept.executed)
+        if compared.reasons and not compared.compared:
+            return _unchecked(kept, self._lowering, compared.reasons[0])
+        said = (f"the lowering was not checked where {reason}" for reason in compared.reasons)
+        reasons = (*kept.compared.reasons, *said)
+        return replace(kept, compared=replace(kept.compared, reasons=reasons))
+
+    def _doubted(self, compared: Compared, why: str) -> Evaluation:
+        assert compared.finding
+        differs = f"{self._lowering.evaluator} gives other results ({compared.finding.message})"
+        return _unchecked(self._kept, self._lowering, f"{differs}, but {why}")
+
+    def _swapped(
+        self, observed: Observed, compared: Compared, is_wrong: bool = False
+    ) -> Evaluation:
+        lowering = replace(self._lowering, wrong=self._source.rewritten if is_wrong else None)
+        race = self._kept.race
+        return Evaluation(
+            self._source, self._executed, observed, compared, race=race, lowering=lowering
+        )
+
+
+def _against_the_expected(
+    programs: Programs, evaluation: Evaluation, source: Reference, expected: tuple[str, ...]
+) -> Evaluation:
+    assert evaluation.lowering
+    try:
+        met = programs.reader.ask(CompareExpected(source, expected, source.program))
+    except ReaderError as error:
+        note = f"The expected outputs were not held against the framework: {error}."
+        return replace(evaluation, notes=(*evaluation.notes, note))
+    lowering, notes = replace(evaluation.lowering, met=met), evaluation.notes
+    if met.finding and not met.by_rounding and (evaluation.is_wrong or evaluation.met is None):
+        notes += (
+            f"The expected outputs are not those of {lowering.evaluator}: {met.finding.message}.",
+        )
+    own = met if evaluation.reference == source else evaluation.met
+    return replace(evaluation, lowering=lowering, met=own, notes=notes)
