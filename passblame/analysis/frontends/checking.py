@@ -9,7 +9,7 @@ from dataclasses import replace
 from passblame.analysis.frontends.lowering import Lowering
 from passblame.analysis.frontends.sources import front_end_of, source_of
 from passblame.analysis.values.evaluation import Evaluation
-from passblame.analysis.values.programs import Programs
+from passblame.analysis.values.programs import Programs, Referenced
 from passblame.compiler.flags import is_on
 from passblame.compiler.phases import CONVERSION
 from passblame.compiler.snapshots.compilation import fresh_folder
@@ -20,6 +20,7 @@ from passblame.model.values import (
     Execute,
     Executed,
     Observed,
+    Program,
     Reference,
 )
 from passblame.progress import Progress, Stage
@@ -38,20 +39,45 @@ def against_the_framework(
         return replace(evaluation, lowering=lowering)
     if is_on(programs.job.flags, "iree-input-demote-i64-to-i32", False):
         return _unchecked(evaluation, lowering, "a flag narrows the program's integers")
-    job, lowered = programs.job, evaluation.reference
-    job.report(Progress(Stage.EVALUATE, f"executing @{lowered.call.function} by its framework"))
-    precompile_framework(job.tools.toolchain, lowering.framework.modules)
-    rewritten = None if evaluation.executed.blocked else lowered.program
-    source = Reference(source_of(programs), lowered.call, lowered.setting, rewritten=rewritten)
+    own = _executed(programs, lowering, source_of(programs), evaluation)
+    if isinstance(own, str):
+        return _unchecked(evaluation, lowering, own)
     try:
-        executed = programs.reader.ask(Execute(source))
-        if reason := executed.blocked or (executed.undefined and executed.undefined.clause):
-            return _unchecked(evaluation, lowering, reason)
-        lowering = replace(lowering, source=source)
-        evaluation = _Check(programs, evaluation, lowering, source, executed).held(matched)
+        evaluation = _Check(programs, evaluation, own).held(matched)
     except ReaderError as error:
         return _unchecked(evaluation, lowering, str(error))
-    return _against_the_expected(programs, evaluation, source, expected) if expected else evaluation
+    return (
+        _against_the_expected(programs, evaluation, own.reference, expected)
+        if expected
+        else evaluation
+    )
+
+
+def from_the_source(piped: Referenced, source: Program, lowered: Evaluation) -> Evaluation:
+    """A pass pipeline need not lower all of a front end, so the framework is its reference."""
+    lowering = front_end_of(source.snapshot.path)
+    if lowering is None or lowering.framework is None:
+        return replace(lowered, lowering=lowering)
+    own = _executed(piped, lowering, source, lowered)
+    return _unchecked(lowered, lowering, own) if isinstance(own, str) else own
+
+
+def _executed(
+    programs: Referenced, lowering: Lowering, source: Program, lowered: Evaluation
+) -> Evaluation | str:
+    """Or why the framework gives no reference."""
+    assert lowering.framework
+    job, later = programs.job, lowered.reference
+    job.report(Progress(Stage.EVALUATE, f"executing @{later.call.function} by its framework"))
+    precompile_framework(job.tools.toolchain, lowering.framework.modules)
+    rewritten = None if lowered.executed.blocked or later.program == source else later.program
+    reference = Reference(source, later.call, later.setting, rewritten=rewritten)
+    try:
+        executed = programs.reader.ask(Execute(reference))
+    except ReaderError as error:
+        return str(error)
+    reason = executed.blocked or (executed.undefined and executed.undefined.clause)
+    return reason or Evaluation(reference, executed, lowering=replace(lowering, source=reference))
 
 
 def _unchecked(evaluation: Evaluation, lowering: Lowering, reason: str) -> Evaluation:
@@ -59,16 +85,10 @@ def _unchecked(evaluation: Evaluation, lowering: Lowering, reason: str) -> Evalu
 
 
 class _Check:
-    def __init__(
-        self,
-        programs: Programs,
-        evaluation: Evaluation,
-        lowering: Lowering,
-        source: Reference,
-        executed: Executed,
-    ) -> None:
-        self._programs, self._source, self._executed = programs, source, executed
-        self._lowering, self._kept = lowering, replace(evaluation, lowering=lowering)
+    def __init__(self, programs: Programs, lowered: Evaluation, own: Evaluation) -> None:
+        assert own.lowering
+        self._programs, self._source, self._executed = programs, own.reference, own.executed
+        self._lowering, self._kept = own.lowering, replace(lowered, lowering=own.lowering)
 
     def held(self, matched: bool) -> Evaluation:
         kept, lowered, real = self._kept, self._source.rewritten, self._kept.real

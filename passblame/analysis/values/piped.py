@@ -7,6 +7,7 @@ from itertools import islice
 
 from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.frontends.checking import from_the_source
 from passblame.analysis.plans import Plan
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values import mistakes, reporting
@@ -37,7 +38,7 @@ class Piped:
         yield Reference(_program((first or snapshots)[0]), call, setting)
 
     def evaluate(self, call: Call, plan: Plan) -> Evaluation:
-        evaluation = execute(self, call)
+        evaluation = from_the_source(self, _program(self.passes.snapshot(-1)), execute(self, call))
         if evaluation.executed.blocked:
             return evaluation
         evaluation = self._against_the_last(evaluation)

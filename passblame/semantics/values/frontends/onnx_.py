@@ -38,7 +38,7 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
     }
     node, outline = onnx_open.Node(kind, attributes, _opset(op)), []
     operands = leaves(values, Tensor)
-    if flaw := onnx_open.flaw_in_the_reference(node, [one.data.shape for one in operands]):
+    if flaw := onnx_open.flaw_in_the_reference(node, values, len(op.results)):
         raise UnsupportedError(f"ONNX's reference evaluator is no guide to onnx.{kind} {flaw}")
     wanted = [type_.text != "!torch.none" for type_ in op.result_types]
 
@@ -93,7 +93,8 @@ def _run(node: onnx_open.Node, inputs: Sequence[Value], wanted: Sequence[bool]) 
         [info(name, value) for name, value in feeds.items()],
         [info(name, None) for name in outputs if name],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", node.opset)])
+    opset = onnx_open.opset_for(node, len(wanted))
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
     results = iter(reference.ReferenceEvaluator(model).run(None, feeds))
     given = (next(results) if used else None for used in wanted)
     return [np.asarray(one) if isinstance(one, np.generic) else one for one in given]

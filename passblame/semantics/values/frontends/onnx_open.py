@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import Value
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.frontends import openings
@@ -25,17 +24,31 @@ class Node(NamedTuple):
     opset: int
 
 
-def flaw_in_the_reference(node: Node, shapes: Sequence[Shape]) -> str | None:
-    """Each of these was seen to differ from both the specification and ONNX Runtime."""
+def flaw_in_the_reference(node: Node, values: Sequence[Value], outputs: int) -> str | None:
+    """In each of these, onnx 1.24 was seen to give other results than ONNX Runtime."""
     kind, given = node.kind, node.attributes
+    steps = [1, *given.get("strides", ()), *given.get("dilations", ())]
     if kind in ("Softmax", "LogSoftmax", "Hardmax") and node.opset < 13:
-        last = len(shapes[0]) - 1
-        return (
-            None
-            if given.get("axis", 1) in (-1, last) and ("axis" in given or last == 1)
-            else "before opset 13"
-        )
+        is_last = given.get("axis", 1) in (-1, values[0].data.rank - 1)
+        return None if is_last else "before opset 13"
+    if kind == "MaxPool" and max(steps) == 1 and (outputs > 1 or given.get("ceil_mode")):
+        return "with indices or ceil_mode, and no strides"
+    if kind == "MaxPool" and max(steps) > 1 and given.get("auto_pad") == "SAME_LOWER":
+        return "with SAME_LOWER and strides"
+    overhangs = given.get("count_include_pad") or max(given.get("strides", [1])) > 2
+    if kind in ("AveragePool", "LpPool") and given.get("ceil_mode") and overhangs:
+        return "with ceil_mode, where it counts the padding or has long strides"
+    if kind == "ConvTranspose" and given.get("group", 1) > 1:
+        return "with groups"
+    ignored = {"clip", "activations"} & set(given) or given.get("input_forget")
+    if kind in ("RNN", "GRU", "LSTM") and (ignored or any(values[4:5])):
+        return "with clip, activations, input_forget or sequence_lens"
     return None
+
+
+def opset_for(node: Node, outputs: int) -> int:
+    """Its older BatchNormalization always trains. With one result, opset 15 means the same."""
+    return max(node.opset, 15) if node.kind == "BatchNormalization" and outputs == 1 else node.opset
 
 
 def opening(

@@ -186,6 +186,9 @@ def _suits_the_interpreter(
 ) -> bool:
     if not {one.name for one in (op, *inner)} <= _INTERPRETED:
         return False
+    # It compares floats in the partial order, whatever the op says.
+    if any("TOTALORDER" in (one.text("compare_type") or "") for one in (op, *inner)):
+        return False
     if any(one.name in (*_DIVISIONS, *_PRODUCTS) for one in inner):
         return False
     sizes = [array.size for array in arrays] + [type_.static_count for type_ in op.result_types]
