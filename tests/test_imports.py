@@ -3,11 +3,14 @@ import sys
 
 import pytest
 
+FRONT_END_OPS = "passblame.semantics.values.frontends.delegating"
+
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
         ("passblame.semantics.child", {"pydantic", "ml_dtypes", "passblame.compiler.snapshots"}),
+        ("passblame.semantics.child", {"jax", "jaxlib", "onnx", "torch", FRONT_END_OPS}),
         ("passblame.api", {"iree", "numpy", "service", "sqlalchemy", "httpx"}),
     ],
 )

@@ -1,11 +1,12 @@
 """Which pass of input conversion lowers the reporter's ops wrongly."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from passblame.analysis.accusing import conclusion_of, where_is
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
+from passblame.analysis.frontends.creating import creator
 from passblame.analysis.frontends.lowering import Lowering
 from passblame.analysis.frontends.pieces import with_the_wrong_op
 from passblame.analysis.timelines import Passes
@@ -13,13 +14,12 @@ from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
 from passblame.compiler.phases import CONVERSION
 from passblame.model.findings import Kind
-from passblame.model.frontends import ONNX, TORCH, FindOp
-from passblame.model.judgements import Bad, Good, Judgement, Unknown
-from passblame.model.scenario import Snapshot
+from passblame.model.frontends import ONNX, TORCH
+from passblame.model.judgements import Bad
 from passblame.model.values import Execute
 from passblame.sandbox.bytecode import precompile_framework
 from passblame.sandbox.reader import Reader, ReaderError
-from passblame.search.blame import Blamed, Doubt, Suspects, blame
+from passblame.search.blame import Blamed, Doubt, Suspects
 from passblame.verdict import Outcome
 
 
@@ -60,7 +60,7 @@ def _by_values(facts: Facts, evaluation: Evaluation, lowering: Lowering) -> Conc
 
 
 def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion | None:
-    """No snapshot has to be executed to see which pass creates an op."""
+    """Behind snapshots that cannot be executed, an undefined access is its creator's fault."""
     last = found.indices[-1]
     program = search.program_of(passes.snapshot(last))
     try:
@@ -115,22 +115,3 @@ def _creation(reader: Reader, blamed: Blamed, deed: str, lowering: Lowering | No
     )
     summary = f"After {where_is(conclusion.culprit)}, {deed}."
     return replace(conclusion, summary=summary, explanation=(because,))
-
-
-def creator(reader: Reader, passes: Passes, op: str, location: str | None) -> Blamed | None:
-    found = blame(passes, _Presence(reader, op, location))
-    return found if isinstance(found, Blamed) else None
-
-
-@dataclass(frozen=True)
-class _Presence:
-    reader: Reader
-    op: str
-    location: str | None
-
-    def judge(self, snapshot: Snapshot) -> Judgement:
-        try:
-            there = self.reader.ask(FindOp(snapshot.path, self.op, self.location))
-        except ReaderError as error:
-            return Unknown(str(error))
-        return Bad() if there else Good()

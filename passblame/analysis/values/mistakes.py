@@ -3,10 +3,13 @@
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import aborted
 from passblame.analysis.facts import Facts
+from passblame.analysis.frontends.creating import creator
 from passblame.analysis.frontends.expectations import missed_behind_a_front_end
 from passblame.analysis.residue import what_is_left
+from passblame.analysis.timelines import Passes
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.precision import ONLY_ROUNDING
+from passblame.compiler.phases import CONVERSION
 from passblame.model.findings import Finding, Kind
 from passblame.model.values import Trouble
 from passblame.verdict import Outcome
@@ -30,8 +33,22 @@ def is_a_result_undefined(facts: Facts) -> Conclusion | None:
             return _at_fault(finding)
         summary = f"A result is undefined as soon as the front end is lowered: {finding.message}."
         doubt = "Either the inputs do not suit the program, or the front end's lowering is wrong."
-        return Conclusion(Outcome.INCONCLUSIVE, summary, findings=(finding,), explanation=(doubt,))
+        return Conclusion(
+            Outcome.INCONCLUSIVE,
+            summary,
+            findings=(finding,),
+            explanation=(doubt,),
+            suspects=_creators(facts, trouble),
+        )
     return None
+
+
+def _creators(facts: Facts, trouble: Trouble) -> tuple[str, ...]:
+    if not trouble.strays:
+        return ()
+    passes = Passes(facts.dumps.phase(CONVERSION))
+    created = creator(facts.reader, passes, trouble.op, trouble.location)
+    return (passes.steps[created.index].pass_name,) if created else ()
 
 
 def does_the_run_only_do_as_written(facts: Facts) -> Conclusion | None:

@@ -224,6 +224,8 @@ class Op:
     @cached_property
     def title(self) -> str:
         """What to call the op. In the VM nearly everything is a call, so the callee says more."""
+        if self.name == "torch.operator":
+            return self.string("name") or self.name
         return self.references("callee")[0] if self.name.startswith("vm.call") else self.name
 
     @cached_property

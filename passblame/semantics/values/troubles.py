@@ -20,7 +20,7 @@ _CONTRACTION = {"arith.mulf", "arith.addf"}
 
 
 def named(cause: Cause, element: str = "", count: int = 0) -> Trouble:
-    name, location = (cause.op.name, cause.op.location) if cause.op else ("the program", None)
+    name, location = (cause.op.title, cause.op.location) if cause.op else ("the program", None)
     return Trouble(
         name, location, cause.why, element, count, cause.from_data, strays=cause.stray is not None
     )

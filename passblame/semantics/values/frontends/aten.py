@@ -12,7 +12,7 @@ from passblame.semantics.ir.types import Type
 from passblame.semantics.machine import UnsupportedError, Value
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.frontends import aten_open
-from passblame.semantics.values.frontends.delegating import Open, Run, delegate, load, title
+from passblame.semantics.values.frontends.delegating import Open, Run, delegate, load
 from passblame.semantics.values.frontends.nesting import leaves, with_leaves
 from passblame.semantics.values.frontends.tensors import Tensor, declared, typed
 from passblame.semantics.values.machine import Executor
@@ -36,9 +36,9 @@ def _torch() -> Any:
 
 
 def _operator(op: Op) -> Any:
-    _, *path = title(op).split(".")
+    _, *path = op.title.split(".")
     if len(path) not in (2, 3) or path[0] not in _NAMESPACES or path[1] in _OUTSIDE_WORLD:
-        raise UnsupportedError(f"passblame cannot execute {title(op)[:80]}")
+        raise UnsupportedError(f"passblame cannot execute {op.title[:80]}")
     try:
         packet = reduce(getattr, path[:2], _torch().ops)
         overloads = packet.overloads()
@@ -46,18 +46,18 @@ def _operator(op: Op) -> Any:
         only = overloads[0] if len(overloads) == 1 else "default"
         return getattr(packet, path[2] if path[2:] else only)
     except (AttributeError, RuntimeError):
-        raise UnsupportedError(f"PyTorch has no operator for {title(op)[:80]}") from None
+        raise UnsupportedError(f"PyTorch has no operator for {op.title[:80]}") from None
 
 
 def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
     operator, values = _operator(op), list(map(typed, args, op.operand_types))
-    parameters, kind = operator._schema.arguments, title(op).split(".")[2]
+    parameters, kind = operator._schema.arguments, op.title.split(".")[2]
     if operator._schema.is_mutable and any(
         "!torch.vtensor" not in t.text for t in op.operand_types[:1]
     ):
-        raise UnsupportedError(f"passblame cannot execute {title(op)}, which works in place")
+        raise UnsupportedError(f"passblame cannot execute {op.title}, which works in place")
     if len(values) > len(parameters):
-        raise UnsupportedError(f"PyTorch's {title(op)} takes fewer operands")
+        raise UnsupportedError(f"PyTorch's {op.title} takes fewer operands")
     operands, outline = leaves(values, Tensor), []
 
     def named(arrays: Sequence[Array]) -> dict[str, Value]:
@@ -79,7 +79,7 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
     tensors = delegate(machine, op, TORCH, operands, run, opening)
     reads = not tensors and kind not in aten_open.OF_THE_TYPE_ALONE
     if reads and any(one.data.marks is not None for one in operands):
-        raise UnsupportedError(f"{title(op)} takes a number out of undefined elements")
+        raise UnsupportedError(f"{op.title} takes a number out of undefined elements")
     results = with_leaves(outline[0], _torch().Tensor, tensors)
     return tuple(map(_as_declared, results, op.result_types))
 

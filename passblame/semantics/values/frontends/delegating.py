@@ -51,10 +51,6 @@ def load(framework: Framework, module: str) -> Any:
         raise UnsupportedError(f"{framework.evaluator} {state}. {framework.advice}") from None
 
 
-def title(op: Op) -> str:
-    return (op.string("name") if op.name == "torch.operator" else None) or op.name
-
-
 def delegate(
     machine: Executor,
     op: Op,
@@ -64,7 +60,7 @@ def delegate(
     opening: Opening,
 ) -> list[Tensor]:
     if machine.lanes.shape or machine.follows != "undefined":
-        raise UnsupportedError(f"passblame cannot follow single elements through {title(op)}")
+        raise UnsupportedError(f"passblame cannot follow single elements through {op.title}")
     machine.spend(1000 * _STEPS_FOR_A_CALL + sum(one.data.array.size for one in operands))
     for type_ in op.result_types:
         machine.room_for([type_.static_count])
@@ -96,7 +92,7 @@ def _broadcasts(where: Array, result: Array) -> bool:
 @contextmanager
 def _refusals(op: Op, framework: Framework) -> Iterator[None]:
     """A framework may raise anything at an op that it does not know, or at an index too large."""
-    place = f"{title(op)} at {op.location}" if op.location else title(op)
+    place = f"{op.title} at {op.location}" if op.location else op.title
 
     def give_up(*signalled: object) -> None:
         raise OutOfStepsError(f"{framework.evaluator} takes too long over {place}")

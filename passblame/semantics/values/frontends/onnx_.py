@@ -13,7 +13,7 @@ from passblame.semantics.machine import UnsupportedError, Value
 from passblame.semantics.values.data import Array, Data, boolean, combine
 from passblame.semantics.values.frontends import onnx_open
 from passblame.semantics.values.frontends.attributes import number, plain
-from passblame.semantics.values.frontends.delegating import delegate, load, title
+from passblame.semantics.values.frontends.delegating import delegate, load
 from passblame.semantics.values.frontends.nesting import leaves, with_leaves
 from passblame.semantics.values.frontends.tensors import Tensor, declared, element_in, typed
 from passblame.semantics.values.machine import Executor
@@ -22,7 +22,7 @@ _PREFIX = "torch.onnx."
 
 
 def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
-    kind = title(op).removeprefix("onnx.")
+    kind = op.title.removeprefix("onnx.")
     if kind == "Constant" and f"{_PREFIX}value" in op.raw.attributes:
         value = _tensor(machine, op, f"{_PREFIX}value")
         return Data(machine.rounding.given(value.data.array, value.element), value.data.rank)
@@ -36,8 +36,14 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
         for name, text in op.attributes.items()
         if name.startswith(_PREFIX)
     }
-    node, outline = onnx_open.Node(kind, attributes, _opset(op)), []
-    operands = leaves(values, Tensor)
+    opset = opset_of(op)
+    if opset is None:
+        raise UnsupportedError(f"nothing says which opset {op.title[:80]} is from")
+    return execute_node(machine, op, onnx_open.Node(kind, attributes, opset), values)
+
+
+def execute_node(machine: Executor, op: Op, node: onnx_open.Node, values: list[Value]) -> Value:
+    operands, kind, outline = leaves(values, Tensor), node.kind, []
     if flaw := onnx_open.flaw_in_the_reference(node, values, len(op.results)):
         raise UnsupportedError(f"ONNX's reference evaluator is no guide to onnx.{kind} {flaw}")
     wanted = [type_.text != "!torch.none" for type_ in op.result_types]
@@ -56,14 +62,15 @@ def _tensor(machine: Executor, op: Op, name: str) -> Tensor:
     return Tensor(machine.constants.value(op, name, type_), element_in(type_))
 
 
-def _opset(op: Op) -> int:
+def opset_of(op: Op) -> int | None:
+    """None in a function that was not imported from ONNX."""
     holder = op.raw
     while holder is not None:
         for name in ("torch.onnx_meta.version", "torch.onnx_meta.opset_version"):
             if name in holder.attributes:
                 return int(number(str(holder.attributes[name])))
         holder = holder.parent
-    raise UnsupportedError(f"nothing says which opset {title(op)[:80]} is from")
+    return None
 
 
 def _run(node: onnx_open.Node, inputs: Sequence[Value], wanted: Sequence[bool]) -> list[Value]:

@@ -18,7 +18,6 @@ from passblame.semantics.session import Session
 from passblame.semantics.values import frontends
 from passblame.semantics.values.computing import Way, compute, executor
 from passblame.semantics.values.data import Data, as_bytes
-from passblame.semantics.values.frontends.delegating import title
 from passblame.semantics.values.frontends.printing import (
     Printer,
     callees,
@@ -92,7 +91,7 @@ class _Splitter:
             text.replace("@NAME", f"@{function}", 1) + "\n"
         )
         call = Call(function, tuple(map(self._saved, writer.inputs)))
-        return Piece(title(op), _attributes(op, writer.settings), op.location, call)
+        return Piece(op.title, _attributes(op, writer.settings), op.location, call)
 
     def _saved(self, tensor: Tensor) -> str:
         element, path = tensor.element, self.folder / f"input-{self.written}.bin"
@@ -157,7 +156,7 @@ def _computes(op: Op) -> bool:
     own = op.name.startswith(
         ("stablehlo.", "chlo.", "torch.aten.", "torch.prims.", "torch.operator")
     )
-    return own and tensors and bool(op.results) and not title(op).lower().endswith(".constant")
+    return own and tensors and bool(op.results) and not op.title.lower().endswith(".constant")
 
 
 def _torch_constant(value: Value, type_: Type) -> str:
