@@ -127,4 +127,6 @@ _BY_A_FRAMEWORK = ("stablehlo.", "chlo.", "torch.", "torch_c.", "builtin.")
 
 def is_proven(name: str) -> bool:
     """A front end's ops are not ours to get wrong: their own framework executes them."""
-    return name in PROVEN or name.startswith(_BY_A_FRAMEWORK)
+    return name.replace("tm_tensor.", "iree_linalg_ext.") in PROVEN or name.startswith(
+        _BY_A_FRAMEWORK
+    )

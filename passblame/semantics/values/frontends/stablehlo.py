@@ -160,15 +160,16 @@ def _run(
     inner = list(op.walk())
     types = [type_ for one in (op, *inner) for type_ in one.result_types]
     dynamic = any(type_.kind != "tensor" or type_.dynamic_count for type_ in types)
+    sized = dynamic or op.name.startswith(("stablehlo.dynamic_", "stablehlo.real_dynamic"))
     printer, arguments, lines, given = Printer(partial(spelled_constant, machine)), [], [], []
     # An operand may come twice, and each place gets a value of its own.
     places = list(range(-len(op.operands), 0)) + list(names[len(op.operands) :])
     for place, element, array in zip(places, elements, arrays, strict=True):
         type_ = printer.types[place] = tensor_type(array.shape, element)
         name = printer.define(place)
-        # XLA can settle a dynamic shape only from sizes that are constants.
-        sized = dynamic or op.name.startswith(("stablehlo.dynamic_", "stablehlo.real_dynamic"))
-        if sized and openings.is_whole(array) and array.ndim == 1 and array.size <= _MOST_SIZES:
+        # XLA wants constants for the sizes of a dynamic shape, and for what a body captures.
+        is_sizes = openings.is_whole(array) and array.ndim == 1 and array.size <= _MOST_SIZES
+        if (sized and is_sizes) or (place in names[len(op.operands) :] and array.size == 1):
             lines.append(f"{name} = stablehlo.constant {dense(array, element)}")
         else:
             arguments.append(f"{name}: {type_}")
@@ -178,7 +179,7 @@ def _run(
     plain = {*elements, *(type_.element for type_ in types)} <= _PLAIN_TYPES
     if plain and not dynamic and _suits_the_interpreter(op, inner, elements, arrays):
         return jaxlib_.interpret(text, given)
-    return jaxlib_.compile_and_run(text, given, dynamic or bool(lines))
+    return jaxlib_.compile_and_run(text, given, sized)
 
 
 def _suits_the_interpreter(
