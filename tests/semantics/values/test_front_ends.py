@@ -51,7 +51,6 @@ TWICE = [F([1, 2, 3]), I([[1], [1]]), F([5, 7])]
     [
         ("%r = stablehlo.convert %a : (!a) -> !r", [F([1, 3e9, np.nan])], [0, 1, 1]),
         ("%r = stablehlo.divide %a, %b : !r", [I([6, 6, -(2**31)]), I([0, 3, -1])], [1, 0, 1]),
-        ("%r = stablehlo.shift_left %a, %b : !r", [I([1, 1, 1]), I([31, 32, -1])], [0, 1, 1]),
         (scatter(SET), TWICE, [0, 1, 0]),
         (reduction("add", 1.0), [F([1, 2])], 1),
         (reduction("subtract", 0.0), [F([1, 2])], 1),
@@ -65,6 +64,13 @@ def test_what_stablehlo_leaves_open_has_no_right_value(body, inputs, where):
 def test_what_is_the_same_in_any_order_is_not_left_open():
     assert executed(scatter(ADD), TWICE, TWICE[0]).tolist() == [1, 14, 3]
     assert executed(reduction("maximum", 1.5), [F([1, 0])], F(0)) == 1.5
+
+
+@pytest.mark.slow
+def test_an_unsigned_index_is_not_taken_for_a_negative_one():
+    body = """%i = stablehlo.constant dense<200> : tensor<ui8>
+        %r = stablehlo.dynamic_slice %a, %i, sizes = [1] : (!a, tensor<ui8>) -> !r"""
+    assert executed(body, [F([1, 2, 3])], F([0])).tolist() == [3]
 
 
 def test_a_broken_promise_is_no_reference():

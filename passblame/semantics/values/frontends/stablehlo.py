@@ -41,6 +41,9 @@ _INTERPRETED = frozenset(
 )
 _DIVISIONS = ("stablehlo.divide", "stablehlo.remainder")
 _PRODUCTS = ("stablehlo.dot_general", "stablehlo.convolution")
+_INDEXED = [
+    f"stablehlo.{n}" for n in ("dynamic_slice", "dynamic_update_slice", "gather", "scatter")
+]
 _WINDOWS = ("stablehlo.reduce_window", "stablehlo.select_and_scatter")
 _PLAIN_TYPES = {"i1", "f16", "f32", "f64"} | {
     f"{u}i{n}" for u in ("", "u") for n in (8, 16, 32, 64)
@@ -187,7 +190,9 @@ def _suits_the_interpreter(
 ) -> bool:
     if not {one.name for one in (op, *inner)} <= _INTERPRETED:
         return False
-    # It compares floats in the partial order, whatever the op says.
+    # It reads every index as signed, and compares floats in the partial order whatever the op says.
+    if op.name in _INDEXED and any(element.startswith("ui") for element in elements[1:]):
+        return False
     if any("TOTALORDER" in (one.text("compare_type") or "") for one in (op, *inner)):
         return False
     if any(one.name in (*_DIVISIONS, *_PRODUCTS) for one in inner):

@@ -39,8 +39,6 @@ def opening(
             "broadcast_dimensions"
         ):
             yield openings.of_a_division(*operands)
-        case "shift_left" | "shift_right_arithmetic" | "shift_right_logical":
-            yield openings.of_a_shift(*operands)
         case "power":
             yield from openings.of_a_power(operands[0], operands[1], results[0])
         case "rng" | "rng_bit_generator":
