@@ -43,7 +43,8 @@ def against_the_framework(
     if isinstance(own, str):
         return _unchecked(evaluation, lowering, own)
     try:
-        evaluation = _Check(programs, evaluation, own).held(matched)
+        check, real = _Check(programs, evaluation, own), evaluation.real
+        evaluation = check.without_a_run() if real is None else check.with_a_run(real, matched)
     except ReaderError as error:
         return _unchecked(evaluation, lowering, str(error))
     return (
@@ -90,34 +91,40 @@ class _Check:
         self._programs, self._source, self._executed = programs, own.reference, own.executed
         self._lowering, self._kept = own.lowering, replace(lowered, lowering=own.lowering)
 
-    def held(self, matched: bool) -> Evaluation:
-        kept, lowered, real = self._kept, self._source.rewritten, self._kept.real
-        of_the_run = self._compare(real) if real is not None else None
-        if real is not None and of_the_run:
-            if of_the_run.finding and matched and not kept.is_wrong:
-                return self._doubted(of_the_run, "the run gives the expected outputs")
-            if lowered is None:
-                return self._swapped(real, of_the_run)
-            if not (of_the_run.finding or kept.is_wrong or kept.executed.undefined):
-                return self._confirmed(of_the_run)
+    def without_a_run(self) -> Evaluation:
+        kept, lowered = self._kept, self._source.rewritten
         if lowered is None:
             return _unchecked(kept, self._lowering, "the lowered program could not be executed")
-        compared, trouble = self._compare(lowered), kept.executed.undefined
-        if not compared.finding:
-            # What the lowered program leaves undefined, its specification then leaves open.
-            is_open = trouble and compared.unknown and not kept.is_wrong
-            if is_open and real is not None and of_the_run:
-                return self._swapped(real, of_the_run)
-            return self._confirmed(compared, self._executed if is_open else kept.executed)
-        if real is None or of_the_run is None:
+        compared = self._compare(lowered)
+        if compared.finding:
             return self._swapped(lowered, compared, is_wrong=True)
-        if not of_the_run.finding:
-            if trouble and trouble.strays and not matched:
-                return self._swapped(lowered, compared, is_wrong=True)
-            return self._swapped(real, of_the_run) if kept.is_wrong else kept
-        if kept.is_wrong:
-            return self._doubted(compared, "the run agrees with neither")
-        return self._swapped(real, of_the_run, is_wrong=True)
+        # Whatever the lowered program leaves undefined, the specification then leaves open.
+        is_open = kept.executed.undefined and compared.unknown
+        return self._confirmed(compared, self._executed if is_open else kept.executed)
+
+    def with_a_run(self, real: tuple[str, ...], matched: bool) -> Evaluation:
+        """A lowering is wrong only if the run bears it out, or if it reads or writes astray."""
+        kept, lowered, trouble = self._kept, self._source.rewritten, self._kept.executed.undefined
+        of_the_run = self._compare(real)
+        if of_the_run.finding and matched and not kept.is_wrong:
+            return self._doubted(of_the_run, "the run gives the expected outputs")
+        if lowered is None:
+            return self._swapped(real, of_the_run)
+        if not (of_the_run.finding or kept.is_wrong or trouble):
+            return self._confirmed(of_the_run, kept.executed)
+        compared = self._compare(lowered)
+        if not compared.finding:
+            # The lowered program says less where it leaves values open, such as the order of ties.
+            if kept.compared.unknown and not kept.is_wrong:
+                return self._swapped(real, of_the_run)
+            return self._confirmed(compared, kept.executed)
+        if of_the_run.finding:
+            if kept.is_wrong:
+                return self._doubted(compared, "the run agrees with neither")
+            return self._swapped(real, of_the_run, is_wrong=True)
+        if trouble and trouble.strays and not matched:
+            return self._swapped(lowered, compared, is_wrong=True)
+        return self._swapped(real, of_the_run) if kept.is_wrong else kept
 
     def _compare(self, observed: Observed) -> Compared:
         to = fresh_folder(self._programs.job, "reference")
@@ -127,11 +134,11 @@ class _Check:
         derivation = f"{self._lowering.evaluator} gives that for the ops as they were written"
         return replace(compared, finding=replace(compared.finding, derivation=derivation))
 
-    def _confirmed(self, compared: Compared, executed: Executed | None = None) -> Evaluation:
-        kept = replace(self._kept, executed=executed or self._kept.executed)
+    def _confirmed(self, compared: Compared, executed: Executed) -> Evaluation:
+        kept = replace(self._kept, executed=executed)
         if compared.reasons and not compared.compared:
             return _unchecked(kept, self._lowering, compared.reasons[0])
-        said = (f"the lowering was not checked where {reason}" for reason in compared.reasons)
+        said = (f"the lowering was checked only in part: {reason}" for reason in compared.reasons)
         reasons = (*kept.compared.reasons, *said)
         return replace(kept, compared=replace(kept.compared, reasons=reasons))
 

@@ -122,11 +122,3 @@ _BY_DIALECT = {
 PROVEN = frozenset(
     f"{dialect}.{name}" for dialect, names in _BY_DIALECT.items() for name in names.split()
 )
-_BY_A_FRAMEWORK = ("stablehlo.", "chlo.", "torch.", "torch_c.", "builtin.")
-
-
-def is_proven(name: str) -> bool:
-    """A front end's ops are not ours to get wrong: their own framework executes them."""
-    return name.replace("tm_tensor.", "iree_linalg_ext.") in PROVEN or name.startswith(
-        _BY_A_FRAMEWORK
-    )

@@ -10,7 +10,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.oracles import ExecutingOracle, deadline_for
-from passblame.analysis.values.proven import is_proven
+from passblame.analysis.values.proven import PROVEN
 from passblame.model.findings import Kind
 from passblame.model.scenario import Snapshot
 from passblame.model.values import Explain, JudgeValues, Observed, Program, Reference, Seen, Why
@@ -18,6 +18,13 @@ from passblame.sandbox.reader import Reader, ReaderError
 from passblame.search.blame import Blamed, Doubt, Suspects, Timeline, blame
 
 ProgramOf = Callable[[Snapshot], Program]
+_BY_A_FRAMEWORK = ("stablehlo.", "chlo.", "torch.", "torch_c.", "builtin.")
+
+
+def _is_proven(name: str) -> bool:
+    """A front end's ops are not ours to get wrong: their own framework executes them."""
+    own = name.replace("tm_tensor.", "iree_linalg_ext.")
+    return own in PROVEN or name.startswith(_BY_A_FRAMEWORK)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Bisection:
         if after.undistributed and not before.undistributed:
             every = range(index + 1)
             return Suspects(timeline, every, found.bad, found.judgements, Doubt.UNDISTRIBUTED)
-        new = [n for n in after.executed if n not in before.executed and not is_proven(n)]
+        new = [n for n in after.executed if n not in before.executed and not _is_proven(n)]
         if not new or not isinstance(self.observed, Program):
             return found
         only = range(index, index + 1)

@@ -43,6 +43,16 @@ class Miss:
         return next(((p, w) for p, w in zip(self.pairs, self.wrong, strict=True) if w.any()), None)
 
 
+def _settled(computation: Computation) -> dict[int, Array]:
+    """Where an op may give any of several values, a real run may well give the right one."""
+    settled = {}
+    for number, result in enumerate(computation.results):
+        marks = 0 if result is None or result.data.marks is None else result.data.marks
+        some = [m for m in np.unique(marks) if m and computation.machine.cause_of(m).allowed]
+        settled[number] = ~np.isin(marks, some)
+    return settled
+
+
 @lru_cache(2)
 def recording(session: Session, reference: Reference) -> Recorder:
     machine = executor(session, reference.program, reference.setting, Way())
@@ -155,7 +165,8 @@ class Trial:
         last = self.compute(program, replace(way, budget=budget, races=races))
         race = race_in(last, self.reference.call.function).finding
         if not seen or len(seen[0][0]) == seen[0][1]:
-            return replace(self.held(self.unwritten(last)), race=race)
+            settled = None if self.group else _settled(last)
+            return replace(self.held(self.unwritten(last), settled), race=race)
         among = {n: ~kept for n, kept in enumerate(last.untouched)}
         return replace(self.held(last.results, among), sampled=seen[0], race=race)
 
