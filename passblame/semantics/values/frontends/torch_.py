@@ -9,7 +9,7 @@ from passblame.semantics.ir import Op
 from passblame.semantics.ir.types import parse_type
 from passblame.semantics.machine import Dialect, Exit, StopError, UnsupportedError, Value
 from passblame.semantics.values.data import Data, boolean, index
-from passblame.semantics.values.frontends import aten, onnx_, resizing
+from passblame.semantics.values.frontends import aten, from_onnx, onnx_
 from passblame.semantics.values.frontends.attributes import number
 from passblame.semantics.values.frontends.tensors import declared, typed
 from passblame.semantics.values.machine import Executor
@@ -142,9 +142,9 @@ def loop(machine: Executor, op: Op, args: list[Value]) -> Value:
     return tuple(carried)
 
 
-@dialect.op("torch.aten.__interpolate.size_list_scale_list")
-def interpolate(machine: Executor, op: Op, args: list[Value]) -> Value:
-    return (resizing.execute if onnx_.opset_of(op) else aten.execute)(machine, op, args)
+@dialect.op(*from_onnx.HANDLERS)
+def in_onnx_terms(machine: Executor, op: Op, args: list[Value]) -> Value:
+    return (from_onnx.HANDLERS[op.name] if onnx_.opset_of(op) else aten.execute)(machine, op, args)
 
 
 @dialect.op("torch.*")

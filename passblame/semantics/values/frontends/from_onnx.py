@@ -1,6 +1,6 @@
-"""`torch.aten.__interpolate` as `onnx.Resize` becomes it, with modes that PyTorch does not have.
+"""The torch ops that two of ONNX's nodes become, with settings that PyTorch does not have.
 
-Its mode spells the node's attributes, as in `nearest_half_pixel,ceil`. So ONNX says what it means.
+In a function that was imported from ONNX they still mean what those nodes do, so ONNX runs them.
 """
 
 import re
@@ -9,7 +9,7 @@ import numpy as np
 
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import UnsupportedError, Value
-from passblame.semantics.values.frontends import onnx_
+from passblame.semantics.values.frontends import aten, onnx_
 from passblame.semantics.values.frontends.onnx_open import Node
 from passblame.semantics.values.frontends.tensors import Tensor, typed
 from passblame.semantics.values.machine import Executor
@@ -18,7 +18,18 @@ _MODE = re.compile(r"(?:bi|tri)?(nearest|linear|cubic)(?:_(\w+))?(?:,(\w+))?")
 _OPSET = 19
 
 
-def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
+def slice_(machine: Executor, op: Op, args: list[Value]) -> Value:
+    """Its step may be negative."""
+    tensor, axis, start, end, step = args
+    if start is None or end is None:
+        return aten.execute(machine, op, args)
+    numbers = [Tensor.of(np.array([number], np.int64)) for number in (start, end, axis, step)]
+    operands = [typed(tensor, op.operand_types[0]), *numbers]
+    return onnx_.execute_node(machine, op, Node("Slice", {}, _OPSET), operands)
+
+
+def interpolate(machine: Executor, op: Op, args: list[Value]) -> Value:
+    """Its mode spells the attributes of a Resize, as in `nearest_half_pixel,ceil`."""
     image, sizes, scales, mode, aligned, *options = args
     found = _MODE.fullmatch(mode)
     if found is None or any(options) or bool(sizes) == bool(scales):
@@ -37,3 +48,9 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
         Tensor.of(np.array([*image.shape[:2], *sizes], np.int64)) if sizes else None,
     ]
     return onnx_.execute_node(machine, op, Node("Resize", attributes, _OPSET), operands)
+
+
+HANDLERS = {
+    "torch.aten.slice.Tensor": slice_,
+    "torch.aten.__interpolate.size_list_scale_list": interpolate,
+}
