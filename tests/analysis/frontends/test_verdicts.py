@@ -10,12 +10,12 @@ SUFFIX = "frontends/suffix-sum-becomes-prefix-sum"
 RESIZE = "frontends/nearest-resize-reads-before-start"
 
 # The second of three ops sign-extends its unsigned operands.
-PRODUCT = """func.func @main(%x: tensor<1x2xui8>) -> tensor<1x1xi32> {
-  %y = stablehlo.reshape %x : (tensor<1x2xui8>) -> tensor<2x1xui8>
+PRODUCT = """func.func @main(%x: tensor<2x2xui8>) -> tensor<2x2xi32> {
+  %y = stablehlo.transpose %x, dims = [1, 0] : (tensor<2x2xui8>) -> tensor<2x2xui8>
   %p = stablehlo.dot_general %x, %y, contracting_dims = [1] x [0]
-      : (tensor<1x2xui8>, tensor<2x1xui8>) -> tensor<1x1xi32>
-  %r = stablehlo.negate %p : tensor<1x1xi32>
-  return %r : tensor<1x1xi32>
+      : (tensor<2x2xui8>, tensor<2x2xui8>) -> tensor<2x2xi32>
+  %r = stablehlo.negate %p : tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
 }"""
 CAST = """func.func @main(%x: tensor<3xf32>) -> tensor<3xi8> {
   %r = stablehlo.convert %x : (tensor<3xf32>) -> tensor<3xi8>
@@ -43,7 +43,7 @@ def no_frameworks(hide):
 
 
 def test_the_pass_and_the_reporters_op_are_named(tmp_path):
-    verdict = verdict_for(tmp_path, PRODUCT, "1x2xi8=200 3")
+    verdict = verdict_for(tmp_path, PRODUCT, "2x2xi8=200 3 1 2")
     finding = verdict.findings[0]
     assert (verdict.culprit.name, verdict.culprit.phase) == (
         "iree-stablehlo-to-iree-input",
@@ -62,7 +62,7 @@ def test_expected_outputs_that_the_framework_does_not_give_are_the_reporters_mis
 
 
 def test_without_the_framework_the_verdict_says_so_and_how_to_install_it(tmp_path, no_frameworks):
-    verdict = verdict_for(tmp_path, PRODUCT, "1x2xi8=200 3")
+    verdict = verdict_for(tmp_path, PRODUCT, "2x2xi8=200 3 1 2")
     assert verdict.outcome == "no_divergence"
     assert "as IREE lowers it from StableHLO" in verdict.summary
     (note,) = (note for note in verdict.notes if "was not checked" in note)
@@ -141,12 +141,12 @@ def test_a_snapshot_that_mixes_dialects_is_executed_by_all_of_them():
 
 @pytest.mark.slow
 def test_with_no_run_the_lowered_program_stands_in(tmp_path):
-    verdict = verdict_for(tmp_path, PRODUCT, "1x2xi8=200 3", run=False)
+    verdict = verdict_for(tmp_path, PRODUCT, "2x2xi8=200 3 1 2", run=False)
     assert verdict.culprit.name == "iree-stablehlo-to-iree-input"
 
 
 @pytest.mark.slow
 def test_a_pass_pipeline_is_held_against_the_framework(tmp_path):
     pipeline = "builtin.module(cse,iree-stablehlo-to-iree-input,canonicalize)"
-    verdict = verdict_for(tmp_path, PRODUCT, "1x2xi8=200 3", pass_pipeline=pipeline, flags=())
+    verdict = verdict_for(tmp_path, PRODUCT, "2x2xi8=200 3 1 2", pass_pipeline=pipeline, flags=())
     assert verdict.culprit.name == "iree-stablehlo-to-iree-input"
