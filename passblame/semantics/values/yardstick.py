@@ -26,7 +26,10 @@ _GROSS = 0.01
 _FLUSHED = {"bf16", "f32", "f64"}
 # Where a result jumps, a margin on it is no use: among many elements, some lie so near a threshold
 # that only the real run crosses it. So the last trials put the margin on the roundings, both ways.
-_JUMPS = re.compile(r"cmpf|fpto|bitcast|remf|math\.(floor|ceil|round|trunc)|sort|topk|arg_compare")
+# Any op that a framework executes may hold such a jump.
+_JUMPS = re.compile(
+    r"cmpf|fpto|bitcast|remf|math\.(floor|ceil|round|trunc)|sort|topk|arg_compare|hlo\.|torch\."
+)
 _GAIN, _LOUD_PAIRS = 2 * _MARGIN, 4
 
 
