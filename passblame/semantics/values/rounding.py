@@ -44,6 +44,8 @@ class Rounding:
         """Where there are too many sums to make in order, each strays as far as some of them do."""
         self.used = False
         """Whether any op rounded, so that another way could give other results."""
+        self.foreign = False
+        """Whether a framework rounded, in ways of its own."""
         self.types: set[str] = set()
         """Of the inputs and constants, which a demotion would round."""
 

@@ -21,7 +21,7 @@ Compute = Callable[[Way], Computation]
 _MARGIN = 4
 _FEWEST_TRIALS, _MOST_TRIALS, _TRIAL_STEPS = 6, 24, 400_000
 # In wide types, what is this small beside a result's typical element needs no trial.
-_NEGLIGIBLE = 2.0**-17
+_NEGLIGIBLE, _NEGLIGIBLE_IN_A_FRAMEWORK = 2.0**-17, 2.0**-14
 _GROSS = 0.01
 _FLUSHED = {"bf16", "f32", "f64"}
 # Where a result jumps, a margin on it is no use: among many elements, some lie so near a threshold
@@ -162,7 +162,8 @@ class Yardstick:
             return np.float64(np.finfo(np.float32).smallest_normal)
         wide = result.element.width >= 32 and size.size
         typical = float(np.median(size.flat[:: max(size.size // 4096, 1)])) if wide else 0.0
-        return 2 * unit(result.element) * size + flushed + _NEGLIGIBLE * typical
+        share = _NEGLIGIBLE_IN_A_FRAMEWORK if self.right.machine.rounding.foreign else _NEGLIGIBLE
+        return 2 * unit(result.element) * size + flushed + share * typical
 
 
 def _alike(one: Shaped, other: Shaped) -> bool:

@@ -158,7 +158,7 @@ def _rounded(machine: Executor, result: Tensor, marks: Array, operands: Sequence
     """Nothing tells how a framework rounds, so what is not plainly exact may be a little off."""
     array, element = result.data.array, result.element
     if element.family in (Family.FLOAT, Family.COMPLEX) and array.size:
-        machine.rounding.used = True
+        machine.rounding.used = machine.rounding.foreign = True
         if isinstance(machine.rounding, Shaken):
             size = np.nan_to_num(np.abs(array), posinf=0)
             error = Error(_RELATIVE + unit(element), (_ABSOLUTE + unit(element)) * np.median(size))
