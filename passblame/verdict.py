@@ -36,12 +36,21 @@ class Model(BaseModel):
     )
 
 
+class Source(Model):
+    """The file that implements a pass."""
+
+    path: str
+    """From the root of a checkout of IREE with its submodules."""
+    url: str
+
+
 class PassRun(Model):
     name: str = Field(validation_alias="pass", serialization_alias="pass")
     """The pass's command-line name."""
     phase: str
     run: int
     """Which run of the pass in that phase, from 1."""
+    source: Source | None = None
 
 
 class Culprit(PassRun):
@@ -133,6 +142,8 @@ class Releases(Model):
     fixed_side: Literal["compiler", "runtime"] | None = None
     tried: tuple[ReleaseResult, ...] = ()
     note: str | None = None
+    file_history: str | None = None
+    """A link to the commits to the blamed pass's file, from `last_good` to `first_bad`."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

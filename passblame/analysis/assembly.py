@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import TypeVar
 
 from passblame.analysis.accusing import status_of
 from passblame.analysis.conclusion import Conclusion
@@ -10,10 +11,11 @@ from passblame.analysis.facts import Observed
 from passblame.analysis.reproduction import Reproduction
 from passblame.analysis.values import reporting
 from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
+from passblame.compiler.sources import source_of
 from passblame.model.checked import Checked, Weight
 from passblame.model.findings import DispatchRow, Finding, Kind
 from passblame.model.scenario import ASSUMPTION
-from passblame.verdict import Coverage, Outcome, PhaseStatus, Status, Tally, Verdict
+from passblame.verdict import Coverage, Outcome, PassRun, PhaseStatus, Status, Tally, Verdict
 
 _RULED_OUT = {
     Kind.BINDING_SIZE: "every binding has room for its tensor, and results keep their shapes",
@@ -26,6 +28,8 @@ _RULED_OUT = {
 }
 _OF_VALUES = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
 _MAX_LISTED = 8
+
+P = TypeVar("P", bound=PassRun)
 
 
 def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
@@ -47,8 +51,8 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
         outcome=conclusion.outcome,
         summary=conclusion.summary,
         reproduced=True if conclusion.failure else reproduction.reproduced,
-        culprit=conclusion.culprit,
-        trigger=conclusion.trigger,
+        culprit=_with_source(conclusion.culprit, job.tools.toolchain.version),
+        trigger=_with_source(conclusion.trigger, job.tools.toolchain.version),
         findings=findings,
         coverage=coverage,
         iree=job.tools.toolchain.version,
@@ -64,6 +68,10 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
         pipeline=_pipeline(conclusion, observed),
         dispatches=_dispatches(everything),
     )
+
+
+def _with_source(run: P | None, release: str) -> P | None:
+    return run.model_copy(update={"source": source_of(run.name, release)}) if run else None
 
 
 def _symptom(reproduction: Reproduction, conclusion: Conclusion) -> str:

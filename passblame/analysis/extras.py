@@ -11,6 +11,7 @@ from passblame.analysis.control import compare_with_control
 from passblame.analysis.history import find_releases, find_workarounds
 from passblame.analysis.history.variants import judge_of, on_target
 from passblame.compiler.job import Job
+from passblame.compiler.sources import history_of
 from passblame.errors import CancelledError, InternalError, RequestError, SetupError
 from passblame.request import Request
 from passblame.verdict import Outcome, Releases, Verdict, Workaround
@@ -82,4 +83,8 @@ def _releases(analysis: Analysis, verdict: Verdict) -> Fields:
     if not shows_a_fault(verdict):
         note = "There is no fault of IREE's to look for in other releases."
         return {"releases": Releases(note=note)}
-    return {"releases": find_releases(analysis.job, judge_of(verdict), verdict.failure)}
+    found = find_releases(analysis.job, judge_of(verdict), verdict.failure)
+    if (name := verdict.fault.culprit) and found.last_good and found.first_bad:
+        link = history_of(name, found.last_good, found.first_bad)
+        found = found.model_copy(update={"file_history": link})
+    return {"releases": found}

@@ -34,6 +34,11 @@ _TOKEN = re.compile(r"\(?`[^`]+`[^\s`]*|\S+")
 _PLAIN_WORD = re.compile(r"[(\"']?(?:[^\W_]|(?<=\w)[-'](?=\w)|(?<=\d)[.,^](?=\d))+[)\"',.;:?]*")
 # Words that GitHub links although they hold no special character.
 _REFERENCE = re.compile(r"gh-\d|www|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
+_SOURCE_URL = re.compile(
+    r"https://github\.com/(?:iree-org/iree|llvm/llvm-project|llvm/torch-mlir|openxla/stablehlo)"
+    r"/(?:blob|commits)(?:/\w[\w.+-]{0,99}){1,20}(?:\?since=[\d-]{10})?",
+    re.ASCII,
+)
 
 
 def comment(
@@ -123,6 +128,8 @@ def _facts(
         elif trigger.introduced:
             role = f"It is not at fault, but it introduced: {prose(trigger.introduced)}"
         yield "Trigger", f"{code(trigger.name)} in {code(trigger.phase)}. {role}"
+    if links := list(_source_links(verdict)):
+        yield "File to open", ", ".join(links)
     if (failure := verdict.failure) and failure.op:
         yield "Your op", " at ".join(map(code, filter(None, (failure.op, failure.location))))
     if verdict.suspects:
@@ -147,6 +154,15 @@ def _facts(
         yield "Workaround", no_workaround(verdict)
     if duplicates:
         yield "Likely duplicates", ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
+
+
+def _source_links(verdict: Verdict) -> Iterator[str]:
+    sources = [run.source for run in (verdict.trigger, verdict.culprit) if run and run.source]
+    links = [(code(source.path.rpartition("/")[2]), source.url) for source in sources]
+    if verdict.releases and verdict.releases.file_history:
+        links.append(("its commits since the last good release", verdict.releases.file_history))
+    # The Action's step that comments reads its verdict from a step that ran a stranger's module.
+    return (f"[{text}]({url})" for text, url in links if _SOURCE_URL.fullmatch(url))
 
 
 def _other_runs(verdict: Verdict) -> Iterator[tuple[str, str]]:

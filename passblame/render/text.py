@@ -40,9 +40,11 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
     if culprit := verdict.culprit:
         proof = "confirmed by replay" if culprit.confirmed else "not confirmed"
         yield "pass", f"{_pass_run(culprit)}, {proof}"
+        yield "its file", culprit.source.url if culprit.source else None
     if trigger := verdict.trigger:
         role = "made what that pass rejects" if culprit else "is itself correct"
         yield "trigger", f"{_pass_run(trigger)}, which {role}"
+        yield "its file", trigger.source.url if trigger.source else None
         if all(finding.derivation != trigger.introduced for finding in verdict.findings):
             yield "introduced", trigger.introduced
     if verdict.failure and verdict.failure.op:
@@ -66,6 +68,7 @@ def _facts(verdict: Verdict) -> Iterator[Fact]:
             yield "symptom", _symptom(verdict.failure)
     elif verdict.reproduced is False and verdict.outcome is not Outcome.NO_DIVERGENCE:
         yield "symptom", "none: the run ended without an error"
+    yield "history", verdict.releases.file_history if verdict.releases else None
     yield "reported", reported(verdict)
     functions = ", ".join("@" + name for name in _limited(verdict.functions))
     yield "IREE", verdict.iree and verdict.iree + (f", function {functions}" if functions else "")
