@@ -2,16 +2,17 @@
 
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from passblame.analysis.candidates import analyse_candidates, analyse_report
-from passblame.analysis.extras import extras_for, with_extra
+from passblame.analysis.extras import Fields, extras_for, with_extra
 from passblame.intake import candidates_of, prepare
 from passblame.progress import Reporter, silent
 from passblame.render import prepare_out, write_bundle
+from passblame.render.bundle import Content
 from passblame.request import Request
 from passblame.verdict import Verdict
 
@@ -23,16 +24,19 @@ def bisect(
     progress: Reporter | None = None,
     trusted: bool = False,
     iree_env: Path | str | None = None,
+    on_verdict: Callable[[Verdict], None] | None = None,
 ) -> Verdict:
     """Finds the pass that broke the request's module.
 
     `out` is a folder for the verdict, the snapshots and the replay command. `trusted` lifts the
-    confinement and the flag policy. Raises `RequestError` for a request that cannot be taken.
+    confinement and the flag policy. `on_verdict` gets the verdict so far, before each extra joins
+    it and at each step of a reduction. Raises `RequestError` for a request that cannot be taken.
     """
     return analyse(
         request,
         out=None if out is None else Path(out),
         progress=progress or silent,
+        on_verdict=on_verdict,
         trusted=trusted,
         iree_env=None if iree_env is None else Path(iree_env),
         stays_here=True,
@@ -50,7 +54,7 @@ def analyse(
     iree_env: Path | None = None,
     stays_here: bool = False,
 ) -> Verdict:
-    """As `bisect`. `on_verdict` gets the verdict before each extra joins it.
+    """As `bisect`.
 
     Unless `out` stays on this machine, its replay script names none of this machine's paths.
     """
@@ -68,15 +72,28 @@ def analyse(
             analysis = analyse_report(job)
         tools = job.tools.toolchain.tool("iree-opt").parent if stays_here else None
         files = {**analysis.files, f"input{job.source.suffix}": job.source}
-
         verdict = analysis.verdict
-        for extra in extras_for(request, job):
-            # The verdict is out before each, so that it outlives a time limit that ends one.
+        added: Mapping[str, Content] = {}
+
+        def publish(fields: Fields, new_files: Mapping[str, Content] | None = None) -> None:
+            """The verdict is out early, so that it outlives a time limit that ends an extra."""
+            nonlocal added
+            added = added if new_files is None else new_files
+            so_far = verdict.model_copy(update=fields)
             if out:
-                write_bundle(out, verdict, files, tools=tools)
+                write_bundle(out, so_far, {**files, **added}, tools=tools)
             if on_verdict:
-                on_verdict(verdict)
+                on_verdict(so_far)
+
+        extras = list(extras_for(request, job))
+        if request.reduce:
+            from passblame.reduction import Reducer, Trials  # It loads NumPy.
+
+            release = None if iree_env else job.tools.toolchain.version
+            extras += Reducer(Trials(request, job, take, Path(folder), release), publish).extras()
+        for extra in extras:
+            publish({})
             verdict = with_extra(verdict, extra, analysis)
         if out:
-            write_bundle(out, verdict, files, tools=tools)
+            write_bundle(out, verdict, {**files, **added}, tools=tools)
     return verdict

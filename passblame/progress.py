@@ -16,6 +16,7 @@ class Stage(StrEnum):
     COMPARE = "compare"
     RELEASES = "releases"
     WORKAROUNDS = "workarounds"
+    REDUCE = "reduce"
 
 
 @dataclass(frozen=True)

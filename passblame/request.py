@@ -7,6 +7,7 @@ from typing import TypeVar
 
 DEFAULT_RELEASE = "3.14.0"
 DEFAULT_TIMEOUT = 300.0
+DEFAULT_REDUCE_SECONDS = 120.0
 
 T = TypeVar("T")
 
@@ -40,6 +41,8 @@ class Request:
     timeout: float = _option(DEFAULT_TIMEOUT, "In seconds, for each compile or run.")
     releases: bool = _option(False, "Also finds the releases that broke and fixed it.")
     workarounds: bool = _option(False, "Also tries the flags that may avoid the failure.")
+    reduce: bool = _option(False, "Also shrinks the request to a minimal one with the same fault.")
+    reduce_seconds: float = _option(DEFAULT_REDUCE_SECONDS, "The time budget for that.")
     pass_pipeline: str | None = _option(None, "A pass list to bisect under iree-opt.")
     also_targets: Sequence[str] = _option((), "Further targets to repeat the analysis for.")
     control: str | bytes | Path | None = None

@@ -198,6 +198,37 @@ class Control(Model):
     results: Agreement | None = None
 
 
+class Reduced(Model):
+    """A request that stands alone, and has the same fault."""
+
+    module: str
+    iree: str
+    flags: tuple[str, ...]
+    pass_pipeline: str | None = None
+    function: str | None = None
+    inputs: tuple[str, ...] = ()
+    expected_outputs: tuple[str, ...] = ()
+    run: bool = True
+    timeout: float
+    expected_f16_threshold: float | None = None
+    expected_bf16_threshold: float | None = None
+    expected_f32_threshold: float | None = None
+    expected_f64_threshold: float | None = None
+    expected_rtol: float | None = None
+    equality_mode: str | None = None
+    parameters: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """The names of the data files that it could not do without."""
+    ops_before: int
+    ops_after: int
+    summary: str
+    """Of its own verdict."""
+    finished: bool = False
+    """No step was left to try. Otherwise the time ran out, or it was stopped."""
+    checked: bool = False
+    """It was analysed once more after the last step."""
+
+
 class Verdict(Model):
     format: Literal[1] = Field(1, validation_alias="schema", serialization_alias="schema")
     outcome: Outcome
@@ -234,6 +265,7 @@ class Verdict(Model):
     dispatches: tuple[DispatchRow, ...] = ()
     targets: tuple[TargetResult, ...] = ()
     control: Control | None = None
+    reduced: Reduced | None = None
 
     @property
     def fault(self) -> Fault:

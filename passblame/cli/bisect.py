@@ -8,11 +8,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import passblame
 from passblame.cli.console import ExitStatus, ProgressLine, emit, version, wants_colour
 from passblame.cli.options import add_request_options, parse_args, request_from
+
+if TYPE_CHECKING:
+    from passblame.verdict import Verdict
 
 _USAGE = """\
 passblame bisect MODULE [OPTIONS] [-- IREE-COMPILE FLAGS]
@@ -40,18 +43,29 @@ def main(argv: list[str]) -> int:
         intake.check(request, trusted=args.trust)
         named = (request.module, request.control, *request.files.values())
         render.prepare_out(args.out, keep=[path for path in named if isinstance(path, Path)])
-    with closing(ProgressLine()) as line, _unwinding_on_termination():
-        verdict = passblame.bisect(
-            request,
-            out=args.out,
-            progress=None if args.quiet else line,
-            trusted=args.trust,
-            iree_env=args.iree_env,
-        )
-    if args.json:
-        emit(json.dumps(verdict.model_dump(mode="json"), indent=2) + "\n")
-    else:
-        emit(render.terminal(verdict, wants_colour(sys.stdout)))
+
+    def show(verdict: "Verdict") -> None:
+        if args.json:
+            emit(json.dumps(verdict.model_dump(mode="json"), indent=2) + "\n")
+        else:
+            emit(render.terminal(verdict, wants_colour(sys.stdout)))
+
+    so_far: list[Verdict] = []
+    try:
+        with closing(ProgressLine()) as line, _unwinding_on_termination():
+            verdict = passblame.bisect(
+                request,
+                out=args.out,
+                progress=None if args.quiet else line,
+                trusted=args.trust,
+                iree_env=args.iree_env,
+                on_verdict=so_far.append,
+            )
+    except (KeyboardInterrupt, SystemExit):
+        if so_far and request.reduce:
+            show(so_far[-1])
+        raise
+    show(verdict)
     return {
         passblame.Outcome.NO_DIVERGENCE: ExitStatus.NO_DIVERGENCE,
         passblame.Outcome.INCONCLUSIVE: ExitStatus.INCONCLUSIVE,

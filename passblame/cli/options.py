@@ -12,6 +12,7 @@ from passblame.cli.console import complain
 from passblame.errors import RequestError
 from passblame.request import (
     COMPARISON,
+    DEFAULT_REDUCE_SECONDS,
     DEFAULT_RELEASE,
     DEFAULT_TIMEOUT,
     LISTS,
@@ -134,6 +135,13 @@ def add_request_options(parser: argparse.ArgumentParser) -> None:
     switch: dict[str, Any] = {"action": "store_true", "default": None}
     add("--releases", **switch, help="find the releases that broke it and fixed it")
     add("--workarounds", **switch, help="try flags that may avoid the failure")
+    add("--reduce", **switch, help="shrink it to a minimal request with the same fault")
+    add(
+        "--reduce-seconds",
+        type=float,
+        metavar="SECONDS",
+        help=f"the time budget for that (default: {DEFAULT_REDUCE_SECONDS:.0f})",
+    )
     add(
         "--also-target",
         action="append",

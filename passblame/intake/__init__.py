@@ -16,7 +16,7 @@ from passblame.intake.files import DataFiles, safe_name
 from passblame.model.comparison import USUAL, Thresholds
 from passblame.model.symptom import read_symptom
 from passblame.progress import Reporter, silent
-from passblame.request import DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
+from passblame.request import DEFAULT_REDUCE_SECONDS, DEFAULT_RELEASE, LISTS, THRESHOLDS, Request
 from passblame.sandbox import Tools
 
 __all__ = ["candidates_of", "check", "prepare"]
@@ -91,6 +91,9 @@ def prepare(
     thresholds = _thresholds(request)
     if thresholds != USUAL and not request.expected_outputs:
         notes.append("The thresholds were not used, since there are no expected outputs.")
+
+    if request.reduce_seconds != DEFAULT_REDUCE_SECONDS and not request.reduce:
+        notes.append("The time for reducing was not used, since no reduction was asked for.")
 
     folder = folder.absolute()
     try:
@@ -170,6 +173,9 @@ def _check_form(request: Request) -> None:
         raise RequestError("The module must be text, bytes or a pathlib.Path.", "module")
     if not (math.isfinite(request.timeout) and request.timeout > 0):
         raise RequestError("The timeout must be a number of seconds above zero.", "timeout")
+    if not (math.isfinite(request.reduce_seconds) and request.reduce_seconds > 0):
+        message = "The time for reducing must be a number of seconds above zero."
+        raise RequestError(message, "reduce_seconds")
     for name in THRESHOLDS:
         value = getattr(request, name)
         if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):

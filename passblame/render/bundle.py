@@ -22,6 +22,9 @@ from passblame.verdict import Verdict
 MANIFEST = ".passblame-files"
 REPLAY = "replay.sh"
 
+Content = Path | str | bytes
+"""A file to copy, or what it holds."""
+
 _log = logging.getLogger("passblame")
 
 
@@ -40,12 +43,10 @@ def prepare_out(out: Path, keep: Iterable[Path] = ()) -> None:
 
 
 def write_bundle(
-    out: Path, verdict: Verdict, files: Mapping[str, Path | str], *, tools: Path | None = None
+    out: Path, verdict: Verdict, files: Mapping[str, Content], *, tools: Path | None = None
 ) -> None:
-    """Each of `files` is a file to copy, or text. `tools` is the folder of `iree-opt`, if
-    `replay.sh` should look there before it looks on the `PATH`.
-    """
-    contents: dict[str, Path | str] = {
+    """`tools` is the folder of `iree-opt`, if `replay.sh` should look there before the `PATH`."""
+    contents: dict[str, Content] = {
         "verdict.json": verdict.model_dump_json(indent=2) + "\n",
         "verdict.txt": terminal(verdict, colour=False),
         **files,
@@ -66,7 +67,7 @@ def write_bundle(
 
 
 def _write(
-    out: Path, name: str, content: Path | str, earlier: set[str], written: dict[str, str]
+    out: Path, name: str, content: Content, earlier: set[str], written: dict[str, str]
 ) -> str:
     """Returns the name under which the content is now in the folder."""
     assert _is_plain(name), name

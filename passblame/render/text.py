@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from passblame.model.findings import Finding, Kind
 from passblame.render.elements import map_lines, values_compared
+from passblame.render.reduced import bisect_words, clipped, how_reduced
 from passblame.render.style import Ink, neutral, one_line, painted
 from passblame.render.tables import dispatch_lines, release_lines, target_lines
 from passblame.render.wording import control_build, for_tool, no_workaround, reported
-from passblame.verdict import Failure, Outcome, PassRun, Verdict
+from passblame.verdict import Failure, Outcome, PassRun, Reduced, Verdict
 
 Fact = tuple[str, str | None]
 
 _MOST_LISTED = 12
+_MOST_MODULE_LINES = 40
 _OUTCOME_INKS = {
     Outcome.NO_DIVERGENCE: Ink.GREEN,
     Outcome.INCONCLUSIVE: Ink.YELLOW,
@@ -119,6 +121,7 @@ def _sections(verdict: Verdict) -> Iterator[tuple[str, list[str]]]:
     yield "Other findings" if deciding else "Findings", _bullets(_limited(others))
     yield "Releases", release_lines(verdict.releases)
     yield "Workarounds", _workaround_lines(verdict)
+    yield "Reduced", _reduced_lines(verdict.reduced)
     yield "Other targets", target_lines(verdict)
     yield "Control", _control_lines(verdict)
     yield "Dispatches", dispatch_lines(verdict)
@@ -170,6 +173,16 @@ def _workaround_lines(verdict: Verdict) -> list[str]:
         for found in verdict.workarounds
     ]
     return lines or [no_workaround(verdict)]
+
+
+def _reduced_lines(reduced: Reduced | None) -> list[str]:
+    if reduced is None:
+        return []
+    lines = reduced.module.rstrip().split("\n")
+    shown = [clipped(line) for line in lines[:_MOST_MODULE_LINES]]
+    if len(lines) > len(shown):
+        shown.append(f"... and {len(lines) - len(shown):,} more lines (--out DIR writes them)")
+    return [how_reduced(reduced), *shown, clipped(shlex.join(bisect_words(reduced)), 2000)]
 
 
 def _control_lines(verdict: Verdict) -> list[str]:

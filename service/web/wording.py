@@ -78,6 +78,7 @@ STAGES = {
     Stage.COMPARE: "Compare",
     Stage.RELEASES: "Releases",
     Stage.WORKAROUNDS: "Workarounds",
+    Stage.REDUCE: "Reduce",
 }
 _FAILURES = {
     "error": "stopped with an error",

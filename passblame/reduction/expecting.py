@@ -1,0 +1,37 @@
+"""States what a reduced module should give, so that IREE's own tools can see it go wrong."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from passblame.model.data import IGNORED, parse_values
+from passblame.model.elements import Family
+from passblame.reduction import data
+from passblame.reduction.trials import Trial
+from passblame.request import COMPARISON, Request
+
+_USUAL_THRESHOLD = 1e-4
+
+
+def with_right_outputs(trial: Trial) -> Request | None:
+    """With the reference's results, and thresholds that leave room for rounding."""
+    job = trial.analysis.job
+    if trial.request.expected_outputs or not job.slack or trial.case.inputs is None:
+        return None
+    texts: list[str] = []
+    thresholds: dict[str, Any] = {}
+    for datum, slack in zip(
+        parse_values(job.expected_outputs, job.tools.folder), job.slack, strict=True
+    ):
+        text = data.inline(datum) if slack else None
+        most = float(np.load(job.tools.folder / slack).max(initial=0)) if text else np.inf
+        name = f"expected_{datum.element}_threshold"
+        if most > 0 and not (name in COMPARISON and np.isfinite(most)):
+            text = None
+        elif most > _USUAL_THRESHOLD and datum.element_type.family is Family.FLOAT:
+            thresholds[name] = max(thresholds.get(name, 0), float(f"{1.1 * most:.2g}"))
+        texts.append(text or IGNORED)
+    if set(texts) == {IGNORED}:
+        return None
+    return replace(trial.request, expected_outputs=tuple(texts), **thresholds)
