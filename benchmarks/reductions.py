@@ -97,9 +97,7 @@ def buried_module(kernels: int) -> str:
 _POOL = """\
 %image = tensor.expand_shape {previous} [[0, 1, 2], [3]] output_shape [1, 2, 2, {width}] \
 : tensor<4x{width}xf32> into tensor<1x2x2x{width}xf32>
-  %blank = tensor.empty() : tensor<1x2x2x{width}xf32>
-  %floor = linalg.add ins(%image, %image : tensor<1x2x2x{width}xf32>, tensor<1x2x2x{width}xf32>) \
-outs(%blank : tensor<1x2x2x{width}xf32>) -> tensor<1x2x2x{width}xf32>
+  %floor = arith.addf %image, %image : tensor<1x2x2x{width}xf32>
   %padded = tensor.concat dim(1) %image, %image : (tensor<1x2x2x{width}xf32>, \
 tensor<1x2x2x{width}xf32>) -> tensor<1x4x2x{width}xf32>
   %window = tensor.empty() : tensor<3x1xf32>

@@ -56,6 +56,8 @@ def write_bundle(
         earlier = {name for name, digest in _read_manifest(out).items() if _has(out / name, digest)}
         written: dict[str, str] = {}
         names = {name: _write(out, name, contents[name], earlier, written) for name in contents}
+        for script in (name for name in names.values() if name.endswith(".sh") and name in written):
+            (out / script).chmod(0o755)
         if verdict.evidence and verdict.evidence.command:
             script = _replay_script(verdict.evidence.command, verdict.iree, names, tools)
             (out / _write(out, REPLAY, script, earlier, written)).chmod(0o755)

@@ -1,9 +1,12 @@
 """A reduced request in words, and as the commands that make it again."""
 
+import re
+
 from passblame.request import COMPARISON, DEFAULT_TIMEOUT
-from passblame.verdict import Reduced
+from passblame.verdict import Reduced, Verdict
 
 MODULE = "reduced.mlir"
+_THE_TOOL_READS = re.compile(r"[^=]*$|&?(\d+x)*([su]?i(1|4|8|16|32|64)|b?f16|f32|f64)=")
 
 
 def how_reduced(reduced: Reduced) -> str:
@@ -55,3 +58,27 @@ def bisect_words(reduced: Reduced) -> list[str]:
 
 def clipped(line: str, most: int = 400) -> str:
     return line if len(line) <= most else f"{line[:most]} ..."
+
+
+def compile_words(reduced: Reduced) -> list[str]:
+    """Without the module and the output."""
+    if reduced.pass_pipeline:
+        return ["iree-opt", f"--pass-pipeline={reduced.pass_pipeline}", *reduced.flags]
+    return ["iree-compile", *reduced.flags]
+
+
+def run_words(reduced: Reduced, device: str = "local-task") -> list[str]:
+    """Without the module."""
+    return ["iree-run-module", f"--device={device}", *call_words(reduced)]
+
+
+def shows_in_a_run(verdict: Verdict, reduced: Reduced) -> bool:
+    """Whether `iree-run-module` itself fails, by the verdict of the reduced request."""
+    failure = verdict.failure
+    if failure is None or failure.stage != "run" or verdict.side_finding:
+        return False
+    values = (*reduced.inputs, *reduced.expected_outputs)
+    # passblame reads more types than the tool does.
+    if not all(_THE_TOOL_READS.match(value) for value in values):
+        return False
+    return failure.kind != "wrong_output" or bool(reduced.expected_outputs)

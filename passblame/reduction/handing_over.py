@@ -1,0 +1,48 @@
+"""The reduced request as the verdict holds it, and the files that go with it."""
+
+from passblame.compiler.flags import backends
+from passblame.reduction.regression import regression_test
+from passblame.reduction.trials import Trial
+from passblame.render.bundle import Content
+from passblame.render.fault_script import SCRIPT, fault_script
+from passblame.render.issue import ISSUE, issue
+from passblame.render.reduced import MODULE
+from passblame.verdict import Reduced, Verdict
+
+TEST = "test.mlir"
+_DEVICES = {"cuda": "cuda", "rocm": "hip", "vulkan-spirv": "vulkan", "metal-spirv": "metal"}
+
+
+def as_reduced(trial: Trial, ops_before: int, *, finished: bool, checked: bool) -> Reduced:
+    request, verdict = trial.request, trial.analysis.verdict
+    names = Reduced.model_fields.keys() & vars(request).keys()
+    return Reduced.model_validate(
+        {name: getattr(request, name) for name in names}
+        | {
+            "iree": verdict.iree,
+            "function": request.function or next(iter(verdict.functions), None),
+            "files": tuple(request.files),
+            "ops_before": ops_before,
+            "ops_after": trial.case.tree.size,
+            "summary": verdict.summary,
+            "finished": finished,
+            "checked": checked,
+        }
+    )
+
+
+def request_files(trial: Trial) -> dict[str, Content]:
+    """The reporter has the files of parameters already."""
+    data = {name: v for name, v in trial.request.files.items() if name.startswith("reduced-")}
+    return {MODULE: trial.request.module, **data}
+
+
+def all_files(trial: Trial, reduced: Reduced, whole: Verdict) -> dict[str, Content]:
+    verdict = trial.analysis.verdict
+    device = next((_DEVICES[b] for b in backends(reduced.flags) if b in _DEVICES), "local-task")
+    return {
+        **request_files(trial),
+        TEST: regression_test(trial.analysis, reduced),
+        ISSUE: issue(verdict, reduced, whole, device),
+        SCRIPT: fault_script(verdict, reduced),
+    }

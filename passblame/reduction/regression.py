@@ -1,0 +1,110 @@
+"""Writes `test.mlir`: a test for `lit`, in the style of IREE's own."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from passblame.analysis import Analysis
+from passblame.compiler.snapshots.replaying import REPRODUCER
+from passblame.reduction import printing
+from passblame.render.reduced import clipped, compile_words, run_words, shows_in_a_run
+from passblame.render.style import one_line
+from passblame.verdict import Outcome, Reduced, Verdict
+
+# lit and FileCheck find their directives anywhere in a line, and so in a reporter's string too.
+_DIRECTIVE = re.compile(r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE|CHECK[\w-]*|COM):")
+_END = "END."
+_FUNCTION = re.compile(r"\bfunc(?: public| private)? (@[\w$.]+)\(")
+_TO_DO = "What is right cannot be stated here, so this passes. Add checks below the label."
+
+
+def regression_test(analysis: Analysis, reduced: Reduced) -> str:
+    """Of the pass alone where it can be replayed, and otherwise of the whole compile."""
+    verdict, job = analysis.verdict, analysis.job
+    command = verdict.evidence and verdict.evidence.command
+    reproducer = analysis.files.get(REPRODUCER)
+    if not (command and reproducer and command.startswith("iree-opt ")):
+        return _file(verdict, *_whole(verdict, reduced), reduced.module)
+    words = [word for word in shlex.split(command) if word != REPRODUCER]
+    before = printing.printed(job, reproducer)
+    # Some snapshots do not parse in the custom form.
+    if before is None or printing.printed(job, before) is None:
+        before = printing.printed(job, reproducer, printing.GENERIC)
+    if before is None:
+        before = reproducer.read_text() if isinstance(reproducer, Path) else reproducer
+    if verdict.outcome is Outcome.PASS_FAILED:
+        checks = [*_failure_checks(verdict), *_label(before)]
+    else:
+        checks = list(_checks(verdict, before, printing.printed(job, before, *words[1:]) or ""))
+    return _file(verdict, [f"{_command(words)} %s | FileCheck %s"], checks, before)
+
+
+def _file(verdict: Verdict, runs: Sequence[str], checks: Sequence[str], module: str) -> str:
+    said = _comment(f"On IREE {verdict.iree}: {verdict.summary}")
+    # In printed IR these can only be inside strings, where an escape means the same.
+    inert = _DIRECTIVE.sub(r"\1\\3A", module)
+    inert = re.sub(r'"(?:[^"\\\n]|\\.)*+"', lambda s: s[0].replace(_END, r"END\2E"), inert)
+    return "\n".join([*(f"// RUN: {run}" for run in runs), "", said, *checks, inert])
+
+
+def _comment(text: str) -> str:
+    return "// " + _DIRECTIVE.sub(r"\1 :", clipped(one_line(text))).replace(_END, "END .")
+
+
+def _command(words: Sequence[str]) -> str:
+    return " ".join(shlex.quote(one_line(word)).replace("%", "%%") for word in words)
+
+
+def _label(ir: str) -> list[str]:
+    found = _FUNCTION.search(ir)
+    return [f"// CHECK-LABEL: {found[1]}(" if found else "// CHECK: module"]
+
+
+def _failure_checks(verdict: Verdict) -> Iterator[str]:
+    yield _comment("The pass has to end without an error, which it does not on that release.")
+    if verdict.failure and verdict.failure.kind == "hang":
+        yield _comment("It hangs there, so give lit a --timeout.")
+    if verdict.trigger:
+        name = verdict.trigger.name
+        yield _comment(f"It may be right to reject this IR: {name} made it, and may need the fix.")
+
+
+def _checks(verdict: Verdict, before: str, after: str) -> Iterator[str]:
+    """A number that the pass brought in, where the shapes call for another, must not be there."""
+    finding = verdict.findings[0] if verdict.findings else None
+    wrong, right = (finding.observed, finding.expected) if finding else (None, None)
+    found = None
+    if isinstance(wrong, int) and isinstance(right, int) and wrong > 1:
+        number = rf"(?<![\w.-]){wrong}(?![\w.])"
+        if not re.search(number, before):
+            found = re.search(rf"\b\w+\.const[\w.]* {wrong}(?![\w.])(?: : \w+)?", after)
+    if found and finding:
+        yield _comment(f"{wrong} should be {right}: {finding.derivation}.")
+        yield from _label(after)
+        yield "// CHECK-NOT: " + found[0] + "{{$}}"
+        return
+    yield _comment(f"TODO: {_TO_DO}")
+    if verdict.evidence and verdict.evidence.excerpt.strip():
+        yield _comment("The pass made this change:")
+        yield from (_comment(f"| {line}") for line in verdict.evidence.excerpt.splitlines())
+    yield from _label(after)
+
+
+def _whole(verdict: Verdict, reduced: Reduced) -> tuple[list[str], list[str]]:
+    if reduced.pass_pipeline:
+        words = ["iree-opt", f"--pass-pipeline={reduced.pass_pipeline}", *reduced.flags]
+        return [f"{_command(words)} %s | FileCheck %s"], [
+            _comment(f"TODO: {_TO_DO}"),
+            *_label(reduced.module),
+        ]
+    runs = [f"{_command(compile_words(reduced))} %s -o %t.vmfb"]
+    if shows_in_a_run(verdict, reduced):
+        call = _command(run_words(reduced))
+        for name in reduced.files:
+            call = call.replace(name, f"%S/{name}")
+        check = "[SUCCESS]" if reduced.expected_outputs else "EXEC @"
+        return [*runs, f"{call} --module=%t.vmfb | FileCheck %s"], [f"// CHECK: {check}"]
+    if verdict.failure and verdict.failure.stage == "compile":
+        return runs, [_comment("The module has to compile, which it does not on that release.")]
+    return runs, [_comment("TODO: No pass can be replayed, and no run shows it. Add checks here.")]

@@ -1,0 +1,117 @@
+"""The files that go with a reduced request, run by the real `lit`, `filecheck` and shell."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import passblame
+from passblame.compiler.toolchain import release
+from passblame.reduction.regression import _file
+from passblame.render.issue import issue
+from passblame.reports import read_report
+from passblame.verdict import Failure, Outcome, Reduced, Verdict
+from tests.analysis.support import CASES, label
+
+BIN = Path(sys.executable).parent
+CONFIG = """\
+import lit.formats
+config.name, config.suffixes = "passblame", [".mlir"]
+config.test_format = lit.formats.ShTest()
+config.substitutions.append(("FileCheck", "filecheck"))
+"""
+
+
+def run(command, folder, version="3.14.0"):
+    chain = release(version)
+    tools = [chain.tool(name).parent for name in ("iree-compile", "iree-run-module")]
+    path = os.pathsep.join(map(str, [*tools, BIN, os.environ["PATH"]]))
+    environment = {**os.environ, "PATH": path}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def lit(folder, version="3.14.0"):
+    (folder / "lit.cfg.py").write_text(CONFIG)
+    return run([BIN / "lit", "--verbose", "test.mlir"], folder, version).stdout
+
+
+def reduced_in(folder, name):
+    case = label(name)
+    fields = {key: case[key] for key in ("iree", "flags", "function", "inputs") if key in case}
+    module = CASES / name / "input.mlir"
+    request = passblame.Request(module=module, reduce=True, reduce_seconds=0.001, **fields)
+    return passblame.bisect(request, out=folder)
+
+
+@pytest.fixture(scope="module")
+def wrong_size(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("out")
+    return reduced_in(folder, "sizes/int-range-select-folded-size"), folder
+
+
+@pytest.mark.slow
+def test_the_script_fails_until_the_fault_is_fixed(wrong_size):
+    _, folder = wrong_size
+    assert run(["./check.sh"], folder, "3.0.0").returncode == 1
+    assert run(["./check.sh"], folder).returncode == 0
+
+
+@pytest.mark.slow
+def test_the_issue_reads_back_to_the_same_verdict(wrong_size):
+    verdict, folder = wrong_size
+    again = passblame.bisect(read_report((folder / "issue.md").read_text()).to_request())
+    assert (again.iree, again.outcome, again.culprit.name) == (
+        "3.0.0",
+        "pass_diverged",
+        verdict.culprit.name,
+    )
+
+
+@pytest.mark.slow
+def test_where_nothing_can_be_stated_the_test_says_so_and_runs(wrong_size):
+    _, folder = wrong_size
+    assert "// TODO: What is right cannot be stated" in (folder / "test.mlir").read_text()
+    assert "PASS: passblame :: test.mlir" in lit(folder, "3.0.0")
+
+
+@pytest.mark.slow
+def test_a_crash_fails_the_test_and_the_script_until_it_is_fixed(tmp_path):
+    reduced_in(tmp_path, "crashes/gather-scalar-operand-crash")
+    for version, result, status in (("3.11.0", "FAIL", 1), ("3.14.0", "PASS", 0)):
+        assert f"{result}: passblame :: test.mlir" in lit(tmp_path, version)
+        assert run(["./check.sh"], tmp_path, version).returncode == status
+
+
+def test_a_reporters_string_is_no_directive(tmp_path):
+    module = (
+        'func.func @f() attributes {a = "RUN: touch made", b = "CHECK: no END."} {\n  return\n}\n'
+    )
+    verdict = Verdict(outcome=Outcome.PASS_FAILED, summary="It says\nRUN: touch made")
+    text = _file(verdict, ["iree-opt %s | FileCheck %s"], ["// CHECK: touch made"], module)
+    (tmp_path / "test.mlir").write_text(text)
+    assert "PASS: passblame :: test.mlir" in lit(tmp_path)
+    assert not list(tmp_path.rglob("made"))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"inputs": ("2xf32=1 -2", "7"), "expected_outputs": ("2xf32=3",), "function": "main"},
+        {"inputs": ("2xf32=1",), "expected_outputs": ("2xf32=3",), "expected_f32_threshold": 0.5},
+        {"pass_pipeline": "builtin.module(func.func(cse))"},
+    ],
+)
+def test_the_issue_holds_the_whole_request(fields):
+    module = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {\n  return %x : tensor<2xf32>\n}"
+    flags = () if "pass_pipeline" in fields else ("--iree-hal-target-backends=vmvx",)
+    request = {"module": module, "iree": "3.9.0", "flags": flags, **fields}
+    reduced = Reduced(**request, timeout=300, ops_before=9, ops_after=2, summary="")
+    failure = Failure(stage="run", kind="wrong_output", message="", signature="")
+    verdict = Verdict(outcome=Outcome.UNEXPLAINED, summary="Ask @someone.", failure=failure)
+    text = issue(verdict, reduced, verdict, "local-task")
+    read = read_report(text).to_request()
+    assert "`@someone`" in text
+    assert read.module.strip() == request.pop("module")
+    assert {name: getattr(read, name) for name in request} == request
