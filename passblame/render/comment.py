@@ -5,12 +5,14 @@ Any string in a verdict may come from a stranger's report, so each one goes thro
 """
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from urllib.parse import quote
 
 from passblame.model.findings import Finding
 from passblame.render.elements import map_lines, values_compared
+from passblame.render.reduced import bisect_words, how_reduced
 from passblame.render.wording import (
     bad_from,
     control_build,
@@ -19,7 +21,7 @@ from passblame.render.wording import (
     no_workaround,
     reported,
 )
-from passblame.verdict import Releases, Verdict
+from passblame.verdict import Reduced, Releases, Verdict
 
 FOOTER = "This comment is automated: passblame wrote it, and no person has checked it."
 
@@ -28,6 +30,7 @@ _SENTENCE_BYTES = 400
 _LIST_ITEMS = 8
 _DIFF_BYTES = 12_000
 _BLOCK_BYTES = 3_000
+_REDUCED_BYTES = 5_000
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _TOKEN = re.compile(r"\(?`[^`]+`[^\s`]*|\S+")
@@ -56,6 +59,7 @@ def comment(
         "\n".join(f"- **{name}:** {text}" for name, text in facts),
         f"[See the full analysis]({quote(link[:1000], safe=':/?#=&%')})" if link else "",
         _evidence(verdict),
+        _reduced(verdict.reduced),
         _background(verdict),
         f"<sub>{FOOTER}</sub>",
     ]
@@ -233,6 +237,19 @@ def _evidence(verdict: Verdict) -> str:
         parts.append(f"Note: {prose(evidence.note)}")
     title = "The diff" if is_diff else "The IR"
     return folded(title + (" and the replay command" if evidence.command else ""), parts)
+
+
+def _reduced(reduced: Reduced | None) -> str:
+    if reduced is None:
+        return ""
+    parts = [prose(how_reduced(reduced))]
+    blocks = {"mlir": reduced.module, "sh": shlex.join(bisect_words(reduced))}
+    # Half of a module would be of no use.
+    if sum(len(text.encode(errors="replace")) for text in blocks.values()) <= _REDUCED_BYTES:
+        parts += [fenced(text, language, _REDUCED_BYTES) for language, text in blocks.items()]
+    else:
+        parts.append("It is too long for a comment. The analysis's files have it.")
+    return folded("A minimal module", parts)
 
 
 def _background(verdict: Verdict) -> str:

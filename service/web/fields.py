@@ -7,7 +7,13 @@ from typing import Any
 
 from passblame.errors import RequestError
 from passblame.reports import Given, read_commands
-from passblame.request import COMPARISON, DEFAULT_TIMEOUT, ONE_CALL, THRESHOLDS
+from passblame.request import (
+    COMPARISON,
+    DEFAULT_REDUCE_SECONDS,
+    DEFAULT_TIMEOUT,
+    ONE_CALL,
+    THRESHOLDS,
+)
 from service.lanes import Lane
 from service.reports import LIGHT_TEXT
 from service.web.form import LARGEST_TEXT, Form, Uploads
@@ -73,9 +79,11 @@ def choices_in(form: Form) -> dict[str, Any]:
         raise RequestError("This is too long for the control's flags.", "control_flags")
     return {
         "run": not form.no_run,
-        "timeout": _seconds(form.timeout),
+        "timeout": _seconds(form.timeout, "timeout", DEFAULT_TIMEOUT),
         "releases": form.releases,
         "workarounds": form.workarounds,
+        "reduce": form.reduce,
+        "reduce_seconds": _seconds(form.reduce_seconds, "reduce_seconds", DEFAULT_REDUCE_SECONDS),
         "also_targets": tuple(form.also_targets.replace(",", " ").split()),
         "control_flags": _words(form.control_flags, "control_flags"),
         "control_iree": form.control_iree.strip() or None,
@@ -123,8 +131,9 @@ def _words(text: str, field: str = "flags") -> tuple[str, ...]:
         raise RequestError("A quotation mark is not closed.", field) from None
 
 
-def _seconds(text: str) -> float:
+def _seconds(text: str, name: str, default: float) -> float:
     try:
-        return float(text) if text.strip() else DEFAULT_TIMEOUT
+        return float(text) if text.strip() else default
     except ValueError:
-        raise RequestError("The timeout must be a number of seconds.", "timeout") from None
+        what = "timeout" if name == "timeout" else "time for reducing"
+        raise RequestError(f"The {what} must be a number of seconds.", name) from None

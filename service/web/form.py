@@ -9,7 +9,7 @@ from typing import Any, Self
 from starlette.datastructures import FormData, UploadFile
 
 from passblame.errors import RequestError
-from passblame.request import COMPARISON, DEFAULT_TIMEOUT
+from passblame.request import COMPARISON, DEFAULT_REDUCE_SECONDS, DEFAULT_TIMEOUT
 
 TARGETS = {
     "llvm-cpu": "llvm-cpu",
@@ -47,6 +47,8 @@ class Form:
     timeout: str = ""
     releases: bool = True
     workarounds: bool = True
+    reduce: bool = False
+    reduce_seconds: str = ""
     no_run: bool = False
 
     reviews: bool = False
@@ -85,6 +87,7 @@ class Form:
     def of_job(cls, options: dict[str, Any], module: str | None, control: str | None) -> Self:
         """The fields that would submit a stored request again. An option may be None."""
         timeout = options["timeout"]
+        budget = options.get("reduce_seconds", DEFAULT_REDUCE_SECONDS)
         return cls(
             module=module or "",
             **texts_of(options),
@@ -95,6 +98,8 @@ class Form:
             timeout="" if timeout == DEFAULT_TIMEOUT else f"{timeout:g}",
             releases=options["releases"],
             workarounds=options["workarounds"],
+            reduce=options.get("reduce", False),
+            reduce_seconds="" if budget == DEFAULT_REDUCE_SECONDS else f"{budget:g}",
             no_run=not options["run"],
         )
 

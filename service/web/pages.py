@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from passblame.render.elements import how_to_read, values_compared
+from passblame.render.reduced import bisect_words, how_reduced
 from passblame.render.style import neutral
 from passblame.render.wording import bad_from, control_build, no_fix, no_workaround, reported
 from service.errors import RefusedError
@@ -48,6 +49,8 @@ _templates.globals |= {
     "line_at": source.line_at,
     "no_fix": no_fix,
     "no_workaround": no_workaround,
+    "how_reduced": how_reduced,
+    "bisect_words": bisect_words,
     "reported": reported,
     "stretches": pipeline.stretches,
     "thresholds_of": thresholds_of,

@@ -62,7 +62,7 @@ def test_only_maintainers_command(bot, github, role, jobs):
 def test_overrides(bot):
     bot.send(
         command_event(
-            "/passblame --iree 3.11 --function main --input 'i32=5' --no-run "
+            "/passblame --iree 3.11 --function main --input 'i32=5' --no-run --reduce "
             "-- --iree-hal-target-device=local --iree-hal-local-target-device-backends llvm-cpu"
         )
     )
@@ -74,6 +74,7 @@ def test_overrides(bot):
     ]
     assert request.releases
     assert request.workarounds
+    assert request.reduce
 
 
 def test_a_module_in_the_command_replaces_the_issues(bot):

@@ -1,0 +1,45 @@
+"""A reduction on the form, the page and the comment."""
+
+from passblame.render.comment import comment
+from passblame.verdict import Outcome, Reduced
+from tests.service.support import TINY
+from tests.service.web.support import VERDICTS, Document, request_of, store
+
+REDUCED = Reduced(
+    module='func.func @small() attributes {a = "<b>```</b>"} {\n  return\n}\n',
+    iree="3.14.0",
+    flags=("--iree-hal-target-backends=vmvx",),
+    timeout=300,
+    ops_before=1200,
+    ops_after=2,
+    summary="",
+)
+
+
+def test_the_form_asks_for_it_and_offers_it_again(make_client):
+    client = make_client()
+    response = client.post("/", data={"module": TINY, "reduce": "on", "reduce_seconds": "45"})
+    request = request_of(client.service, response.url.path)
+    assert (request.reduce, request.reduce_seconds) == (True, 45)
+    again = client.get("/", params={"from": response.url.path.rpartition("/")[2]})
+    assert 'value="45"' in again.text
+    refused = client.post("/", data={"module": TINY, "reduce": "on", "reduce_seconds": "soon"})
+    assert "must be a number of seconds" in Document(refused).text
+
+
+def test_the_page_and_the_comment_show_the_module_as_text(make_client):
+    client = make_client()
+    verdict = VERDICTS[Outcome.PASS_DIVERGED].model_copy(update={"reduced": REDUCED})
+    response = client.get(store(client.service, verdict).url)
+    for text in (Document(response).text, comment(verdict)):
+        assert "From 1,200 ops to 2, with the same fault. This is the best so far." in text
+        assert "<b>```</b>" in text
+    assert "<b>```" not in response.text
+    assert "````mlir\nfunc.func @small" in comment(verdict)
+
+
+def test_a_comment_holds_a_whole_module_or_none():
+    long = REDUCED.model_copy(update={"module": REDUCED.module * 200})
+    text = comment(VERDICTS[Outcome.PASS_DIVERGED].model_copy(update={"reduced": long}))
+    assert "too long for a comment" in text
+    assert "@small" not in text
