@@ -91,13 +91,21 @@ def buried_module(kernels: int) -> str:
         previous, width = f"%r{n}", wider
     result = f"tensor<4x{width}xf32>"
     body = "\n  ".join([*lines, f"return {previous} : {result}"])
-    return f"func.func @main(%x: tensor<4x4xf32>) -> {result} {{\n  {body}\n}}\n"
+    same = "#same = affine_map<(i, j, k, l) -> (i, j, k, l)>"
+    return f"{same}\nfunc.func @main(%x: tensor<4x4xf32>) -> {result} {{\n  {body}\n}}\n"
 
 
 _POOL = """\
 %image = tensor.expand_shape {previous} [[0, 1, 2], [3]] output_shape [1, 2, 2, {width}] \
 : tensor<4x{width}xf32> into tensor<1x2x2x{width}xf32>
-  %floor = arith.addf %image, %image : tensor<1x2x2x{width}xf32>
+  %blank = tensor.empty() : tensor<1x2x2x{width}xf32>
+  %floor = linalg.generic {{indexing_maps = [#same, #same], \
+iterator_types = ["parallel", "parallel", "parallel", "parallel"]}} \
+ins(%image : tensor<1x2x2x{width}xf32>) outs(%blank : tensor<1x2x2x{width}xf32>) {{
+  ^bb0(%one: f32, %out: f32):
+    %twice = arith.addf %one, %one : f32
+    linalg.yield %twice : f32
+  }} -> tensor<1x2x2x{width}xf32>
   %padded = tensor.concat dim(1) %image, %image : (tensor<1x2x2x{width}xf32>, \
 tensor<1x2x2x{width}xf32>) -> tensor<1x4x2x{width}xf32>
   %window = tensor.empty() : tensor<3x1xf32>

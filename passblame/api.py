@@ -86,7 +86,7 @@ def analyse(
                 on_verdict(so_far)
 
         extras = list(extras_for(request, job))
-        if request.reduce:
+        if request.reduce or request.sweep:
             from passblame.reduction import Reducer, Trials  # It loads NumPy.
 
             release = None if iree_env else job.tools.toolchain.version

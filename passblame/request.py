@@ -42,7 +42,8 @@ class Request:
     releases: bool = _option(False, "Also finds the releases that broke and fixed it.")
     workarounds: bool = _option(False, "Also tries the flags that may avoid the failure.")
     reduce: bool = _option(False, "Also shrinks the request to a minimal one with the same fault.")
-    reduce_seconds: float = _option(DEFAULT_REDUCE_SECONDS, "The time budget for that.")
+    reduce_seconds: float = _option(DEFAULT_REDUCE_SECONDS, "The time for that, and for a sweep.")
+    sweep: bool = _option(False, "Also reduces, and then varies sizes, types and the target.")
     pass_pipeline: str | None = _option(None, "A pass list to bisect under iree-opt.")
     also_targets: Sequence[str] = _option((), "Further targets to repeat the analysis for.")
     control: str | bytes | Path | None = None

@@ -229,6 +229,14 @@ class Reduced(Model):
     """It was analysed once more after the last step."""
 
 
+class Swept(Model):
+    """One change to the reduced request, and whether the fault still shows."""
+
+    change: str
+    result: Literal["bad", "good", "different", "unknown"]
+    detail: str = ""
+
+
 class Verdict(Model):
     format: Literal[1] = Field(1, validation_alias="schema", serialization_alias="schema")
     outcome: Outcome
@@ -266,6 +274,8 @@ class Verdict(Model):
     targets: tuple[TargetResult, ...] = ()
     control: Control | None = None
     reduced: Reduced | None = None
+    sweep: tuple[Swept, ...] | None = None
+    sweep_summary: str | None = None
 
     @property
     def fault(self) -> Fault:

@@ -48,7 +48,8 @@ def is_reusable(verdict: Verdict, request: passblame.Request) -> bool:
         has_control and verdict.control is None,
         request.workarounds and verdict.workarounds is None,
         request.releases and verdict.releases is None,
-        request.reduce and not (verdict.reduced and verdict.reduced.finished),
+        (request.reduce or request.sweep) and not (verdict.reduced and verdict.reduced.finished),
+        request.sweep and verdict.sweep is None,
     )
     return verdict.outcome is not Outcome.INCONCLUSIVE and not any(missing)
 

@@ -62,7 +62,7 @@ def main(argv: list[str]) -> int:
                 on_verdict=so_far.append,
             )
     except (KeyboardInterrupt, SystemExit):
-        if so_far and request.reduce:
+        if so_far and (request.reduce or request.sweep):
             show(so_far[-1])
         raise
     show(verdict)

@@ -136,11 +136,12 @@ def add_request_options(parser: argparse.ArgumentParser) -> None:
     add("--releases", **switch, help="find the releases that broke it and fixed it")
     add("--workarounds", **switch, help="try flags that may avoid the failure")
     add("--reduce", **switch, help="shrink it to a minimal request with the same fault")
+    add("--sweep", **switch, help="reduce, then vary sizes, types and the target")
     add(
         "--reduce-seconds",
         type=float,
         metavar="SECONDS",
-        help=f"the time budget for that (default: {DEFAULT_REDUCE_SECONDS:.0f})",
+        help=f"the time budget for each of those two (default: {DEFAULT_REDUCE_SECONDS:.0f})",
     )
     add(
         "--also-target",

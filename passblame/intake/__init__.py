@@ -92,7 +92,7 @@ def prepare(
     if thresholds != USUAL and not request.expected_outputs:
         notes.append("The thresholds were not used, since there are no expected outputs.")
 
-    if request.reduce_seconds != DEFAULT_REDUCE_SECONDS and not request.reduce:
+    if request.reduce_seconds != DEFAULT_REDUCE_SECONDS and not (request.reduce or request.sweep):
         notes.append("The time for reducing was not used, since no reduction was asked for.")
 
     folder = folder.absolute()

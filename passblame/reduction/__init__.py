@@ -6,6 +6,7 @@ from passblame.analysis import Analysis
 from passblame.analysis.extras import Extra, Fields, shows_a_fault
 from passblame.reduction.handing_over import all_files, as_reduced, request_files
 from passblame.reduction.reducing import NotReducedError, Reduction
+from passblame.reduction.sweeping import sweep
 from passblame.reduction.trials import Trial, Trials
 from passblame.render.bundle import Content
 from passblame.verdict import Outcome, Verdict
@@ -19,9 +20,17 @@ Publish = Callable[[Fields, Mapping[str, Content]], None]
 class Reducer:
     def __init__(self, trials: Trials, publish: Publish) -> None:
         self._trials, self._publish = trials, publish
+        self._reduced: Trial | None = None
 
     def extras(self) -> list[Extra]:
-        return [Extra("The reduction", self._reduce)]
+        sweeps = [Extra("The sweep", self._sweep)] if self._trials.original.sweep else []
+        return [Extra("The reduction", self._reduce), *sweeps]
+
+    def _sweep(self, analysis: Analysis, verdict: Verdict) -> Fields:
+        if self._reduced is None:
+            return {"notes": (*verdict.notes, "Nothing was swept, since nothing was reduced.")}
+        results, summary = sweep(self._trials, self._reduced)
+        return {"sweep": results, "sweep_summary": summary}
 
     def _reduce(self, analysis: Analysis, verdict: Verdict) -> Fields:
         def on_step(trial: Trial) -> None:
@@ -32,7 +41,7 @@ class Reducer:
             if not shows_a_fault(verdict) and verdict.outcome is not Outcome.INPUT_AT_FAULT:
                 raise NotReducedError("the verdict shows no fault to keep")
             reduction = Reduction(self._trials, analysis, on_step)
-            trial = reduction.run()
+            trial = self._reduced = reduction.run()
         except NotReducedError as error:
             fields: Fields = {"notes": (*verdict.notes, f"Nothing was reduced: {error}.")}
             self._publish(fields, {})

@@ -14,8 +14,12 @@ def keeps(original: Analysis, other: Analysis) -> bool:
         and (wanted.fault.matches(got.fault) or wanted.fault == got.fault)
         and _shows_alike(wanted.failure, got.failure)
         and not (wanted.culprit and wanted.culprit.confirmed > _is_confirmed(got))
-        and _troubles(other) <= _troubles(original)
+        and not has_new_troubles(original, other)
     )
+
+
+def has_new_troubles(original: Analysis, other: Analysis) -> bool:
+    return not _troubles(other) <= _troubles(original)
 
 
 def may_keep(wanted: Verdict, job: Job) -> bool:

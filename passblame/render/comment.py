@@ -156,6 +156,8 @@ def _facts(
         yield "Workaround", f"{flags} ({prose(workaround.observed)})"
     if verdict.workarounds == ():
         yield "Workaround", no_workaround(verdict)
+    if verdict.sweep_summary:
+        yield "What it takes", prose(verdict.sweep_summary, _SUMMARY_BYTES)
     if duplicates:
         yield "Likely duplicates", ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
 

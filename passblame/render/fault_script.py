@@ -1,4 +1,4 @@
-"""Writes a script that fails for as long as the fault is there, with `git bisect run`'s statuses."""
+"""Writes a script that fails while the fault is there, with `git bisect run`'s statuses."""
 
 import re
 import shlex

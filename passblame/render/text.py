@@ -1,5 +1,6 @@
 """A verdict as text. The first lines say it all; the rest backs them up."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -122,6 +123,7 @@ def _sections(verdict: Verdict) -> Iterator[tuple[str, list[str]]]:
     yield "Releases", release_lines(verdict.releases)
     yield "Workarounds", _workaround_lines(verdict)
     yield "Reduced", _reduced_lines(verdict.reduced)
+    yield "Sweep", re.split(r"(?<=\.) ", verdict.sweep_summary) if verdict.sweep_summary else []
     yield "Other targets", target_lines(verdict)
     yield "Control", _control_lines(verdict)
     yield "Dispatches", dispatch_lines(verdict)

@@ -83,6 +83,7 @@ def choices_in(form: Form) -> dict[str, Any]:
         "releases": form.releases,
         "workarounds": form.workarounds,
         "reduce": form.reduce,
+        "sweep": form.sweep,
         "reduce_seconds": _seconds(form.reduce_seconds, "reduce_seconds", DEFAULT_REDUCE_SECONDS),
         "also_targets": tuple(form.also_targets.replace(",", " ").split()),
         "control_flags": _words(form.control_flags, "control_flags"),

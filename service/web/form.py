@@ -48,6 +48,7 @@ class Form:
     releases: bool = True
     workarounds: bool = True
     reduce: bool = False
+    sweep: bool = False
     reduce_seconds: str = ""
     no_run: bool = False
 
@@ -99,6 +100,7 @@ class Form:
             releases=options["releases"],
             workarounds=options["workarounds"],
             reduce=options.get("reduce", False),
+            sweep=options.get("sweep", False),
             reduce_seconds="" if budget == DEFAULT_REDUCE_SECONDS else f"{budget:g}",
             no_run=not options["run"],
         )

@@ -1,7 +1,7 @@
 """A reduction on the form, the page and the comment."""
 
 from passblame.render.comment import comment
-from passblame.verdict import Outcome, Reduced
+from passblame.verdict import Outcome, Reduced, Swept
 from tests.service.support import TINY
 from tests.service.web.support import VERDICTS, Document, request_of, store
 
@@ -14,13 +14,16 @@ REDUCED = Reduced(
     ops_after=2,
     summary="",
 )
+SWEPT = {"sweep": (Swept(change="size 7 to 8", result="good"),), "sweep_summary": "None at 8."}
 
 
 def test_the_form_asks_for_it_and_offers_it_again(make_client):
     client = make_client()
-    response = client.post("/", data={"module": TINY, "reduce": "on", "reduce_seconds": "45"})
+    response = client.post(
+        "/", data={"module": TINY, "reduce": "on", "sweep": "on", "reduce_seconds": "45"}
+    )
     request = request_of(client.service, response.url.path)
-    assert (request.reduce, request.reduce_seconds) == (True, 45)
+    assert (request.reduce, request.sweep, request.reduce_seconds) == (True, True, 45)
     again = client.get("/", params={"from": response.url.path.rpartition("/")[2]})
     assert 'value="45"' in again.text
     refused = client.post("/", data={"module": TINY, "reduce": "on", "reduce_seconds": "soon"})
@@ -29,11 +32,12 @@ def test_the_form_asks_for_it_and_offers_it_again(make_client):
 
 def test_the_page_and_the_comment_show_the_module_as_text(make_client):
     client = make_client()
-    verdict = VERDICTS[Outcome.PASS_DIVERGED].model_copy(update={"reduced": REDUCED})
+    verdict = VERDICTS[Outcome.PASS_DIVERGED].model_copy(update={"reduced": REDUCED, **SWEPT})
     response = client.get(store(client.service, verdict).url)
     for text in (Document(response).text, comment(verdict)):
         assert "From 1,200 ops to 2, with the same fault. This is the best so far." in text
         assert "<b>```</b>" in text
+        assert "None at 8." in text
     assert "<b>```" not in response.text
     assert "````mlir\nfunc.func @small" in comment(verdict)
 
