@@ -24,6 +24,7 @@ from passblame.verdict import Verdict
 # A module of this many ops gains nothing from a cut that the other steps would not find.
 _SMALL = 12
 _MOST_CHECKS = 3
+_LEAST_PATIENCE = 5.0
 
 
 class NotReducedError(Exception):
@@ -155,13 +156,21 @@ class Reduction:
             return None
         self._say(step.doing)
         screen = partial(sameness.may_keep, self._original.verdict)
-        trial = self._trials.analyse(case, request, stop, screen)
+        trial = self._trials.analyse(case, request, stop, screen, self._patience)
         if trial and sameness.keeps(self._original, trial.analysis):
             return step, trial
         self._settled.add(contents)
         if trial:
             trial.discard()
         return None
+
+    @property
+    def _patience(self) -> float:
+        """A step may well make a loop endless, and that must not use up the budget."""
+        failure = self._original.verdict.failure
+        if not self._kept or (failure and failure.kind == "hang"):
+            return math.inf
+        return max(_LEAST_PATIENCE, 2 * self._kept[-1].seconds)
 
     @property
     def _size(self) -> int:

@@ -1,5 +1,6 @@
 """Analyses cases as requests of their own, each in a new folder, and several at once."""
 
+import math
 import os
 import shutil
 import tempfile
@@ -8,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -41,6 +42,7 @@ class Trial:
     case: Case
     request: Request
     analysis: Analysis
+    seconds: float
 
     def discard(self) -> None:
         shutil.rmtree(self.analysis.job.tools.folder, ignore_errors=True)
@@ -85,12 +87,16 @@ class Trials:
         request: Request,
         stop: threading.Event,
         screen: Callable[[Job], bool] = lambda _: True,
+        patience: float = math.inf,
     ) -> Trial | None:
-        """None if the request is refused, or does not pass the screen."""
+        """None if it is refused, or does not pass the screen. `patience` lowers its timeout."""
+        start = time.monotonic()
         folder, trial = Path(tempfile.mkdtemp(prefix="trial-", dir=self.folder)), None
         try:
             job = self.take(request, folder, cancel=stop, report=silent)
-            trial = Trial(case, request, analyse_job(job)) if screen(job) else None
+            job = replace(job, tools=replace(job.tools, timeout=min(job.tools.timeout, patience)))
+            if screen(job):
+                trial = Trial(case, request, analyse_job(job), time.monotonic() - start)
         except RequestError:
             return None
         finally:
