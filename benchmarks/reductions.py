@@ -76,7 +76,7 @@ def buried_module(kernels: int) -> str:
         if n == kernels // 2:
             lines.append(_POOL.format(n=n, previous=previous, width=width))
             previous = "%pooled"
-        wider = 5 + n
+        wider = 4 + (width - 4 + 1 + n // 13) % 13
         left, right, result = (
             f"tensor<{a}x{b}xf32>" for a, b in ((4, width), (width, wider), (4, wider))
         )

@@ -1,6 +1,7 @@
 """States what a reduced module should give, so that IREE's own tools can see it go wrong."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from passblame.model.data import IGNORED, parse_values
 from passblame.model.elements import Family
 from passblame.reduction import data
+from passblame.reduction.real_values import loaded
 from passblame.reduction.trials import Trial
 from passblame.request import COMPARISON, Request
 
@@ -17,8 +19,10 @@ _USUAL_THRESHOLD = 1e-4
 def with_right_outputs(trial: Trial) -> Request | None:
     """With the reference's results, and thresholds that leave room for rounding."""
     job = trial.analysis.job
-    if trial.request.expected_outputs or not job.slack or trial.case.inputs is None:
+    if trial.request.expected_outputs or trial.case.inputs is None:
         return None
+    if not job.slack:
+        return _with_right_shapes(trial)
     texts: list[str] = []
     thresholds: dict[str, Any] = {}
     for datum, slack in zip(
@@ -35,3 +39,16 @@ def with_right_outputs(trial: Trial) -> Request | None:
     if set(texts) == {IGNORED}:
         return None
     return replace(trial.request, expected_outputs=tuple(texts), **thresholds)
+
+
+def _with_right_shapes(trial: Trial) -> Request | None:
+    """Where a result has another shape, no elements were compared, and no slack is known."""
+    failure, texts = trial.analysis.verdict.failure, []
+    if failure is None or failure.kind != "wrong_output":
+        return None
+    for number, value in enumerate(trial.case.results):
+        path = trial.analysis.files.get(f"reference-{number}.npy")
+        array = loaded(path) if isinstance(path, Path) else None
+        datum = None if array is None else data.for_type(value.type, array)
+        texts.append((datum and datum.element and data.inline(datum)) or IGNORED)
+    return replace(trial.request, expected_outputs=tuple(texts)) if set(texts) - {IGNORED} else None

@@ -64,10 +64,10 @@ class RealValues:
             reference = Reference(program, call, setting_of(job, False))
             with Reader(job.tools) as reader, suppress(ReaderError):
                 reader.ask(SaveArrays(reference, (), folder))
-        return [_loaded(folder / f"reference-{number}.npy") for number in range(len(values))]
+        return [loaded(folder / f"reference-{number}.npy") for number in range(len(values))]
 
 
-def _loaded(path: Path) -> NDArray[Any] | None:
+def loaded(path: Path) -> NDArray[Any] | None:
     try:
         return None if path.is_symlink() else np.asarray(np.load(path))
     except (OSError, ValueError, EOFError):

@@ -13,10 +13,13 @@ from passblame.render.style import one_line
 from passblame.verdict import Outcome, Reduced, Verdict
 
 # lit and FileCheck find their directives anywhere in a line, and so in a reporter's string too.
-_DIRECTIVE = re.compile(r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE|CHECK[\w-]*|COM):")
+_DIRECTIVE = re.compile(
+    r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE|COM|(?:CHECK|RESULT)[\w-]*):"
+)
 _END = "END."
 _FUNCTION = re.compile(r"\bfunc(?: public| private)? (@[\w$.]+)\(")
-_TO_DO = "What is right cannot be stated here, so this passes. Add checks below the label."
+_TO_DO = "The right IR cannot be stated here. Add checks for it below the label."
+_SOURCE = "//> "
 
 
 def regression_test(analysis: Analysis, reduced: Reduced) -> str:
@@ -34,18 +37,34 @@ def regression_test(analysis: Analysis, reduced: Reduced) -> str:
     if before is None:
         before = reproducer.read_text() if isinstance(reproducer, Path) else reproducer
     if verdict.outcome is Outcome.PASS_FAILED:
-        checks = [*_failure_checks(verdict), *_label(before)]
+        checks = [*_failure_checks(verdict), *_label(verdict, before)]
     else:
         checks = list(_checks(verdict, before, printing.printed(job, before, *words[1:]) or ""))
-    return _file(verdict, [f"{_command(words)} %s | FileCheck %s"], checks, before)
+    runs = [f"{_command(words)} %s | FileCheck %s"]
+    if not shows_in_a_run(verdict, reduced):
+        return _file(verdict, runs, checks, before)
+    # The right results can be stated even where the right IR cannot.
+    call, check = _call(reduced)
+    runs += [
+        f"sed -n 's|^{_SOURCE}||p' %s | {_command(compile_words(reduced))} - -o %t.vmfb",
+        f"{call} | FileCheck %s --check-prefix=RESULT",
+    ]
+    source = (_SOURCE + line for line in _inert(reduced.module).splitlines())
+    said = _comment("The module that this IR comes from has to give the right results.")
+    return "\n".join(
+        [_file(verdict, runs, checks, before), said, f"// RESULT: {check}", *source, ""]
+    )
 
 
 def _file(verdict: Verdict, runs: Sequence[str], checks: Sequence[str], module: str) -> str:
     said = _comment(f"On IREE {verdict.iree}: {verdict.summary}")
-    # In printed IR these can only be inside strings, where an escape means the same.
-    inert = _DIRECTIVE.sub(r"\1\\3A", module)
-    inert = re.sub(r'"(?:[^"\\\n]|\\.)*+"', lambda s: s[0].replace(_END, r"END\2E"), inert)
-    return "\n".join([*(f"// RUN: {run}" for run in runs), "", said, *checks, inert])
+    return "\n".join([*(f"// RUN: {run}" for run in runs), "", said, *checks, _inert(module)])
+
+
+def _inert(ir: str) -> str:
+    """In printed IR a directive can only be inside a string, where an escape means the same."""
+    ir = _DIRECTIVE.sub(r"\1\\3A", ir)
+    return re.sub(r'"(?:[^"\\\n]|\\.)*+"', lambda text: text[0].replace(_END, r"END\2E"), ir)
 
 
 def _comment(text: str) -> str:
@@ -56,9 +75,18 @@ def _command(words: Sequence[str]) -> str:
     return " ".join(shlex.quote(one_line(word)).replace("%", "%%") for word in words)
 
 
-def _label(ir: str) -> list[str]:
-    found = _FUNCTION.search(ir)
-    return [f"// CHECK-LABEL: {found[1]}(" if found else "// CHECK: module"]
+def _label(verdict: Verdict, ir: str) -> list[str]:
+    names = _FUNCTION.findall(ir)
+    names = [name for name in names if name[1:] in verdict.functions] or names
+    return [f"// CHECK-LABEL: {names[0]}(" if names else "// CHECK: module"]
+
+
+def _call(reduced: Reduced) -> tuple[str, str]:
+    """The command that runs the compiled module, and what it prints if all is well."""
+    call = _command(run_words(reduced))
+    for name in reduced.files:
+        call = call.replace(name, f"%S/{name}")
+    return f"{call} --module=%t.vmfb", "[SUCCESS]" if reduced.expected_outputs else "EXEC @"
 
 
 def _failure_checks(verdict: Verdict) -> Iterator[str]:
@@ -81,30 +109,25 @@ def _checks(verdict: Verdict, before: str, after: str) -> Iterator[str]:
             found = re.search(rf"\b\w+\.const[\w.]* {wrong}(?![\w.])(?: : \w+)?", after)
     if found and finding:
         yield _comment(f"{wrong} should be {right}: {finding.derivation}.")
-        yield from _label(after)
         yield "// CHECK-NOT: " + found[0] + "{{$}}"
         return
     yield _comment(f"TODO: {_TO_DO}")
     if verdict.evidence and verdict.evidence.excerpt.strip():
         yield _comment("The pass made this change:")
         yield from (_comment(f"| {line}") for line in verdict.evidence.excerpt.splitlines())
-    yield from _label(after)
+    yield from _label(verdict, after)
 
 
 def _whole(verdict: Verdict, reduced: Reduced) -> tuple[list[str], list[str]]:
     if reduced.pass_pipeline:
-        words = ["iree-opt", f"--pass-pipeline={reduced.pass_pipeline}", *reduced.flags]
-        return [f"{_command(words)} %s | FileCheck %s"], [
+        return [f"{_command(compile_words(reduced))} %s | FileCheck %s"], [
             _comment(f"TODO: {_TO_DO}"),
-            *_label(reduced.module),
+            *_label(verdict, reduced.module),
         ]
     runs = [f"{_command(compile_words(reduced))} %s -o %t.vmfb"]
     if shows_in_a_run(verdict, reduced):
-        call = _command(run_words(reduced))
-        for name in reduced.files:
-            call = call.replace(name, f"%S/{name}")
-        check = "[SUCCESS]" if reduced.expected_outputs else "EXEC @"
-        return [*runs, f"{call} --module=%t.vmfb | FileCheck %s"], [f"// CHECK: {check}"]
+        call, check = _call(reduced)
+        return [*runs, f"{call} | FileCheck %s"], [f"// CHECK: {check}"]
     if verdict.failure and verdict.failure.stage == "compile":
         return runs, [_comment("The module has to compile, which it does not on that release.")]
     return runs, [_comment("TODO: No pass can be replayed, and no run shows it. Add checks here.")]

@@ -31,7 +31,11 @@ try() {{
 _BY_ANALYSIS = """\
 # None of IREE's tools fails on this, so passblame has to look at the IR.
 tools=$(command -v {tool}) || exit 125
-passblame bisect {module} --json --iree-env="${{tools%/*/*}}" {options} >"$work/log"
+case $tools in
+  */iree/compiler/_mlir_libs/*) build=${{tools%/iree/compiler/_mlir_libs/*}} ;;
+  *) build=${{tools%/*/*}} ;;
+esac
+passblame bisect {module} --json --iree-env="$build" {options} >"$work/log"
 status=$?
 grep '^  "summary":' "$work/log"
 [ $status = 0 ] && exit 0

@@ -9,7 +9,8 @@ import pytest
 
 import passblame
 from passblame.compiler.toolchain import release
-from passblame.reduction.regression import _file
+from passblame.model.findings import Finding, Kind
+from passblame.reduction.regression import _checks, _file
 from passblame.render.issue import issue
 from passblame.reports import read_report
 from passblame.verdict import Failure, Outcome, Reduced, Verdict
@@ -70,10 +71,24 @@ def test_the_issue_reads_back_to_the_same_verdict(wrong_size):
 
 
 @pytest.mark.slow
-def test_where_nothing_can_be_stated_the_test_says_so_and_runs(wrong_size):
+def test_the_test_holds_the_right_results_and_fails_until_they_come(wrong_size):
     _, folder = wrong_size
-    assert "// TODO: What is right cannot be stated" in (folder / "test.mlir").read_text()
-    assert "PASS: passblame :: test.mlir" in lit(folder, "3.0.0")
+    assert "// TODO: The right IR cannot be stated" in (folder / "test.mlir").read_text()
+    printed = lit(folder, "3.0.0")
+    assert "FAIL: passblame :: test.mlir" in printed
+    assert "[SUCCESS]" in printed
+    assert "PASS: passblame :: test.mlir" in lit(folder)
+
+
+@pytest.mark.parametrize(("given", "result"), [(24, "FAIL"), (48, "PASS")])
+def test_a_wrong_constant_fails_the_test(tmp_path, given, result):
+    ir = "func.func @f() -> index {{\n  %0 = arith.constant {} : index\n  return %0 : index\n}}\n"
+    finding = Finding(Kind.BINDING_SIZE, "here", 48, 24, "6 x 8 bytes")
+    verdict = Verdict(outcome=Outcome.PASS_DIVERGED, summary="", findings=(finding,))
+    checks = list(_checks(verdict, ir.format(6), ir.format(24)))
+    text = _file(verdict, ["iree-opt %s | FileCheck %s"], checks, ir.format(given))
+    (tmp_path / "test.mlir").write_text(text)
+    assert f"{result}: passblame :: test.mlir" in lit(tmp_path)
 
 
 @pytest.mark.slow
