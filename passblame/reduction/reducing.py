@@ -70,7 +70,9 @@ class Reduction:
         named = (finding.function for finding in verdict.findings[:1])
         function = asked.function or next(named, None) or job.function
         inputs = values(job.inputs) if asked.inputs or _depends_on_data(verdict) else ()
-        case = Case(tree, job.flags, function, inputs or None, values(asked.expected_outputs))
+        # The default target is for the compiler, which a pipeline does without.
+        flags = job.flags if self._trials.original.flags or not job.pass_pipeline else ()
+        case = Case(tree, flags, function, inputs or None, values(asked.expected_outputs))
         takes_none = case.entry and not case.entry.blocks[0].arguments and job.function
         return replace(case, inputs=()) if takes_none else case
 

@@ -6,7 +6,7 @@ from passblame.request import COMPARISON, DEFAULT_TIMEOUT
 from passblame.verdict import Reduced, Verdict
 
 MODULE = "reduced.mlir"
-_THE_TOOL_READS = re.compile(r"[^=]*$|&?(\d+x)*([su]?i(1|4|8|16|32|64)|b?f16|f32|f64)=")
+_FOR_THE_TOOL = re.compile(r"[^=]*$|&?(\d+x)*([su]?i(8|16|32|64)|b?f16|f32|f64)=")
 
 
 def how_reduced(reduced: Reduced) -> str:
@@ -78,7 +78,7 @@ def shows_in_a_run(verdict: Verdict, reduced: Reduced) -> bool:
     if failure is None or failure.stage != "run" or verdict.side_finding:
         return False
     values = (*reduced.inputs, *reduced.expected_outputs)
-    # passblame reads more types than the tool does.
-    if not all(_THE_TOOL_READS.match(value) for value in values):
+    # The tool reads and compares fewer types than passblame does.
+    if not all(_FOR_THE_TOOL.match(value) for value in values):
         return False
     return failure.kind != "wrong_output" or bool(reduced.expected_outputs)
