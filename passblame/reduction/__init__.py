@@ -13,6 +13,9 @@ from passblame.verdict import Outcome, Verdict
 
 __all__ = ["Reducer", "Trials"]
 
+# A verdict is stored and sent whole at each step, so a module with weights goes only to a file.
+_LONGEST_SO_FAR = 1 << 20
+
 Publish = Callable[[Fields, Mapping[str, Content]], None]
 """Takes what has been found so far, so that it outlives whatever stops the work."""
 
@@ -35,7 +38,8 @@ class Reducer:
     def _reduce(self, analysis: Analysis, verdict: Verdict) -> Fields:
         def on_step(trial: Trial) -> None:
             so_far = as_reduced(trial, reduction.start.tree.size, finished=False, checked=False)
-            self._publish({"reduced": so_far}, request_files(trial))
+            is_light = len(so_far.module) <= _LONGEST_SO_FAR
+            self._publish({"reduced": so_far} if is_light else {}, request_files(trial))
 
         try:
             if not shows_a_fault(verdict) and verdict.outcome is not Outcome.INPUT_AT_FAULT:
