@@ -54,7 +54,9 @@ def cases(args: argparse.Namespace) -> int:
         start = time.monotonic()
         verdict = passblame.bisect(request, out=args.out and args.out / file.parent.name)
         seconds, reduced = time.monotonic() - start, verdict.reduced
-        if reduced is None:
+        if {"outcome": verdict.outcome} in case["accept"] and verdict.outcome == "no_divergence":
+            result, detail = "no fault", "as its label allows"
+        elif reduced is None:
             result, detail = "not reduced", " ".join(verdict.notes[-1:])
         else:
             is_same = not args.again or claims(again(verdict)) == claims(verdict)
@@ -66,7 +68,7 @@ def cases(args: argparse.Namespace) -> int:
         tally.update([result, *["without a file"] * len(lacking)])
         print(f"{result:11} {name:48} {seconds:5.0f}s  {verdict.outcome}, {detail}", flush=True)
     print(", ".join(f"{count} {result}" for result, count in tally.items()))
-    return 0 if set(tally) == {"same"} else 1
+    return 0 if set(tally) <= {"same", "no fault"} else 1
 
 
 def buried_module(kernels: int) -> str:
