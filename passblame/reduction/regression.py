@@ -40,11 +40,11 @@ def regression_test(analysis: Analysis, reduced: Reduced) -> str:
         checks = [*_failure_checks(verdict), *_label(verdict, before)]
     else:
         checks = list(_checks(verdict, before, printing.printed(job, before, *words[1:]) or ""))
-    runs = [f"{_command(words)} %s | FileCheck %s"]
+    runs = [f"{_limit(verdict, reduced, 'compile')}{_command(words)} %s | FileCheck %s"]
     if not shows_in_a_run(verdict, reduced):
         return _file(verdict, runs, checks, before)
     # The right results can be stated even where the right IR cannot.
-    call, check = _call(reduced)
+    call, check = _call(verdict, reduced)
     runs += [
         f"sed -n 's|^{_SOURCE}||p' %s | {_command(compile_words(reduced))} - -o %t.vmfb",
         f"{call} | FileCheck %s --check-prefix=RESULT",
@@ -81,9 +81,14 @@ def _label(verdict: Verdict, ir: str) -> list[str]:
     return [f"// CHECK-LABEL: {names[0]}(" if names else "// CHECK: module"]
 
 
-def _call(reduced: Reduced) -> tuple[str, str]:
+def _limit(verdict: Verdict, reduced: Reduced, stage: str) -> str:
+    hangs = verdict.failure and (verdict.failure.stage, verdict.failure.kind) == (stage, "hang")
+    return f"timeout {reduced.timeout:g} " if hangs else ""
+
+
+def _call(verdict: Verdict, reduced: Reduced) -> tuple[str, str]:
     """The command that runs the compiled module, and what it prints if all is well."""
-    call = _command(run_words(reduced))
+    call = _limit(verdict, reduced, "run") + _command(run_words(reduced))
     for name in reduced.files:
         call = call.replace(name, f"%S/{name}")
     return f"{call} --module=%t.vmfb", "[SUCCESS]" if reduced.expected_outputs else "EXEC @"
@@ -91,8 +96,6 @@ def _call(reduced: Reduced) -> tuple[str, str]:
 
 def _failure_checks(verdict: Verdict) -> Iterator[str]:
     yield _comment("The pass has to end without an error, which it does not on that release.")
-    if verdict.failure and verdict.failure.kind == "hang":
-        yield _comment("It hangs there, so give lit a --timeout.")
     if verdict.trigger:
         name = verdict.trigger.name
         yield _comment(f"It may be right to reject this IR: {name} made it, and may need the fix.")
@@ -124,9 +127,11 @@ def _whole(verdict: Verdict, reduced: Reduced) -> tuple[list[str], list[str]]:
             _comment(f"TODO: {_TO_DO}"),
             *_label(verdict, reduced.module),
         ]
-    runs = [f"{_command(compile_words(reduced))} %s -o %t.vmfb"]
+    runs = [
+        f"{_limit(verdict, reduced, 'compile')}{_command(compile_words(reduced))} %s -o %t.vmfb"
+    ]
     if shows_in_a_run(verdict, reduced):
-        call, check = _call(reduced)
+        call, check = _call(verdict, reduced)
         return [*runs, f"{call} | FileCheck %s"], [f"// CHECK: {check}"]
     if verdict.failure and verdict.failure.stage == "compile":
         return runs, [_comment("The module has to compile, which it does not on that release.")]

@@ -10,7 +10,7 @@ import pytest
 import passblame
 from passblame.compiler.toolchain import release
 from passblame.model.findings import Finding, Kind
-from passblame.reduction.regression import _checks, _file
+from passblame.reduction.regression import _checks, _file, _whole
 from passblame.render.issue import issue
 from passblame.reports import read_report
 from passblame.verdict import Failure, Outcome, Reduced, Verdict
@@ -97,6 +97,15 @@ def test_a_crash_fails_the_test_and_the_script_until_it_is_fixed(tmp_path):
     for version, result, status in (("3.11.0", "FAIL", 1), ("3.14.0", "PASS", 0)):
         assert f"{result}: passblame :: test.mlir" in lit(tmp_path, version)
         assert run(["./check.sh"], tmp_path, version).returncode == status
+
+
+def test_a_run_that_hangs_gets_a_time_limit():
+    failure = Failure(stage="run", kind="hang", message="", signature="run: hang")
+    verdict = Verdict(outcome=Outcome.RUNTIME_DIVERGED, summary="", failure=failure)
+    sizes = {"ops_before": 2, "ops_after": 2}
+    reduced = Reduced(module="", iree="3.3.0", flags=(), timeout=15, summary="", **sizes)
+    runs, _ = _whole(verdict, reduced)
+    assert [run.split()[:2] for run in runs] == [["iree-compile", "%s"], ["timeout", "15"]]
 
 
 def test_a_reporters_string_is_no_directive(tmp_path):
