@@ -2,16 +2,16 @@
 
 _BY_DIALECT = {
     "affine": "apply delinearize_index linearize_index max min",
-    "amdgpu": "dpp fat_raw_buffer_cast mfma sched_barrier wmma",
+    "amdgpu": "dpp fat_raw_buffer_cast mfma wmma",
     "arith": (
-        "addf addi andi bitcast ceildivui cmpf cmpi constant divf divsi divui extf extsi extui "
-        "floordivsi fptosi fptoui index_cast index_castui maximumf maxnumf maxsi maxui minimumf "
-        "minnumf minsi minui mulf muli negf ori remf remsi remui select shli shrsi shrui sitofp "
-        "subf subi truncf trunci uitofp xori"
+        "addf addi andi bitcast ceildivsi ceildivui cmpf cmpi constant divf divsi divui extf "
+        "extsi extui floordivsi fptosi fptoui index_cast index_castui maximumf maxnumf maxsi "
+        "maxui minimumf minnumf minsi minui mulf muli mulsi_extended mului_extended negf ori remf "
+        "remsi remui select shli shrsi shrui sitofp subf subi truncf trunci uitofp xori"
     ),
     "bufferization": "alloc_tensor to_buffer",
     "cf": "br cond_br",
-    "complex": "create im mul re",
+    "complex": "abs add conj cos create div exp im log mul neg re sin sqrt sub",
     "flow": (
         "dispatch dispatch.region dispatch.tensor.load dispatch.tensor.store dispatch.tie_shape "
         "dispatch.workgroups dispatch.workload.ordinal return tensor.empty tensor.encode "
@@ -33,15 +33,17 @@ _BY_DIALECT = {
     ),
     "iree_encoding": "set_encoding unset_encoding",
     "iree_gpu": "barrier_region multi_mma value_barrier yield",
-    "iree_linalg_ext": "attention im2col map_store online_attention scan scatter sort yield",
+    "iree_linalg_ext": (
+        "attention gather im2col map_store online_attention scan scatter sort topk yield"
+    ),
     "iree_tensor_ext": (
         "compute_barrier.end compute_barrier.start dispatch.tensor.load dispatch.tensor.store "
         "dispatch.workload.ordinal"
     ),
     "iree_vector_ext": "to_layout",
     "linalg": (
-        "conv_2d_nhwc_hwcf copy fill generic index matmul mmt4d pack pooling_nhwc_max reduce "
-        "softmax transpose unpack"
+        "broadcast conv_2d_nhwc_hwcf copy fill generic index matmul matvec mmt4d pack "
+        "pooling_nhwc_max reduce softmax transpose unpack"
     ),
     "llvm": (
         "add alloca and ashr bitcast br call cond_br extractelement extractvalue fadd fcmp fdiv "
@@ -57,12 +59,13 @@ _BY_DIALECT = {
         "srem store sub trunc udiv uitofp urem xor zext"
     ),
     "math": (
-        "absf absi atan ceil copysign cos ctlz erf exp exp2 floor fma log log2 powf round "
-        "roundeven rsqrt sin sqrt tanh"
+        "absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh ctlz ctpop "
+        "cttz erf exp exp2 expm1 floor fma isfinite isnan log log1p log2 powf round roundeven "
+        "rsqrt sin sinh sqrt tan tanh"
     ),
     "memref": (
-        "alloc alloca assume_alignment cast collapse_shape copy dealloc expand_shape "
-        "extract_strided_metadata get_global load reinterpret_cast store subview"
+        "alloc alloca assume_alignment cast collapse_shape copy dealloc dim expand_shape "
+        "extract_strided_metadata get_global load reinterpret_cast store subview view"
     ),
     "nvgpu": "device_async_copy device_async_create_group device_async_wait ldmatrix mma.sync",
     "nvvm": (
@@ -72,8 +75,8 @@ _BY_DIALECT = {
     ),
     "rocdl": (
         "make.buffer.rsrc mbcnt.hi mbcnt.lo mfma.f32.16x16x16f16 mfma.f32.16x16x4f32 "
-        "mfma.i32.16x16x32.i8 readlane s.barrier s.waitcnt sched.barrier update.dpp "
-        "wmma.f16.16x16x16.f16 workgroup.id.x workitem.id.x"
+        "mfma.i32.16x16x32.i8 permlanex16 readlane s.barrier s.waitcnt update.dpp "
+        "wmma.f16.16x16x16.f16 wmma.i32.16x16x16.iu8 workgroup.id.x workitem.id.x"
     ),
     "scf": "condition for forall if while yield",
     "spirv": (

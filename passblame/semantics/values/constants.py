@@ -17,7 +17,8 @@ from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import UnsupportedError
 from passblame.semantics.values.data import Array, Data, as_bytes, held
 
-_ELIDED = "dense_resource<__elided__>"
+# A context that has seen the name before puts a number after it.
+_ELIDED = "dense_resource<__elided__"
 _RESOURCE = re.compile(rb'\s*"?([^\s":{}]+)"?: "0x')
 _PARAMETER = re.compile(r'#\w+\.parameter\.named<(?:"([^"]*)"::)?"([^"]*)"')
 _TYPED = re.compile(r" : (?=(?:tensor|vector)<|[\w<>]+$)")

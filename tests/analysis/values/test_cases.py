@@ -63,6 +63,19 @@ def test_a_miscompile_is_found_on_made_up_inputs_and_with_no_run(changes):
     assert_as_labelled(DOUBLED, expected_outputs=(), **changes)
 
 
+def test_a_host_pass_is_named_though_snapshots_leave_out_a_large_constant():
+    name, large = "values/max-pool-start-is-added", "tensor<400x400xf32>"
+    weights = np.random.default_rng(0).integers(1, 9, 400 * 400).astype("f").tobytes().hex()
+    text = (CASES / name / "input.mlir").read_text()
+    text = text.replace(") -> tensor<1x2x2x2xf32> {", f") -> (tensor<1x2x2x2xf32>, {large}) {{", 1)
+    text = text.replace(
+        "return %r : tensor<1x2x2x2xf32>",
+        f'%k = arith.constant dense<"0x{weights}"> : {large}\n'
+        f"return %r, %k : tensor<1x2x2x2xf32>, {large}",
+    )
+    assert_as_labelled(name, module=text, expected_outputs=())
+
+
 def test_wrong_expected_outputs_are_the_reporters_mistake():
     verdict = bisect(TRANSPOSED, iree="3.14.0", expected_outputs=["4x3xf32=1"])
     assert (verdict.outcome, verdict.culprit) == ("input_at_fault", None)

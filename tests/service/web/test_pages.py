@@ -135,6 +135,7 @@ def _with_markup(value):
         return [_with_markup(each) for each in value]
     if isinstance(value, dict):
         fixed = {"outcome", "kind", "stage", "status", "mark", "result", "role", "space", "access"}
+        fixed.add("tool")
         return {key: each if key in fixed else _with_markup(each) for key, each in value.items()}
     return value + MARKUP if isinstance(value, str) else value
 
