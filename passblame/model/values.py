@@ -247,6 +247,8 @@ class Dispatches:
     """How many of the kernels were not compared."""
     unsupported: tuple[str, ...] = ()
     """The executables of those whose snapshots have an op that cannot be executed."""
+    doubts: tuple[str, ...] = ()
+    """Why some that gave no wrong value are still not known to be right."""
 
 
 @dataclass(frozen=True)

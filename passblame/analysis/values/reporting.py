@@ -37,7 +37,7 @@ def reasons(evaluations: Sequence[Evaluation]) -> Iterator[str]:
             yield f"@{one.call.function} could not be executed: {one.executed.blocked}"
         yield from one.compared.reasons
         if one.dispatches:
-            yield from one.dispatches.reasons
+            yield from (*one.dispatches.reasons, *one.dispatches.doubts)
             yield from (f"only {some} were executed" for some in one.dispatches.sampled)
         if one.race and one.race.reason:
             yield f"no race could be looked for: {one.race.reason}"
@@ -80,6 +80,11 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
     if any(dispatches is None or dispatches.reasons for dispatches in unrun):
         left = "until its kernels are translated, and not all of those could be executed"
         return f"{elements} with {against} {left}."
+    if doubts := [doubt for dispatches in unrun if dispatches for doubt in dispatches.doubts]:
+        return f"{elements} with {against} until its kernels are translated, but {doubts[0]}."
+    if any(dispatches and dispatches.sampled for dispatches in unrun):
+        sample = "and so does what a sample of the workgroups writes in its last snapshots"
+        return f"{elements} with {against} until its kernels are translated, {sample}."
     return f"{elements} with {against}{', in its last snapshots' * bool(unrun)}."
 
 
@@ -89,11 +94,17 @@ def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:
     total, left_out = sum(one.kernels for one in unrun), sum(one.left_out for one in unrun)
     if not total:
         return
+    doubts = [doubt for one in unrun for doubt in one.doubts]
+    if doubts:
+        yield f"The last IR is not known to be right: {doubts[0]}."
     if left_out:
         yield f"{total - left_out:,} of {total:,} kernels were executed at their last snapshot."
+    if doubts or left_out:
         return
     kernels = "The kernel's last IR is" if total == 1 else f"All {total:,} kernels' last IR is"
     yield f"{kernels} right, as found by executing the IR on the CPU."
+    if sampled := [some for one in unrun for some in one.sampled]:
+        yield f"That rests on a sample, such as {sampled[0]}. The others may still be wrong."
     if set(backends(job.flags)) - {"llvm-cpu", "vmvx"}:
         yield (
             "If a GPU gives other values, look to its driver, or to the backend that turns this IR "

@@ -111,7 +111,7 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
     recorder, observed = recording(session, question.reference), question.observed
     reasons = [f"dispatch {name}: {why}" for name, why in recorder.skipped.items()]
     real = harness.read_harness(recorder.recorded, observed) if isinstance(observed, Path) else None
-    compared, steps, sampled, unsupported, wrong = 0, 0, [], [], None
+    compared, steps, sampled, unsupported, doubts, wrong = 0, 0, [], [], [], None
     kernels, left_out = set(recorder.skipped), set(recorder.skipped)
     for number, one in enumerate(recorder.recorded):
         own, name = Trial(session, replace(question.reference, dispatch=number)), one.call.place[1]
@@ -132,6 +132,8 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
         finally:
             steps += 0 if real else own.steps
         compared += 1
+        if miss.doubt:
+            doubts.append(f"in the last snapshot of {name}, {miss.doubt}")
         if miss.sampled:
             some, total = miss.sampled
             sampled.append(f"{len(some)} of the {total:,} workgroups of {name}")
@@ -139,5 +141,8 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             executables = tuple(dict.fromkeys(each.call.place[0] for each in own.group))
             wrong = asked.WrongDispatch(number, executables, finding)
             break
-    why, some_of, beyond = (tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported))
-    return asked.Dispatches(wrong, compared, why, some_of, len(kernels), len(left_out), beyond)
+    why, some_of, beyond, unsure = (
+        tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported, doubts)
+    )
+    counts = len(kernels), len(left_out)
+    return asked.Dispatches(wrong, compared, why, some_of, *counts, beyond, unsure)

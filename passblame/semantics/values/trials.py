@@ -37,6 +37,8 @@ class Miss:
     results: Sequence[Shaped | None] = ()
     race: Finding | None = None
     """In the snapshot that stands in for a run."""
+    doubt: str | None = None
+    """Why that snapshot is not known to be right, even if no value is wrong."""
 
     @property
     def first(self) -> tuple[Pair, Array] | None:
@@ -164,11 +166,15 @@ class Trial:
         races = self.group != [] and self._is_for_a_gpu(program)
         last = self.compute(program, replace(way, budget=budget, races=races))
         race = race_in(last, self.reference.call.function).finding
+        strays = last.machine.strays
+        doubt = f"{strays[0].name} writes outside its buffer" if strays else None
         if not seen or len(seen[0][0]) == seen[0][1]:
             settled = None if self.group else _settled(last)
-            return replace(self.held(self.unwritten(last), settled), race=race)
+            return replace(self.held(self.unwritten(last), settled), race=race, doubt=doubt)
         among = {n: ~kept for n, kept in enumerate(last.untouched)}
-        return replace(self.held(last.results, among), sampled=seen[0], race=race)
+        if not any(written.any() for written in among.values()):
+            doubt = doubt or "the workgroups that were executed change no element"
+        return replace(self.held(last.results, among), sampled=seen[0], race=race, doubt=doubt)
 
     def _is_for_a_gpu(self, program: Program) -> bool:
         forms = executor(self.session, program, self.reference.setting, Way()).kernels.forms

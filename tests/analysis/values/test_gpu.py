@@ -12,6 +12,7 @@ import pytest
 from passblame import Request
 from passblame.analysis import analyse_job
 from passblame.analysis.facts import compile_once, gather
+from passblame.analysis.values.reporting import beyond_the_ir, sentence
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.compiler.flags import retarget
 from passblame.intake import prepare
@@ -93,6 +94,34 @@ def test_a_copy_that_nothing_waits_for_leaves_its_target_undefined(tmp_path):
     with compiled(tmp_path, case("cuda-async"), CUDA, "3.5.0") as facts:
         waits = r'.*"nvvm\.cp\.async\.wait\.group".*\n'
         assert with_change(facts, last_of(facts), waits, "").wrong.finding.observed == "undefined"
+
+
+def negation(size):
+    type_ = f"tensor<{size}xf32>"
+    body = f"%r = arith.negf %x : {type_}\nreturn %r : {type_}"
+    return f"func.func @main(%x: {type_}) -> {type_} {{\n{body}\n}}"
+
+
+def said_of(facts, dispatches):
+    evaluations = [replace(facts.evaluations[0], dispatches=dispatches)]
+    return " ".join([sentence(evaluations), *beyond_the_ir(facts.job, evaluations)])
+
+
+def test_a_last_ir_that_writes_outside_its_buffer_is_not_called_right(tmp_path):
+    with compiled(tmp_path, negation(100), CUDA) as facts:
+        said = said_of(facts, with_change(facts, last_of(facts), "= 100 : i32", "= 128 : i32"))
+    assert "llvm.store writes outside its buffer" in said
+    assert "driver" not in said
+
+
+def test_a_sample_of_workgroups_is_said_to_be_one_and_must_write_something(tmp_path):
+    with compiled(tmp_path, negation(2000), CUDA) as facts:
+        healthy = said_of(facts, facts.evaluations[0].dispatches)
+        idle = said_of(facts, with_change(facts, last_of(facts), r'.*"llvm\.store".*\n', ""))
+    assert "rests on a sample, such as 16 of the 63 workgroups" in healthy
+    assert "the workgroups that were executed change no element" in idle
+    assert "driver" in healthy
+    assert "driver" not in idle
 
 
 def test_a_pipeline_that_the_table_lacks_is_unknown(tmp_path):
