@@ -148,6 +148,26 @@ def test_pytorch_leaves_the_indices_of_ties_open_and_refuses_an_index_too_large(
         torch_result(body, [F([1, 2]), np.array([2])], F([0]))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("call", "types", "shape"),
+    [
+        ("topk %a, %one, %one, %yes, %yes", "!torch.int, !torch.bool, !torch.bool", (3, 1)),
+        ("kthvalue %a, %two, %one, %no", "!torch.int, !torch.bool", (3,)),
+    ],
+)
+def test_a_tie_is_open_even_where_pytorch_picks_the_same_one_backwards(call, types, shape):
+    need_pytorch()
+    body = f"""%one = torch.constant.int 1
+        %two = torch.constant.int 2
+        %yes = torch.constant.bool true
+        %no = torch.constant.bool false
+        %v, %r = torch.aten.{call} : !a, !torch.int, {types} -> {vtensor(np.zeros(shape, F))}, !r"""
+    rows = F([[0, 1, 1, 1], [4, 1, 3, 2], [0, 0, 1, 1]])
+    result = torch_result(body, [rows], np.zeros(shape, np.int64))
+    assert (result.marks != 0).ravel().tolist() == [True, False, True]
+
+
 def test_an_op_of_no_framework_is_unknown_by_name():
     text = function("%r = stablehlo.custom_call @mine(%a) : (!a) -> !r", [F([1])], F([1]))
     with pytest.raises(StopError, match="custom call @mine"):

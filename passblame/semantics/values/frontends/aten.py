@@ -74,7 +74,7 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
         torch = _torch()
         if torch.Tag.nondeterministic_seeded in operator.tags and _draws(again, arrays):
             yield Open("gives random numbers")
-        yield from aten_open.opening(kind, named(arrays), arrays, results, again)
+        yield from aten_open.opening(kind, named(arrays), arrays, results)
 
     tensors = delegate(machine, op, TORCH, operands, run, opening)
     reads = not tensors and kind not in aten_open.OF_THE_TYPE_ALONE
