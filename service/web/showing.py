@@ -5,6 +5,7 @@ not the visitor's, so it goes when the report changes, or when the inputs that i
 """
 
 import hashlib
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -72,10 +73,13 @@ class Record(BaseModel):
 
 def differences(old: Form, new: Form) -> list[str]:
     """The fields in which a person would see a change."""
-    names = ("report", *SHOWN)
-    return [name for name in names if getattr(old, name).split() != getattr(new, name).split()]
+    pairs = ((name, getattr(old, name), getattr(new, name)) for name in ("report", *SHOWN))
+    return [name for name, was, now in pairs if was != now and _digest(was) != _digest(now)]
 
 
 def _digest(text: str) -> str:
-    """Browsers change white space."""
-    return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:16]
+    """Browsers change white space. A list of the words would take many times the text's memory."""
+    digest = hashlib.sha256()
+    for word in re.finditer(r"\S+", text):
+        digest.update(f"{word[0]} ".encode(errors="replace"))
+    return digest.hexdigest()[:16]

@@ -43,7 +43,7 @@ def test_npy_files_and_the_first_differing_element(tmp_path):
     np.save(tmp_path / "y.npy", expected)
     values = ["--input=@x.npy", "--expected-output=@y.npy"]
     verdict = json.loads(bisect(tmp_path, "-", "--json", *values, module=DOUBLE.encode()).stdout)
-    assert verdict["outcome"] == "unexplained"
+    assert verdict["outcome"] == "input_at_fault"
     assert "at [2, 1]: expected 7, got 10" in verdict["failure"]["message"]
 
 
