@@ -58,6 +58,10 @@ def _nothing_failed(facts: Facts) -> Conclusion:
         return Conclusion(Outcome.INCONCLUSIVE, f"{summary} {facts.run.skipped}")
     if wrong := next((one for one in facts.evaluations if one.is_wrong), None):
         return _wrong_somewhere(facts, wrong)
+    for dispatches in (one.dispatches for one in facts.evaluations):
+        if dispatches and dispatches.strays:
+            summary = f"No value was seen to be wrong, but {dispatches.doubts[0]}."
+            return Conclusion(Outcome.INCONCLUSIVE, summary)
     tested = facts.run.matched or any(one.met for one in facts.evaluations)
     if facts.job.expected_outputs and not tested:
         summary = "No check finds a fault, but nothing tested the expected outputs."

@@ -111,7 +111,8 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
     recorder, observed = recording(session, question.reference), question.observed
     reasons = [f"dispatch {name}: {why}" for name, why in recorder.skipped.items()]
     real = harness.read_harness(recorder.recorded, observed) if isinstance(observed, Path) else None
-    compared, steps, sampled, unsupported, doubts, wrong = 0, 0, [], [], [], None
+    compared, steps, sampled, unsupported, wrong, strays = 0, 0, [], [], None, False
+    doubts: list[str] = []
     kernels, left_out = set(recorder.skipped), set(recorder.skipped)
     for number, one in enumerate(recorder.recorded):
         own, name = Trial(session, replace(question.reference, dispatch=number)), one.call.place[1]
@@ -133,7 +134,9 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             steps += 0 if real else own.steps
         compared += 1
         if miss.doubt:
-            doubts.append(f"in the last snapshot of {name}, {miss.doubt}")
+            doubt = f"in the last snapshot of {name}, {miss.doubt}"
+            doubts.insert(0 if miss.strays else len(doubts), doubt)
+            strays |= miss.strays
         if miss.sampled:
             some, total = miss.sampled
             sampled.append(f"{len(some)} of the {total:,} workgroups of {name}")
@@ -145,4 +148,4 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
         tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported, doubts)
     )
     counts = len(kernels), len(left_out)
-    return asked.Dispatches(wrong, compared, why, some_of, *counts, beyond, unsure)
+    return asked.Dispatches(wrong, compared, why, some_of, *counts, beyond, unsure, strays)

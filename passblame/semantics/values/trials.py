@@ -39,6 +39,7 @@ class Miss:
     """In the snapshot that stands in for a run."""
     doubt: str | None = None
     """Why that snapshot is not known to be right, even if no value is wrong."""
+    strays: bool = False
 
     @property
     def first(self) -> tuple[Pair, Array] | None:
@@ -170,11 +171,13 @@ class Trial:
         doubt = f"{strays[0].name} writes outside its buffer" if strays else None
         if not seen or len(seen[0][0]) == seen[0][1]:
             settled = None if self.group else _settled(last)
-            return replace(self.held(self.unwritten(last), settled), race=race, doubt=doubt)
+            miss = self.held(self.unwritten(last), settled)
+            return replace(miss, race=race, doubt=doubt, strays=bool(strays))
         among = {n: ~kept for n, kept in enumerate(last.untouched)}
         if not any(written.any() for written in among.values()):
             doubt = doubt or "the workgroups that were executed change no element"
-        return replace(self.held(last.results, among), sampled=seen[0], race=race, doubt=doubt)
+        miss = self.held(last.results, among)
+        return replace(miss, sampled=seen[0], race=race, doubt=doubt, strays=bool(strays))
 
     def _is_for_a_gpu(self, program: Program) -> bool:
         forms = executor(self.session, program, self.reference.setting, Way()).kernels.forms

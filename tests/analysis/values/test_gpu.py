@@ -12,6 +12,7 @@ import pytest
 from passblame import Request
 from passblame.analysis import analyse_job
 from passblame.analysis.facts import compile_once, gather
+from passblame.analysis.residue import what_is_left
 from passblame.analysis.values.reporting import beyond_the_ir, sentence
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.compiler.flags import retarget
@@ -109,7 +110,10 @@ def said_of(facts, dispatches):
 
 def test_a_last_ir_that_writes_outside_its_buffer_is_not_called_right(tmp_path):
     with compiled(tmp_path, negation(100), CUDA) as facts:
-        said = said_of(facts, with_change(facts, last_of(facts), "= 100 : i32", "= 128 : i32"))
+        dispatches = with_change(facts, last_of(facts), "= 100 : i32", "= 128 : i32")
+    said, evaluation = said_of(facts, dispatches), facts.evaluations[0]
+    strayed = replace(facts, evaluations=(replace(evaluation, dispatches=dispatches),))
+    assert what_is_left(strayed).outcome == "inconclusive"
     assert "llvm.store writes outside its buffer" in said
     assert "driver" not in said
 
