@@ -118,7 +118,9 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     if not plan.calls:
         return facts
     peak = checker.check(checker.end_of(ALLOCATION)).peak_bytes if ALLOCATION in paths else 0
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(2) as pool:
+        if compiled and compilation.elided:
+            pool.submit(facts.programs.compile_ahead)
         running = pool.submit(reproduce, job, plan, compilation.module, peak)
         facts = check_phases(facts)
         executed = [execute(facts.programs, call) for call in plan.calls if compiled]

@@ -20,6 +20,8 @@ class Program:
     """Snapshots whose executables stand in for its own."""
     tiled: Path | None = None
     """A file of `Forms`, whose tiled kernels stand in for its own."""
+    outline: Path | None = None
+    """Where the snapshot may be bytecode: its text, without the large constants."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from passblame.analysis.checker import Checker
 from passblame.analysis.timelines import Passes, Phases
-from passblame.compiler.flags import is_on
+from passblame.compiler.flags import backends, is_on, runs_on_cpu
 from passblame.compiler.job import Job
 from passblame.compiler.phases import CONVERSION, KERNEL_SOURCES, KernelStage, Phase
 from passblame.compiler.snapshots import Dumps
@@ -22,6 +22,7 @@ _FRONT_END = re.compile(
     rb'["!](?:stablehlo|chlo|vhlo|tosa|torch|torch_c|tm_tensor|ml_program|iree_input|shape)\.\w'
 )
 _NAMELESS = b"dense_resource<__elided__>"
+_NAMED = re.compile(rb"dense_resource<(?!__elided__>)")
 _BYTECODE = b"ML\xefR"
 # Each with its flag, and whether that is on by default.
 _DEMOTIONS = (
@@ -80,9 +81,22 @@ class Programs:
         if readable and phase is CONVERSION:
             return Program(snapshot, (self.job.source,))
         if is_end:
-            return Program(replace(snapshot, path=compilation.exact(phase)))
+            # Bytecode is far quicker to write and to read, but only text gives a resource's data.
+            bytecode = not _NAMED.search(snapshot.path.read_bytes())
+            exact = compilation.exact(phase, bytecode=bytecode)
+            return Program(replace(snapshot, path=exact), outline=snapshot.path)
         around = [name for name in compilation.phases if not name.comes_after(phase)][-2:]
         return Program(snapshot, tuple(map(compilation.exact, around)))
+
+    def compile_ahead(self) -> None:
+        """Makes the snapshots with a large module's constants while other work goes on.
+
+        If that fails, it fails again where they are needed.
+        """
+        self.of(self.checker.end_of(self.checker.first_phase))
+        runs = self.job.run and (runs_on_cpu(self.job.flags) or not backends(self.job.flags))
+        if not runs and KERNEL_SOURCES in self.checker.phases:
+            self.of(self.checker.end_of(KERNEL_SOURCES))
 
     def references(self, call: Call) -> Iterator[Reference]:
         """Earliest first."""

@@ -40,7 +40,8 @@ def second_run(job: Job, evaluation: Evaluation, real: tuple[str, ...]) -> Evalu
 
 def rounding_doubt(evaluation: Evaluation, result: Datum) -> str | None:
     """Why even a gross difference in this result may be rounding, where nothing was executed."""
-    text = evaluation.reference.program.snapshot.path.read_bytes()
+    program = evaluation.reference.program
+    text = (program.outline or program.snapshot.path).read_bytes()
     demoted = any(narrow == "f16" for _, narrow in evaluation.reference.setting.narrowest)
     has_floats = _FLOAT.search(text)
     if _NARROW_FLOAT.search(text) or (demoted and has_floats):

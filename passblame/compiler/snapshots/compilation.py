@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 
 from passblame.compiler.flags import with_flags
 from passblame.compiler.job import Job
@@ -63,6 +64,7 @@ class Compilation:
     flags: tuple[str, ...]
     folder: Path
     _exact: dict[tuple[str, bool], Path] = field(default_factory=dict, repr=False)
+    _making: dict[tuple[str, bool], Lock] = field(default_factory=dict, repr=False)
 
     @property
     def failed_phase(self) -> Phase | None:
@@ -82,6 +84,10 @@ class Compilation:
         """A snapshot of the phase with nothing elided. With `bytecode` it may be either form."""
         if not self.elided or not is_elided(self.phases[phase]):
             return self.phases[phase]
+        with self._making.setdefault((phase, bytecode), Lock()):
+            return self._compiled_again(phase, bytecode)
+
+    def _compiled_again(self, phase: Phase, bytecode: bool) -> Path:
         if (phase, bytecode) not in self._exact:
             output = self.folder / f"{phase}.exact.{'mlirbc' if bytecode else 'mlir'}"
             form = ("--emit-mlir-bytecode",) if bytecode else GENERIC

@@ -1,18 +1,21 @@
 """The data of dense attributes."""
 
 import re
+from typing import Any
 
 import numpy as np
 from iree.compiler import ir
+from numpy.typing import NDArray
 
 from passblame.model.elements import Family, pack, spread, squeeze
-from passblame.semantics.ir.nodes import Module
+from passblame.semantics.ir.nodes import Module, Op
 from passblame.semantics.ir.numbers import parse_scalar, unsigned
 from passblame.semantics.ir.types import Type, parse_type
 
 _NUMBER = re.compile(r"true|false|-?0x[0-9A-Fa-f]+|-?\d[\d.]*(?:[eE][+-]?\d+)?")
 # The bindings hand these over as buffers. For the others there is only the printed form.
 _BUFFERED = re.compile(r"f(16|32|64)|[su]?i(8|16|32|64)")
+_LARGE = 4096
 
 
 def printed_codes(text: str, type_: Type) -> list[int]:
@@ -23,6 +26,16 @@ def printed_codes(text: str, type_: Type) -> list[int]:
     half = parse_type(type_.scalar.part.name)
     parts = [unsigned(parse_scalar(number, half), half.width) for number in numbers]
     return [re | im << half.width for re, im in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def dense_array(op: Op, name: str, type_: Type) -> NDArray[Any] | None:
+    """A large attribute's elements, if they can be had without printing it."""
+    if type_.dynamic_count or type_.static_count < _LARGE or not _BUFFERED.fullmatch(type_.element):
+        return None
+    attribute = op.raw.attributes[name]
+    if not isinstance(attribute, ir.DenseElementsAttr) or attribute.is_splat:
+        return None
+    return np.array(attribute).reshape(type_.shape())
 
 
 def dense_data(module: Module, values: str, type_: Type) -> bytes | None:

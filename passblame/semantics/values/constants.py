@@ -12,7 +12,7 @@ import numpy as np
 
 from passblame.model.elements import Family, pack, whole_bytes
 from passblame.semantics.ir import Module, Op
-from passblame.semantics.ir.dense import dense_data, printed_codes
+from passblame.semantics.ir.dense import dense_array, dense_data, printed_codes
 from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import UnsupportedError
 from passblame.semantics.values.data import Array, Data, as_bytes, held
@@ -39,7 +39,10 @@ class Constants:
     def value(self, op: Op, name: str, type_: Type) -> Data:
         """A scalar, a vector or a tensor. Where `type_` is dynamic, the attribute has the shape."""
         if not isinstance(op.for_values, Data):
-            op.for_values = self.parsed(op.module, self._text(op, name), type_)
+            if (array := dense_array(op, name, type_)) is not None:
+                op.for_values = Data(held(array, type_.scalar), array.ndim)
+            else:
+                op.for_values = self.parsed(op.module, self._text(op, name), type_)
         return op.for_values
 
     def parsed(self, module: Module, text: str, type_: Type) -> Data:
