@@ -185,10 +185,10 @@ def request_from(args: argparse.Namespace) -> Request:
         raise RequestError("Give a MODULE, or a bug report with --report FILE.", "module")
     if args.report is None:
         return Request(**_given(args, {}))
-    from passblame.reports import Given, merge
+    from passblame.reports import Stated, merge
 
     report = read_report_file(args.report, args)
-    merged = merge(report, Given("command line", _given(args, report.files)))
+    merged = merge(report, Stated("command line", _given(args, report.files)))
     request = merged.to_request()
     for note in merged.notes:
         complain(f"report: {note}")

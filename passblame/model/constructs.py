@@ -153,7 +153,7 @@ class Resource(StrEnum):
 
 
 @dataclass(frozen=True)
-class Buffer:
+class Allocated:
     """An allocation, or a vector."""
 
     op: OpSeen
@@ -167,7 +167,7 @@ class Usage:
     """What one function takes of one resource."""
 
     resource: Resource
-    buffers: tuple[Buffer, ...]
+    buffers: tuple[Allocated, ...]
     """The largest first, and never none."""
 
     @property

@@ -28,7 +28,7 @@ TORCH = Framework(
 
 
 @dataclass(frozen=True)
-class Piece:
+class LoneOp:
     """One op of the reporter's program as a function, with the inputs that it got there."""
 
     op: str
@@ -38,7 +38,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class SplitOps(Question[tuple[Piece, ...]]):
+class SplitOps(Question[tuple[LoneOp, ...]]):
     """In the order of execution. Each function is written to a file of its name, with `.mlir`."""
 
     reference: Reference
@@ -46,7 +46,7 @@ class SplitOps(Question[tuple[Piece, ...]]):
 
 
 @dataclass(frozen=True)
-class FindOp(Question[bool]):
+class HasOp(Question[bool]):
     """Whether a snapshot has an op of that name, from that place in the source."""
 
     path: Path

@@ -7,7 +7,7 @@ from passblame.analysis.extras import Extra, Fields, shows_a_fault
 from passblame.reduction.handing_over import all_files, as_reduced, request_files
 from passblame.reduction.reducing import NotReducedError, Reduction
 from passblame.reduction.sweeping import sweep
-from passblame.reduction.trials import Trial, Trials
+from passblame.reduction.trials import Tested, Trials
 from passblame.render.bundle import Content
 from passblame.verdict import Outcome, Verdict
 
@@ -23,7 +23,7 @@ Publish = Callable[[Fields, Mapping[str, Content]], None]
 class Reducer:
     def __init__(self, trials: Trials, publish: Publish) -> None:
         self._trials, self._publish = trials, publish
-        self._reduced: Trial | None = None
+        self._reduced: Tested | None = None
 
     def extras(self) -> list[Extra]:
         sweeps = [Extra("The sweep", self._sweep)] if self._trials.original.sweep else []
@@ -36,7 +36,7 @@ class Reducer:
         return {"sweep": results, "sweep_summary": summary}
 
     def _reduce(self, analysis: Analysis, verdict: Verdict) -> Fields:
-        def on_step(trial: Trial) -> None:
+        def on_step(trial: Tested) -> None:
             so_far = as_reduced(trial, reduction.start.tree.size, finished=False, checked=False)
             is_light = len(so_far.module) <= _LONGEST_SO_FAR
             self._publish({"reduced": so_far} if is_light else {}, request_files(trial))

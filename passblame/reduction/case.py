@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from passblame.model.data import Datum
 from passblame.reduction import data
 from passblame.reduction.ir import editing, shapes
-from passblame.reduction.ir.tree import Op, Tree, Value
+from passblame.reduction.ir.tree import TextOp, Tree, Value
 
 ValuesOf = Callable[["Case", Sequence[Value]], list[Datum | None]]
 
@@ -22,14 +22,14 @@ class Case:
     """Edits keep these true, so only one that leaves each result's value alone may have any."""
 
     @property
-    def entry(self) -> Op | None:
+    def entry(self) -> TextOp | None:
         """The function that is called, if it has the one block that its edits take."""
         ops = editing.entry_points(self.tree)
         ops = [op for op in ops if self.function in (None, op.symbol)]
         return ops[0] if len(ops) == 1 and len(ops[0].blocks) == 1 else None
 
     @property
-    def body(self) -> tuple[Op, ...]:
+    def body(self) -> tuple[TextOp, ...]:
         """Of the entry point, without its terminator."""
         return self.entry.blocks[0].ops[:-1] if self.entry else ()
 
@@ -61,7 +61,7 @@ class Case:
         expected = tuple(known[value] for value in values) if known else ()
         return replace(self.with_tree(tree), expected=expected)
 
-    def with_arguments_for(self, ops: Sequence[Op], values_of: ValuesOf) -> "Case | None":
+    def with_arguments_for(self, ops: Sequence[TextOp], values_of: ValuesOf) -> "Case | None":
         """Without those ops of the body. What is still read of their results is passed in."""
         assert self.entry
         gone = {op.number for op in ops}
@@ -100,5 +100,5 @@ class Case:
         return replace(self, tree=shapes.resized(self.tree, sizes), inputs=inputs)
 
 
-def _unused_arguments(function: Op) -> set[Value]:
+def _unused_arguments(function: TextOp) -> set[Value]:
     return {value for value in function.blocks[0].arguments if value.name not in function.uses}

@@ -6,8 +6,8 @@ from functools import partial
 from passblame.reduction.case import Case, ValuesOf
 from passblame.reduction.ir import editing
 from passblame.reduction.ir.shapes import shape_of
-from passblame.reduction.ir.tree import Op
-from passblame.search.shrinking import Step
+from passblame.reduction.ir.tree import TextOp
+from passblame.search.shrinking import Shrinking
 from passblame.verdict import Verdict
 
 # How many ops to keep before the guilty one, and how many after it.
@@ -28,7 +28,7 @@ def places_in(verdict: Verdict) -> list[str]:
     return list(dict.fromkeys(filter(None, places)))
 
 
-def around(places: Sequence[str], values_of: ValuesOf, case: Case) -> Iterator[Step[Case]]:
+def around(places: Sequence[str], values_of: ValuesOf, case: Case) -> Iterator[Shrinking[Case]]:
     """Keeps the ops at one place, and ever more of their neighbours."""
     found = ([op for op in case.body if _is_at(op, place)] for place in places)
     seeds = [ops[-1] for ops in found if ops and ops[-1].results][:_MOST_PLACES]
@@ -36,10 +36,10 @@ def around(places: Sequence[str], values_of: ValuesOf, case: Case) -> Iterator[S
         for seed in seeds:
             kept = _neighbours(case.body, seed, before, after)
             make = partial(_cut, case, kept, values_of)
-            yield Step(("cut", kept), f"keeping only what is around {seed.location}", make)
+            yield Shrinking(("cut", kept), f"keeping only what is around {seed.location}", make)
 
 
-def is_free(op: Op) -> bool:
+def is_free(op: TextOp) -> bool:
     """It only prepares an operand, and the compiler would copy it into the op's dispatch."""
     text = op.head + op.tail
     if len(text) > _WEIGHTY or "dense_resource<" in text or op.name == "util.global.load":
@@ -49,11 +49,11 @@ def is_free(op: Op) -> bool:
     return not (op.operands and is_tensor) or op.name in ("tensor.empty", "linalg.fill")
 
 
-def _is_at(op: Op, place: str) -> bool:
+def _is_at(op: TextOp, place: str) -> bool:
     return any(inner.location == place for inner in op.walk())
 
 
-def _neighbours(body: Sequence[Op], seed: Op, before: int, after: int) -> frozenset[int]:
+def _neighbours(body: Sequence[TextOp], seed: TextOp, before: int, after: int) -> frozenset[int]:
     makers = {value.name: op for op in body for value in op.results}
     core = [seed]
     for _ in range(after):

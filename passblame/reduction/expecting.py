@@ -10,13 +10,13 @@ from passblame.model.data import IGNORED, parse_values
 from passblame.model.elements import Family
 from passblame.reduction import data
 from passblame.reduction.real_values import loaded
-from passblame.reduction.trials import Trial
+from passblame.reduction.trials import Tested
 from passblame.request import COMPARISON, Request
 
 _USUAL_THRESHOLD = 1e-4
 
 
-def with_right_outputs(trial: Trial) -> Request | None:
+def with_right_outputs(trial: Tested) -> Request | None:
     """With the reference's results, and thresholds that leave room for rounding."""
     job = trial.analysis.job
     if trial.request.expected_outputs or trial.case.inputs is None:
@@ -41,7 +41,7 @@ def with_right_outputs(trial: Trial) -> Request | None:
     return replace(trial.request, expected_outputs=tuple(texts), **thresholds)
 
 
-def _with_right_shapes(trial: Trial) -> Request | None:
+def _with_right_shapes(trial: Tested) -> Request | None:
     """Where a result has another shape, no elements were compared, and no slack is known."""
     failure, texts = trial.analysis.verdict.failure, []
     if failure is None or failure.kind != "wrong_output":

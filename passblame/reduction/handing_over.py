@@ -2,7 +2,7 @@
 
 from passblame.compiler.flags import backends
 from passblame.reduction.regression import regression_test
-from passblame.reduction.trials import Trial
+from passblame.reduction.trials import Tested
 from passblame.render.bundle import Content
 from passblame.render.fault_script import SCRIPT, fault_script
 from passblame.render.issue import ISSUE, issue
@@ -13,7 +13,7 @@ TEST = "test.mlir"
 _DEVICES = {"cuda": "cuda", "rocm": "hip", "vulkan-spirv": "vulkan", "metal-spirv": "metal"}
 
 
-def as_reduced(trial: Trial, ops_before: int, *, finished: bool, checked: bool) -> Reduced:
+def as_reduced(trial: Tested, ops_before: int, *, finished: bool, checked: bool) -> Reduced:
     request, verdict = trial.request, trial.analysis.verdict
     names = Reduced.model_fields.keys() & vars(request).keys()
     return Reduced.model_validate(
@@ -31,13 +31,13 @@ def as_reduced(trial: Trial, ops_before: int, *, finished: bool, checked: bool) 
     )
 
 
-def request_files(trial: Trial) -> dict[str, Content]:
+def request_files(trial: Tested) -> dict[str, Content]:
     """The reporter has the files of parameters already."""
     data = {name: v for name, v in trial.request.files.items() if name.startswith("reduced-")}
     return {MODULE: trial.request.module, **data}
 
 
-def all_files(trial: Trial, reduced: Reduced, whole: Verdict) -> dict[str, Content]:
+def all_files(trial: Tested, reduced: Reduced, whole: Verdict) -> dict[str, Content]:
     verdict = trial.analysis.verdict
     device = next((_DEVICES[b] for b in backends(reduced.flags) if b in _DEVICES), "local-task")
     return {

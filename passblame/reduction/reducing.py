@@ -16,9 +16,9 @@ from passblame.reduction import cuts, data, printing, sameness, strategies
 from passblame.reduction.case import Case
 from passblame.reduction.expecting import with_right_outputs
 from passblame.reduction.real_values import RealValues
-from passblame.reduction.trials import OutOfTimeError, Trial, Trials
+from passblame.reduction.trials import OutOfTimeError, Tested, Trials
 from passblame.request import Request
-from passblame.search.shrinking import Step, Strategy, shrink
+from passblame.search.shrinking import Shrinking, Strategy, shrink
 from passblame.verdict import Verdict
 
 # A module of this many ops gains nothing from a cut that the other steps would not find.
@@ -33,18 +33,18 @@ class NotReducedError(Exception):
 
 class Reduction:
     def __init__(
-        self, trials: Trials, original: Analysis, on_step: Callable[[Trial], None]
+        self, trials: Trials, original: Analysis, on_step: Callable[[Tested], None]
     ) -> None:
         self._trials, self._original, self._on_step = trials, original, on_step
         self._deadline = time.monotonic() + trials.original.reduce_seconds
         self._values = RealValues(trials.job)
-        self._kept: list[Trial] = []
+        self._kept: list[Tested] = []
         self._settled: set[Hashable] = set()
         self.start = self._as_given()
         self.finished = False
         """Whether it ran out of steps, and not out of time."""
 
-    def run(self) -> Trial:
+    def run(self) -> Tested:
         """The simplest case that shows the fault again when it is analysed once more."""
         with suppress(OutOfTimeError):
             self._shrink(self._first_case())
@@ -88,7 +88,7 @@ class Reduction:
                     if cut := self._first_kept(self._cuts(free)):
                         return cut[1]
         for start in starts:
-            step = Step(
+            step = Shrinking(
                 "start", "printing the module without its locations", partial(replace, start)
             )
             # With no result at all there would be nothing to show for the time spent.
@@ -96,7 +96,7 @@ class Reduction:
                 return kept[1]
         raise NotReducedError("the verdict changes once the module is printed without locations")
 
-    def _cuts(self, case: Case) -> Iterator[Step[Case]]:
+    def _cuts(self, case: Case) -> Iterator[Shrinking[Case]]:
         places = cuts.places_in(self._original.verdict)
         steps = list(cuts.around(places, self._values, case))
         if not steps and places and (inlined := self._inlined(case)):
@@ -125,15 +125,15 @@ class Reduction:
         of_data = (strategies.weights, strategies.trips, strategies.sizes, strategies.inputs)
         shrink(case, [strategies.flags, *of_data], self._first_kept)
 
-    def _beginnings(self, case: Case) -> Iterator[Step[Case]]:
+    def _beginnings(self, case: Case) -> Iterator[Shrinking[Case]]:
         return strategies.beginnings(self._values, case)
 
-    def _calls(self, case: Case) -> Iterator[Step[Case]]:
-        yield Step("inline", "inlining calls", partial(self._inlined, case))
+    def _calls(self, case: Case) -> Iterator[Shrinking[Case]]:
+        yield Shrinking("inline", "inlining calls", partial(self._inlined, case))
 
     def _first_kept(
-        self, steps: Iterator[Step[Case]], in_time: bool = True
-    ) -> tuple[Step[Case], Case] | None:
+        self, steps: Iterator[Shrinking[Case]], in_time: bool = True
+    ) -> tuple[Shrinking[Case], Case] | None:
         tasks = (partial(self._try, step) for step in steps)
         with closing(self._trials.in_order(tasks, self._deadline if in_time else math.inf)) as done:
             kept = next(filter(None, done), None)
@@ -147,7 +147,9 @@ class Reduction:
         self._on_step(trial)
         return step, trial.case
 
-    def _try(self, step: Step[Case], stop: threading.Event) -> tuple[Step[Case], Trial] | None:
+    def _try(
+        self, step: Shrinking[Case], stop: threading.Event
+    ) -> tuple[Shrinking[Case], Tested] | None:
         case = step.make()
         if case is None or case.tree.size > self._size or stop.is_set():
             return None

@@ -10,10 +10,10 @@ from passblame.model.data import Datum
 from passblame.reduction import data
 from passblame.reduction.case import Case, ValuesOf
 from passblame.reduction.ir import editing
-from passblame.reduction.ir.tree import Op, Value
-from passblame.search.shrinking import Step, chunks
+from passblame.reduction.ir.tree import TextOp, Value
+from passblame.search.shrinking import Shrinking, chunks
 
-Steps = Iterator[Step[Case]]
+Steps = Iterator[Shrinking[Case]]
 
 _COUNT = re.compile(r"(value = (?:dense<)?)(\d+)(>? : (?:index|i\d+|tensor<[su]?i\d+>))")
 _WEIGHTS = re.compile(r'dense_resource<[^>]*>|dense<"0x[0-9A-Fa-f]*">')
@@ -22,7 +22,7 @@ _EMPTY = ("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca", "bufferizat
 
 
 def unused(case: Case) -> Steps:
-    yield Step(
+    yield Shrinking(
         "unused", "dropping what is unused", lambda: case.with_tree(case.tree, thoroughly=True)
     )
 
@@ -31,7 +31,7 @@ def functions(case: Case) -> Steps:
     others = [op.number for op in editing.entry_points(case.tree) if op.symbol != case.function]
     for some in chunks(others):
         if case.function or len(some) < len(others):
-            yield Step(("drop", some), "dropping functions", partial(_without, case, some))
+            yield Shrinking(("drop", some), "dropping functions", partial(_without, case, some))
 
 
 def results(case: Case) -> Steps:
@@ -40,7 +40,7 @@ def results(case: Case) -> Steps:
         return
     for some in chunks(range(len(values))):
         if kept := [value for n, value in enumerate(values) if n not in some]:
-            yield Step(("return", *kept), "dropping results", partial(case.returning, kept))
+            yield Shrinking(("return", *kept), "dropping results", partial(case.returning, kept))
 
 
 def endings(case: Case) -> Steps:
@@ -49,7 +49,7 @@ def endings(case: Case) -> Steps:
     back = len(ops) // 2
     while back:
         values = ops[-1 - back].results
-        yield Step(("return", *values), "ending earlier", partial(case.returning, values))
+        yield Shrinking(("return", *values), "ending earlier", partial(case.returning, values))
         back //= 2
 
 
@@ -59,10 +59,10 @@ def beginnings(values_of: ValuesOf, case: Case) -> Steps:
     for some in chunks(ops):
         if not set(case.results) <= {value for op in some for value in op.results}:
             make = partial(case.with_arguments_for, some, values_of)
-            yield Step(("pass", *(op.number for op in some)), "passing operands in", make)
+            yield Shrinking(("pass", *(op.number for op in some)), "passing operands in", make)
 
 
-def _computes(op: Op) -> bool:
+def _computes(op: TextOp) -> bool:
     if op.name in _EMPTY or not any("tensor<" in value.type for value in op.results):
         return False
     return bool(op.operands) or not re.search(r"dense<[^\[\"]", op.head)
@@ -82,7 +82,7 @@ def ops(case: Case) -> Steps:
                 if op is not block.ops[-1] and not op.symbol and all(alike):
                     stand_ins[op.number] = tuple(values[choice] for values in alike)
         for some in chunks(list(stand_ins.items())):
-            yield Step(("bypass", some), "dropping ops", partial(_bypassed, case, dict(some)))
+            yield Shrinking(("bypass", some), "dropping ops", partial(_bypassed, case, dict(some)))
 
 
 def trips(case: Case) -> Steps:
@@ -97,7 +97,7 @@ def trips(case: Case) -> Steps:
             for fewer in sorted(n for n in {1, 2, count // 2} if 0 < n < count):
                 changed = replace(op, head=_COUNT.sub(rf"\g<1>{fewer}\g<3>", op.head))
                 make = partial(_with_op, case, changed)
-                yield Step(("trips", op.number, fewer), "shortening a loop", make)
+                yield Shrinking(("trips", op.number, fewer), "shortening a loop", make)
 
 
 def weights(case: Case) -> Steps:
@@ -107,13 +107,13 @@ def weights(case: Case) -> Steps:
             is_float = re.search(r"(?:x|<)b?f\d\w*>", op.head)
             head = _WEIGHTS.sub("dense<1.0>" if is_float else "dense<1>", op.head)
             make = partial(_with_op, case, replace(op, head=head))
-            yield Step(("weights", op.number), "dropping weights", make)
+            yield Shrinking(("weights", op.number), "dropping weights", make)
 
 
 def flags(case: Case) -> Steps:
     for some in chunks([flag for flag in case.flags if not _NAMES_A_TARGET.search(name_of(flag))]):
         kept = tuple(flag for flag in case.flags if flag not in some)
-        yield Step(("flags", some), "dropping flags", partial(replace, case, flags=kept))
+        yield Shrinking(("flags", some), "dropping flags", partial(replace, case, flags=kept))
 
 
 def sizes(case: Case) -> Steps:
@@ -123,13 +123,13 @@ def sizes(case: Case) -> Steps:
     free = [size for size in range(2, 4 + len(present)) if size not in present]
     together = {size: small for size, small in zip(large, free, strict=False) if small < size}
     if len(together) > 1:
-        yield Step("sizes", "shrinking every size", partial(case.resized, together))
+        yield Shrinking("sizes", "shrinking every size", partial(case.resized, together))
     for size in reversed(large):
         for goal in (2, size // 8, size // 2):
             small = next(n for n in range(max(goal, 2), size + len(present)) if n not in present)
             if small <= size // 2:
                 make = partial(case.resized, {size: small})
-                yield Step(("size", size, small), f"shrinking {size} to {small}", make)
+                yield Shrinking(("size", size, small), f"shrinking {size} to {small}", make)
 
 
 def inputs(case: Case) -> Steps:
@@ -138,9 +138,9 @@ def inputs(case: Case) -> Steps:
     for simpler in ("ones", "small numbers"):
         for some in chunks(varied):
             make = partial(_with_simple_data, case, some, simpler == "ones")
-            yield Step((simpler, some), f"making inputs {simpler}", make)
+            yield Shrinking((simpler, some), f"making inputs {simpler}", make)
     if any(data.inline(datum) is None for datum in given):
-        yield Step("made up", "leaving the inputs out", partial(replace, case, inputs=None))
+        yield Shrinking("made up", "leaving the inputs out", partial(replace, case, inputs=None))
 
 
 def _without(case: Case, numbers: Sequence[int]) -> Case:
@@ -151,7 +151,7 @@ def _bypassed(case: Case, stand_ins: dict[int, tuple[Value, ...]]) -> Case:
     return case.with_tree(editing.bypassed(case.tree, stand_ins))
 
 
-def _with_op(case: Case, changed: Op) -> Case:
+def _with_op(case: Case, changed: TextOp) -> Case:
     tree = case.tree.rebuilt(lambda op: changed if op.number == changed.number else op)
     return replace(case, tree=tree)
 

@@ -10,7 +10,7 @@ from functools import partial
 from passblame.model.findings import Kind
 from passblame.progress import Progress, Stage
 from passblame.reduction.sameness import has_new_troubles
-from passblame.reduction.trials import OutOfTimeError, Trial, Trials
+from passblame.reduction.trials import OutOfTimeError, Tested, Trials
 from passblame.reduction.variations import Variation, variations
 from passblame.verdict import Outcome, Swept, Tally, Verdict
 
@@ -22,7 +22,7 @@ _WORDS = {
 }
 
 
-def sweep(trials: Trials, reduced: Trial) -> tuple[tuple[Swept, ...], str]:
+def sweep(trials: Trials, reduced: Tested) -> tuple[tuple[Swept, ...], str]:
     """Each variation's result, and all of them in words."""
     planned = variations(reduced.case, reduced.analysis.verdict)
     if reduced.request.pass_pipeline:
@@ -60,7 +60,7 @@ def _listed(values: Sequence[int | str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def _try(trials: Trials, reduced: Trial, variation: Variation, stop: threading.Event) -> Swept:
+def _try(trials: Trials, reduced: Tested, variation: Variation, stop: threading.Event) -> Swept:
     swept = partial(Swept, change=variation.change)
     case = variation.case
     request = trials.request_for(case) if case else None

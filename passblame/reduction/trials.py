@@ -38,7 +38,7 @@ class OutOfTimeError(Exception):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Tested:
     case: Case
     request: Request
     analysis: Analysis
@@ -88,7 +88,7 @@ class Trials:
         stop: threading.Event,
         screen: Callable[[Job], bool] = lambda _: True,
         patience: float = math.inf,
-    ) -> Trial | None:
+    ) -> Tested | None:
         """None if it is refused, or does not pass the screen. `patience` lowers its timeout."""
         start = time.monotonic()
         folder, trial = Path(tempfile.mkdtemp(prefix="trial-", dir=self.folder)), None
@@ -96,7 +96,7 @@ class Trials:
             job = self.take(request, folder, cancel=stop, report=silent)
             job = replace(job, tools=replace(job.tools, timeout=min(job.tools.timeout, patience)))
             if screen(job):
-                trial = Trial(case, request, analyse_job(job), time.monotonic() - start)
+                trial = Tested(case, request, analyse_job(job), time.monotonic() - start)
         except RequestError:
             return None
         finally:

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from passblame.compiler.toolchain.builds import (
-    Place,
+    Neighbours,
     place_of_candidate,
     place_of_commit,
     place_of_day,
@@ -61,7 +61,9 @@ def on_github(commit: str, transport: "httpx.BaseTransport | None") -> date | No
         return None
 
 
-def _place(version: Version, filed: date | None, day_of: Dater | None) -> tuple[Place | None, str]:
+def _place(
+    version: Version, filed: date | None, day_of: Dater | None
+) -> tuple[Neighbours | None, str]:
     """With the start of a sentence that says how it is known."""
     nightly = version.nightly
     for commit in () if nightly and nightly.day else version.commits:
@@ -83,7 +85,7 @@ def _place(version: Version, filed: date | None, day_of: Dater | None) -> tuple[
     return (place_of_day(filed), f"{why}. Its own date, {filed},") if filed else (None, why)
 
 
-def _sides(place: Place | None, version: Version) -> list[str]:
+def _sides(place: Neighbours | None, version: Version) -> list[str]:
     """The likelier one comes first."""
     if place is None:
         return list(BUILDS)[:-3:-1]

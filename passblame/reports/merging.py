@@ -24,7 +24,7 @@ _TARGET = (BACKENDS, DEVICE, LOCAL_BACKENDS)
 
 
 @dataclass(frozen=True)
-class Given:
+class Stated:
     """Fields of a `Request` from one source. An empty one takes the report's away."""
 
     source: str
@@ -50,7 +50,7 @@ class Merged:
         return replace(self.report.to_request(), **self.others)
 
 
-def merge(report: Report, *layers: Given) -> Merged:
+def merge(report: Report, *layers: Stated) -> Merged:
     """Each layer goes over those before it. Raises `RequestError` for flags that are none."""
     sources: dict[str, str] = {}
     others: dict[str, Any] = {}
@@ -75,7 +75,7 @@ def merge(report: Report, *layers: Given) -> Merged:
     return Merged(replace(report, notes=tuple(dict.fromkeys(report.notes))), others)
 
 
-def _with_spare_files(report: Report, layers: Sequence[Given]) -> Report:
+def _with_spare_files(report: Report, layers: Sequence[Stated]) -> Report:
     every = (report.fields(), *(layer.fields for layer in layers))
     named = {name for fields in every for name in named_files(fields)}
     found = {name: data for name, data in report.spare.items() if name in named}
@@ -141,7 +141,7 @@ def _takes_the_same_call(report: Report, module: str | bytes | Path | None) -> b
     )
 
 
-def _flags(theirs: Sequence[str], layer: Given, notes: list[str]) -> Sequence[str]:
+def _flags(theirs: Sequence[str], layer: Stated, notes: list[str]) -> Sequence[str]:
     """A flag replaces the flag of its name, and a target replaces the target."""
     given: Sequence[str] = layer.fields["flags"]
     if not theirs:

@@ -9,7 +9,7 @@ E = TypeVar("E")
 
 
 @dataclass(frozen=True)
-class Step(Generic[T]):
+class Shrinking(Generic[T]):
     key: Hashable
     """A step that has failed is not tried again in the same round, whatever else has changed."""
     doing: str
@@ -17,9 +17,9 @@ class Step(Generic[T]):
     """None where it turns out not to apply."""
 
 
-Strategy = Callable[[T], Iterable[Step[T]]]
+Strategy = Callable[[T], Iterable[Shrinking[T]]]
 """The steps that could simplify something, boldest first."""
-FirstKept = Callable[[Iterator[Step[T]]], tuple[Step[T], T] | None]
+FirstKept = Callable[[Iterator[Shrinking[T]]], tuple[Shrinking[T], T] | None]
 """Tries steps until one is kept, and gives it with its result. It may read ahead."""
 
 
@@ -28,7 +28,7 @@ def shrink(start: T, strategies: Sequence[Strategy[T]], first_kept: FirstKept[T]
     best = start
     tried: dict[Hashable, None] = {}
 
-    def untried(steps: Iterable[Step[T]]) -> Iterator[Step[T]]:
+    def untried(steps: Iterable[Shrinking[T]]) -> Iterator[Shrinking[T]]:
         for step in steps:
             if step.key not in tried:
                 tried[step.key] = None

@@ -47,7 +47,7 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     values.MakeInputs: made_up.make_inputs,
     values.SaveArrays: saving.save_arrays,
     values.WriteHarness: valued.write_harness,
-    frontends.FindOp: fronted.find_op,
+    frontends.HasOp: fronted.find_op,
     frontends.SplitOps: fronted.split_ops,
     probes.Compare: lockstep.compare,
     probes.ReadLoads: loads.read_loads,

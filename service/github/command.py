@@ -15,7 +15,7 @@ from passblame.cli.options import (
     joined_control_flags,
 )
 from passblame.errors import RequestError
-from passblame.reports import Given, Report, merge
+from passblame.reports import Report, Stated, merge
 from passblame.reports.page import decode, markdown_page
 from passblame.reports.shell import split
 from passblame.request import Request
@@ -113,18 +113,18 @@ def request_for(
     return replace(merged.to_request(), releases=releases, workarounds=True), merged.notes
 
 
-def _of_comment(added: Report, text: str) -> Given:
+def _of_comment(added: Report, text: str) -> Stated:
     """Mere talk below a command changes nothing: a module or one of IREE's commands does."""
     if added.slips:
         raise RequestError(added.slips[0], "flags")
     if not (added.module or added.compiles or added.inputs or added.function):
-        return Given("comment", notes=(_PASSED_OVER,) if _MEANT_FOR_US.search(text) else ())
+        return Stated("comment", notes=(_PASSED_OVER,) if _MEANT_FOR_US.search(text) else ())
     fields = {name: v for name, v in (added.found() | added.usable()).items() if v != ()}
     if not added.iree:
         fields.pop("candidates", None)  # They would be a guess from the issue's date.
     # What the comment lacks, the issue may have.
     notes = [n for n in added.notes if added.topics.get(n, "files") in (*fields, "files")]
-    return Given("comment", fields, whole_flags=added.compiles, notes=tuple(notes))
+    return Stated("comment", fields, whole_flags=added.compiles, notes=tuple(notes))
 
 
 def _check_fetched(report: Report, added: Report, tried: int) -> None:
@@ -142,7 +142,7 @@ class _Parser(argparse.ArgumentParser):
         raise RequestError(f"The command was not understood: {message}.", "command")
 
 
-def _parse(arguments: str) -> Given:
+def _parse(arguments: str) -> Stated:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("--iree")
     parser.add_argument("--function", action=Once)
@@ -169,4 +169,4 @@ def _parse(arguments: str) -> Given:
     if stray := [word for word in unknown if not word.startswith("--iree-")]:
         parser.error(f"{stray[0][:60]} is not one of its options")
     given = vars(options) | {"flags": (*unknown, *words[cut + 1 :]) or None}
-    return Given("command", {name: value for name, value in given.items() if value is not None})
+    return Stated("command", {name: value for name, value in given.items() if value is not None})

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from passblame.errors import RequestError
-from passblame.reports import Given, read_commands
+from passblame.reports import Stated, read_commands
 from passblame.request import (
     COMPARISON,
     DEFAULT_REDUCE_SECONDS,
@@ -28,17 +28,17 @@ _PADDING = " \t\r\xa0\"'"
 _MOST_VALUES = 20_000
 
 
-def commands_in(text: str, lane: Lane) -> Given:
+def commands_in(text: str, lane: Lane) -> Stated:
     """Bare flags go on as they are, so that a wrong one is refused and not passed over."""
     check_length(text, "flags")
     light = len(text) <= LIGHT_TEXT
     if not _COMMAND.search(text):
         words = lane.read(partial(_words, text), light=light)
-        return Given("form", {"flags": words} if words else {})
+        return Stated("form", {"flags": words} if words else {})
     commands = lane.read(partial(read_commands, text), light=light)
     if commands.slips:
         raise RequestError(commands.slips[0], "flags")
-    return Given("command", commands.found(), commands.compiles, commands.notes)
+    return Stated("command", commands.found(), commands.compiles, commands.notes)
 
 
 def typed_in(form: Form, uploads: Uploads) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from passblame.compiler import flags, toolchain
 from passblame.errors import RequestError
-from passblame.reports import Given, Merged, Report, merge
+from passblame.reports import Merged, Report, Stated, merge
 from passblame.request import COMPARISON, DEFAULT_RELEASE, Request
 from service import checking
 from service.access import Caller
@@ -73,7 +73,7 @@ def read(posted: Form, uploads: Uploads, visitor: Caller, limit: int) -> Reading
         if value not in (None, ()) or fields.box_of(name) in corrected - {"flags"}
     }
     notes = [f"The form's release, {own.iree}, replaced its other releases to try."]
-    given = Given(
+    given = Stated(
         "form",
         typed | fields.choices_in(form) | {"files": uploads.files},
         notes=tuple(notes if own.iree and own.candidates.strip() else ()),

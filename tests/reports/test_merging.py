@@ -2,7 +2,7 @@
 
 import pytest
 
-from passblame.reports import Given, merge, read_report
+from passblame.reports import Stated, merge, read_report
 from tests.reports.support import BAD, CPU, GOOD, fence
 
 VMVX, O2 = "--iree-hal-target-backends=vmvx", "--iree-opt-level=O2"
@@ -12,7 +12,7 @@ LOCAL = "--iree-hal-local-target-device-backends=llvm-cpu"
 def merged(values="--input=4xi32=1 --expected_output=4xi32=2", whole_flags=False, **typed):
     commands = f"iree-compile a.mlir {VMVX} {O2}\niree-run-module --function=main {values}"
     report = read_report(f"At commit f27feffa3d.{fence(BAD)}{fence(commands)}")
-    result = merge(report, Given("form", typed, whole_flags))
+    result = merge(report, Stated("form", typed, whole_flags))
     return result.to_request(), " ".join(result.notes)
 
 

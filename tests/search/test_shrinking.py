@@ -4,12 +4,12 @@ from itertools import islice
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passblame.search.shrinking import Step, chunks, shrink
+from passblame.search.shrinking import Shrinking, chunks, shrink
 
 
 def dropping(items):
     for some in chunks(sorted(items)):
-        yield Step(some, "dropping", partial(items.difference, some))
+        yield Shrinking(some, "dropping", partial(items.difference, some))
 
 
 @given(st.sets(st.integers(0, 40)), st.sets(st.integers(0, 40)), st.integers(1, 4))

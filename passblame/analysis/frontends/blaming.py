@@ -7,7 +7,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
 from passblame.analysis.frontends.creating import creator
-from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.analysis.frontends.pieces import with_the_wrong_op
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.evaluation import Evaluation
@@ -36,7 +36,7 @@ def is_the_front_end_lowered_wrongly(facts: Facts) -> Conclusion | None:
     return None
 
 
-def _by_values(facts: Facts, evaluation: Evaluation, lowering: Lowering) -> Conclusion | None:
+def _by_values(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conclusion | None:
     observed, witness = evaluation.observed, evaluation.compared.finding
     assert observed is not None and witness
     passes = Passes(facts.dumps.phase(CONVERSION), evaluation.reference.program.snapshot)
@@ -78,7 +78,7 @@ def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion
     return _creation(search.reader, blamed, reaches, search.evaluation.lowering)
 
 
-def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: Lowering) -> Conclusion | None:
+def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conclusion | None:
     """A slice that overhangs is not the reporter's mistake, if the framework takes the inputs."""
     first = facts.phases.get(CONVERSION)
     if first is None or first.assumed or facts.run.matched:
@@ -106,7 +106,7 @@ def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: Lowering) -> Conc
     )
 
 
-def _creation(reader: Reader, blamed: Blamed, deed: str, lowering: Lowering | None) -> Conclusion:
+def _creation(reader: Reader, blamed: Blamed, deed: str, lowering: FrontEnd | None) -> Conclusion:
     conclusion = conclusion_of(reader, blamed)
     assert conclusion.culprit and lowering
     because = (

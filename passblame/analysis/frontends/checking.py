@@ -6,7 +6,7 @@ it rounds. Where it is wrong, or says less, the framework takes its place.
 
 from dataclasses import replace
 
-from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.analysis.frontends.sources import front_end_of, source_of
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.programs import Programs, Referenced
@@ -64,7 +64,7 @@ def from_the_source(piped: Referenced, source: Program, lowered: Evaluation) -> 
 
 
 def _executed(
-    programs: Referenced, lowering: Lowering, source: Program, lowered: Evaluation
+    programs: Referenced, lowering: FrontEnd, source: Program, lowered: Evaluation
 ) -> Evaluation | str:
     """Or why the framework gives no reference."""
     assert lowering.framework
@@ -81,7 +81,7 @@ def _executed(
     return reason or Evaluation(reference, executed, lowering=replace(lowering, source=reference))
 
 
-def _unchecked(evaluation: Evaluation, lowering: Lowering, reason: str) -> Evaluation:
+def _unchecked(evaluation: Evaluation, lowering: FrontEnd, reason: str) -> Evaluation:
     return replace(evaluation, lowering=replace(lowering, unchecked=reason))
 
 

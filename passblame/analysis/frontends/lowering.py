@@ -7,7 +7,7 @@ from passblame.model.values import Met, Program, Reference
 
 
 @dataclass(frozen=True)
-class Lowering:
+class FrontEnd:
     dialect: str
     framework: Framework | None = None
     source: Reference | None = None

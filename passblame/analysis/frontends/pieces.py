@@ -7,12 +7,12 @@ from pathlib import Path
 
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.compiler.flags import with_flags
 from passblame.compiler.phases import CONVERSION
 from passblame.compiler.snapshots.compilation import GENERIC, fresh_folder, local
 from passblame.model.findings import Finding
-from passblame.model.frontends import Piece, SplitOps
+from passblame.model.frontends import LoneOp, SplitOps
 from passblame.model.scenario import Snapshot
 from passblame.model.values import CompareValues, Program, Reference
 from passblame.progress import Progress, Stage
@@ -23,10 +23,10 @@ _IN_ONE_COMPILE = 32
 _SHARE_OF_THE_TIMEOUT = 0.2
 
 
-def with_the_wrong_op(facts: Facts, lowering: Lowering, conclusion: Conclusion) -> Conclusion:
+def with_the_wrong_op(facts: Facts, lowering: FrontEnd, conclusion: Conclusion) -> Conclusion:
     assert lowering.source
     facts.job.report(Progress(Stage.SEARCH, "lowering each op on its own"))
-    search = _Pieces(facts, lowering.source)
+    search = _LoneOps(facts, lowering.source)
     try:
         found = next(search.wrong(), None)
     except ReaderError as error:
@@ -56,19 +56,19 @@ def with_the_wrong_op(facts: Facts, lowering: Lowering, conclusion: Conclusion) 
     )
 
 
-class _Pieces:
+class _LoneOps:
     def __init__(self, facts: Facts, source: Reference) -> None:
         self._job, self._reader, self._source = facts.job, facts.reader, source
         self._folder = fresh_folder(facts.job, "ops")
         self._deadline = time.monotonic() + facts.job.tools.timeout * _SHARE_OF_THE_TIMEOUT
         self.tried = 0
 
-    def wrong(self) -> Iterator[tuple[Piece, Finding]]:
+    def wrong(self) -> Iterator[tuple[LoneOp, Finding]]:
         pieces = self._reader.ask(SplitOps(self._source, self._folder))
         for start in range(0, len(pieces), _IN_ONE_COMPILE):
             yield from self._among(pieces[start : start + _IN_ONE_COMPILE])
 
-    def _among(self, pieces: Sequence[Piece]) -> Iterator[tuple[Piece, Finding]]:
+    def _among(self, pieces: Sequence[LoneOp]) -> Iterator[tuple[LoneOp, Finding]]:
         """One op that does not compile on its own must not hide the others."""
         if time.monotonic() > self._deadline:
             return

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.programs import Programs
 from passblame.compiler.phases import CONVERSION
@@ -13,14 +13,14 @@ from passblame.model.values import Program
 
 _SERIALISED = b'"vhlo.'
 _FRONT_ENDS = (
-    (rb'"torch\.operator"\([^\n]*?name = "onnx\.', Lowering(ONNX.dialect, ONNX)),
-    (rb'"torch\.[\w.]+"\(', Lowering(TORCH.dialect, TORCH)),
-    (rb'"(?:stablehlo|chlo|vhlo)\.\w+"\(', Lowering(STABLEHLO.dialect, STABLEHLO)),
-    (rb'"tosa\.\w+"\(', Lowering("TOSA", unchecked="passblame has no reference for it")),
+    (rb'"torch\.operator"\([^\n]*?name = "onnx\.', FrontEnd(ONNX.dialect, ONNX)),
+    (rb'"torch\.[\w.]+"\(', FrontEnd(TORCH.dialect, TORCH)),
+    (rb'"(?:stablehlo|chlo|vhlo)\.\w+"\(', FrontEnd(STABLEHLO.dialect, STABLEHLO)),
+    (rb'"tosa\.\w+"\(', FrontEnd("TOSA", unchecked="passblame has no reference for it")),
 )
 
 
-def front_end_of(snapshot: Path) -> Lowering | None:
+def front_end_of(snapshot: Path) -> FrontEnd | None:
     text = snapshot.read_bytes()
     return next((found for pattern, found in _FRONT_ENDS if re.search(pattern, text)), None)
 

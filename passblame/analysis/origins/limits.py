@@ -9,7 +9,7 @@ from pathlib import Path
 from passblame.analysis.origins.directives import tile_sizes
 from passblame.analysis.origins.inquiry import Account, Inquiry, at
 from passblame.analysis.origins.past import Moment, Unmade
-from passblame.model.constructs import NO_STACK_FITS, Buffer, Holder, Measure, Resource, Usage
+from passblame.model.constructs import NO_STACK_FITS, Allocated, Holder, Measure, Resource, Usage
 from passblame.model.findings import Finding, Kind
 from passblame.sandbox.reader import Reader
 
@@ -175,10 +175,10 @@ def buffers_of(usage: Usage) -> str:
     return " + ".join([*parts[:_MOST_LISTED], *([f"{more} smaller ones"] if more else [])])
 
 
-def _described(buffer: Buffer) -> str:
+def _described(buffer: Allocated) -> str:
     return f"{_shape(buffer)} ({'dynamic' if buffer.size is None else f'{buffer.size:,} bytes'})"
 
 
-def _shape(buffer: Buffer) -> str:
+def _shape(buffer: Allocated) -> str:
     """Its type without the memory space."""
     return re.sub(r", #\w+\.\w+<\w+>>$", ">", buffer.type)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from passblame.analysis.frontends.lowering import Lowering
+from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.model.scenario import Call
 from passblame.model.values import Compared, Dispatches, Executed, Met, Observed, Reference, Seen
 
@@ -24,7 +24,7 @@ class Evaluation:
     """What gave the right values, where the program could not be executed."""
     fails_the_run: bool = False
     """The real run had no other failure than that it differs from the reference."""
-    lowering: Lowering | None = None
+    lowering: FrontEnd | None = None
     """None unless the module is in a front end's dialect."""
     notes: tuple[str, ...] = ()
 

@@ -13,7 +13,7 @@ TABLE = Path(__file__).with_name("commits.txt")
 
 
 @dataclass(frozen=True)
-class Place:
+class Neighbours:
     """The releases on either side. One is None beyond the ends, and a release has itself twice."""
 
     older: str | None
@@ -29,15 +29,15 @@ class Place:
         return f"after {self.older}" if self.older else f"before {self.newer}"
 
 
-def place_of_day(day: date) -> Place:
+def place_of_day(day: date) -> Neighbours:
     return _after([release for release, build in BUILDS.items() if build.day <= day])
 
 
-def place_of_commit(commit: str) -> Place | None:
+def place_of_commit(commit: str) -> Neighbours | None:
     """None for a commit that the table lacks: a newer one, a fork's, or another project's."""
     prefix = commit[:DIGITS].lower()
     if own := next((name for name, build in BUILDS.items() if build.commit == prefix), None):
-        return Place(own, own)
+        return Neighbours(own, own)
     positions = _positions()
     if prefix not in positions:
         return None
@@ -46,18 +46,18 @@ def place_of_commit(commit: str) -> Place | None:
     return _after([name for name, position in made.items() if position < positions[prefix]])
 
 
-def place_of_candidate(release: str, day: date | None) -> Place:
+def place_of_candidate(release: str, day: date | None) -> Neighbours:
     """A nightly carries the number of the next release, until that one is published."""
     if day is None:
         return _after([name for name in BUILDS if version_key(name) < version_key(release)])
     if release in BUILDS and BUILDS[release].day == day:
-        return Place(release, release)
+        return Neighbours(release, release)
     return place_of_day(day)
 
 
-def _after(earlier: list[str]) -> Place:
+def _after(earlier: list[str]) -> Neighbours:
     later = list(BUILDS)[len(earlier) :]
-    return Place(earlier[-1] if earlier else None, later[0] if later else None)
+    return Neighbours(earlier[-1] if earlier else None, later[0] if later else None)
 
 
 @cache

@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from passblame.reduction.ir.parsing import split
-from passblame.reduction.ir.tree import Block, Op, Tree, Value, types_of
+from passblame.reduction.ir.tree import TextBlock, TextOp, Tree, Value, types_of
 
 FUNCTIONS = ("func.func", "util.func")
 _REFERENCE = re.compile(r'@(?:"((?:[^"\\]|\\.)*)"|([\w$.\-]+))')
 _DICTIONARY = re.compile(r"( <?\{)(.*)(\}>?)", re.DOTALL)
 
 
-def members(tree: Tree) -> list[Op]:
+def members(tree: Tree) -> list[TextOp]:
     """The ops of the module, inside whatever modules wrap it."""
     ops = [tree.top]
     while len(ops) == 1 and ops[0].name == "builtin.module":
@@ -20,11 +20,11 @@ def members(tree: Tree) -> list[Op]:
     return ops
 
 
-def is_public(op: Op) -> bool:
+def is_public(op: TextOp) -> bool:
     return 'sym_visibility = "private"' not in op.head + op.tail
 
 
-def entry_points(tree: Tree) -> list[Op]:
+def entry_points(tree: Tree) -> list[TextOp]:
     return [op for op in members(tree) if op.name in FUNCTIONS and op.blocks and is_public(op)]
 
 
@@ -59,14 +59,14 @@ def _unused(tree: Tree) -> set[int]:
     return {op.number for op in values} | _unused_symbols(tree)
 
 
-def _is_read(op: Op, used: Collection[str]) -> bool:
+def _is_read(op: TextOp, used: Collection[str]) -> bool:
     return any(value.name in used for value in op.results)
 
 
-def _without_unused_values(top: Op, spared: set[int]) -> Op:
+def _without_unused_values(top: TextOp, spared: set[int]) -> TextOp:
     used: set[str] = set()
 
-    def backwards(op: Op) -> Op:
+    def backwards(op: TextOp) -> TextOp:
         regions = []
         for region in op.regions:
             # Blocks need not come in the order in which they run.
@@ -76,7 +76,7 @@ def _without_unused_values(top: Op, spared: set[int]) -> Op:
         used.update(value.name for value in op.operands)
         return replace(op, regions=tuple(regions)) if regions else op
 
-    def living(block: Block) -> Block:
+    def living(block: TextBlock) -> TextBlock:
         ops = [
             backwards(op)
             for op in reversed(block.ops)
@@ -98,7 +98,11 @@ def _unused_symbols(tree: Tree) -> set[int]:
 
 
 def with_body(
-    tree: Tree, function: Op, arguments: Sequence[Value], ops: Sequence[Op], gives: Sequence[Value]
+    tree: Tree,
+    function: TextOp,
+    arguments: Sequence[Value],
+    ops: Sequence[TextOp],
+    gives: Sequence[Value],
 ) -> Tree:
     """Gives a function of one block these arguments, ops and results."""
     (block,) = function.blocks
@@ -121,7 +125,7 @@ def with_body(
         entries = [entry(one) for one in split(found[2], ", ") if not one.startswith("tied_op")]
         return f"{found[1]}{', '.join(entries)}{found[3]}"
 
-    body = Block(block.label, tuple(arguments), (*ops, replace(ending, operands=tuple(gives))))
+    body = TextBlock(block.label, tuple(arguments), (*ops, replace(ending, operands=tuple(gives))))
     head, tail = attributes(function.head), attributes(function.tail)
     changed = replace(function, head=head, tail=tail, regions=((body,),))
     return tree.rebuilt(lambda op: changed if op.number == function.number else op)

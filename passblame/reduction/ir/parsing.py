@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from passblame.reduction.ir.tree import Block, Op, Tree, Value
+from passblame.reduction.ir.tree import TextBlock, TextOp, Tree, Value
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _START = re.compile(r'(?:(%[^=]*) = )?"([^"]+)"\(([^)]*)\)(.*)', re.DOTALL)
@@ -47,7 +47,7 @@ class _Parser:
     def __init__(self, lines: Iterator[str], locations: dict[str, str]) -> None:
         self.lines, self._locations = lines, locations
 
-    def op(self, line: str) -> Op:
+    def op(self, line: str) -> TextOp:
         start = _START.fullmatch(line)
         if start is None:
             raise ValueError(line)
@@ -63,7 +63,7 @@ class _Parser:
         signature, *location = split(signature, " loc(")
         takes, gives = split(signature, " -> ")
         tail = " : ".join(attributes)
-        return Op(
+        return TextOp(
             name,
             _values(list(_defined(defined or "")), gives),
             _values([_plain(value) for value in split(used, ", ")], takes),
@@ -73,15 +73,15 @@ class _Parser:
             self._place("".join(location)),
         )
 
-    def _region(self) -> tuple[tuple[Block, ...], str]:
+    def _region(self) -> tuple[tuple[TextBlock, ...], str]:
         """Also the line that ends it."""
-        blocks: list[tuple[Block, list[Op]]] = []
+        blocks: list[tuple[TextBlock, list[TextOp]]] = []
         while not (line := next(self.lines)).startswith("}"):
             if label := _LABEL.fullmatch(line):
                 arguments = tuple(map(_argument, split(label[2] or "", ", ")))
-                blocks.append((Block(label[1], arguments, ()), []))
+                blocks.append((TextBlock(label[1], arguments, ()), []))
                 continue
-            blocks = blocks or [(Block("^bb0", (), ()), [])]
+            blocks = blocks or [(TextBlock("^bb0", (), ()), [])]
             blocks[-1][1].append(self.op(line))
         return tuple(replace(block, ops=tuple(ops)) for block, ops in blocks), line
 

@@ -17,20 +17,20 @@ class Value:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class TextBlock:
     label: str
     arguments: tuple[Value, ...]
-    ops: tuple["Op", ...]
+    ops: tuple["TextOp", ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Op:
+class TextOp:
     name: str
     results: tuple[Value, ...] = ()
     operands: tuple[Value, ...] = ()
     head: str = ""
     """Its successors and properties."""
-    regions: tuple[tuple[Block, ...], ...] = ()
+    regions: tuple[tuple[TextBlock, ...], ...] = ()
     tail: str = ""
     """Its attributes."""
     location: str | None = None
@@ -39,7 +39,7 @@ class Op:
     """It stays the same through edits."""
 
     @property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return [block for region in self.regions for block in region]
 
     @property
@@ -47,7 +47,7 @@ class Op:
         found = _SYMBOL.search(self.head) or _SYMBOL.search(self.tail)
         return found[1] if found else None
 
-    def walk(self) -> Iterator["Op"]:
+    def walk(self) -> Iterator["TextOp"]:
         """This op, and all that are inside it."""
         yield self
         for block in self.blocks:
@@ -59,10 +59,10 @@ class Op:
         """The values that it reads, or that an op inside it does."""
         return frozenset(value.name for op in self.walk() for value in op.operands)
 
-    def rebuilt(self, change: Callable[["Op"], "Op | None"]) -> "Op":
+    def rebuilt(self, change: Callable[["TextOp"], "TextOp | None"]) -> "TextOp":
         """With each op inside it changed, innermost first. None removes one."""
 
-        def anew(block: Block) -> Block:
+        def anew(block: TextBlock) -> TextBlock:
             changed = (change(op.rebuilt(change)) for op in block.ops)
             return replace(block, ops=tuple(op for op in changed if op))
 
@@ -70,7 +70,7 @@ class Op:
             return self
         return replace(self, regions=tuple(tuple(map(anew, region)) for region in self.regions))
 
-    def reading(self, instead: Mapping[str, Value]) -> "Op":
+    def reading(self, instead: Mapping[str, Value]) -> "TextOp":
         if not any(value.name in instead for value in self.operands):
             return self
         return replace(self, operands=tuple(instead.get(v.name, v) for v in self.operands))
@@ -78,7 +78,7 @@ class Op:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    top: Op
+    top: TextOp
     aliases: str = ""
     resources: str = ""
 
@@ -87,7 +87,7 @@ class Tree:
         """Every op but the module itself, functions and terminators included."""
         return sum(1 for _ in self.top.walk()) - 1
 
-    def rebuilt(self, change: Callable[[Op], Op | None]) -> "Tree":
+    def rebuilt(self, change: Callable[[TextOp], TextOp | None]) -> "Tree":
         return replace(self, top=self.top.rebuilt(change))
 
     def respelled(self, change: Callable[[str], str]) -> "Tree":
@@ -96,7 +96,7 @@ class Tree:
         def typed(values: tuple[Value, ...]) -> tuple[Value, ...]:
             return tuple(Value(value.name, change(value.type)) for value in values)
 
-        def anew(op: Op) -> Op:
+        def anew(op: TextOp) -> TextOp:
             return replace(
                 op,
                 results=typed(op.results),
@@ -120,7 +120,7 @@ def types_of(values: tuple[Value, ...]) -> str:
     return f"({', '.join(value.type for value in values)})"
 
 
-def _lines(op: Op) -> Iterator[str]:
+def _lines(op: TextOp) -> Iterator[str]:
     results, operands = (", ".join(v.name for v in some) for some in (op.results, op.operands))
     line = f'{results}{" = " * bool(results)}"{op.name}"({operands}){op.head}'
     for index, region in enumerate(op.regions):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passblame.model.constructs import Buffer, Measure, Resource, Usage
+from passblame.model.constructs import Allocated, Measure, Resource, Usage
 from passblame.model.elements import element_named, whole_bytes
 from passblame.semantics.constructs.listing import Listing, Node
 from passblame.semantics.ir import Op, ValueId
@@ -37,7 +37,7 @@ def measure(session: Session, question: Measure) -> list[Usage]:
     return usages
 
 
-def _allocations(listing: Listing, function: Node) -> Iterator[tuple[Resource, Buffer]]:
+def _allocations(listing: Listing, function: Node) -> Iterator[tuple[Resource, Allocated]]:
     nodes = listing.inside(function)
     makers = {value: node.op for node in nodes for value in node.op.results}
     counted: set[str] = set()
@@ -46,7 +46,7 @@ def _allocations(listing: Listing, function: Node) -> Iterator[tuple[Resource, B
         if op.name in ("memref.alloca", "memref.alloc", "memref.get_global"):
             resource = _resource_of(op)
             if resource and _is_new(op.text("name"), counted):
-                yield resource, Buffer(node.seen, op.type.text, _memref_bytes(op))
+                yield resource, Allocated(node.seen, op.type.text, _memref_bytes(op))
         elif op.name == "llvm.alloca":
             yield Resource.STACK, _lowered_alloca(node, makers)
         elif op.name == "llvm.mlir.addressof" and op.type.text == _SHARED_POINTER:
@@ -55,15 +55,15 @@ def _allocations(listing: Listing, function: Node) -> Iterator[tuple[Resource, B
                 (n.op.text("global_type") for n in listing.nodes if _defines(n, symbol)), ""
             )
             if held and _is_new(symbol, counted):
-                yield Resource.SHARED, Buffer(node.seen, held, whole_bytes(_bits(held)))
+                yield Resource.SHARED, Allocated(node.seen, held, whole_bytes(_bits(held)))
 
 
-def _largest_vectors(listing: Listing, function: Node) -> tuple[Buffer, ...]:
+def _largest_vectors(listing: Listing, function: Node) -> tuple[Allocated, ...]:
     vectors = (
         (node, type_.text) for node in listing.inside(function) for type_ in _vectors_of(node.op)
     )
     largest = heapq.nlargest(_MOST_VECTORS, vectors, key=lambda vector: _bits(vector[1]))
-    return tuple(Buffer(node.seen, type_, whole_bytes(_bits(type_))) for node, type_ in largest)
+    return tuple(Allocated(node.seen, type_, whole_bytes(_bits(type_))) for node, type_ in largest)
 
 
 def _is_new(symbol: str | None, counted: set[str]) -> bool:
@@ -93,12 +93,12 @@ def _memref_bytes(op: Op) -> int | None:
     return -(-size // alignment) * alignment
 
 
-def _lowered_alloca(node: Node, makers: dict[ValueId, Op]) -> Buffer:
+def _lowered_alloca(node: Node, makers: dict[ValueId, Op]) -> Allocated:
     element, maker = node.op.text("elem_type") or "i8", makers.get(node.op.operands[0])
     if maker is None or not maker.name.endswith(".constant"):
-        return Buffer(node.seen, f"? x {element}", None)
+        return Allocated(node.seen, f"? x {element}", None)
     count = maker.integer("value")
-    return Buffer(node.seen, f"{count} x {element}", whole_bytes(count * _bits(element)))
+    return Allocated(node.seen, f"{count} x {element}", whole_bytes(count * _bits(element)))
 
 
 def _vectors_of(op: Op) -> Iterator[Type]:

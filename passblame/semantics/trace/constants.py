@@ -7,7 +7,7 @@ from passblame.semantics.ir import Module
 from passblame.semantics.ir.dense import dense_data, printed_codes
 from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import Value
-from passblame.semantics.trace.contents import Constant, Contents, Opaque, Source, Weights
+from passblame.semantics.trace.contents import Constant, Contents, Opaque, Provenance, Weights
 from passblame.semantics.trace.values import Tensor, UnknownValue, bit_count, splat
 
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|["\\])')
@@ -50,7 +50,7 @@ def _unescape(found: re.Match[bytes]) -> bytes:
     return bytes.fromhex(found[1].decode()) if len(found[1]) == 2 else found[1]
 
 
-def _source(module: Module, body: str, type_: Type) -> Source:
+def _source(module: Module, body: str, type_: Type) -> Provenance:
     if body.startswith("dense_resource<") or "parameter" in body[:40]:
         return Weights()
     if pattern := re.match(r"#util\.byte_pattern<(\d+)>", body):

@@ -15,7 +15,7 @@ MAX_READ_BITS = 1 << 23
 _unique = count()
 
 
-class Source:
+class Provenance:
     """Where bits come from. Equal digests mean equal bits, across snapshots too."""
 
     digest: int
@@ -37,7 +37,7 @@ def _cut(data: bytes, offset: int, length: int) -> int | None:
     return (piece >> offset % 8) & ((1 << length) - 1)
 
 
-class Fill(Source):
+class Fill(Provenance):
     def __init__(self, value: int, bits: int) -> None:
         value &= (1 << bits) - 1
         while bits < 8:
@@ -56,7 +56,7 @@ class Fill(Source):
         return f"the fill pattern 0x{self.pattern[::-1].hex()}"
 
 
-class Constant(Source):
+class Constant(Provenance):
     def __init__(self, name: str, key: str, load: Callable[[], bytes | None]) -> None:
         self.name = name
         self.digest = hash(("constant", key))
@@ -73,7 +73,7 @@ class Constant(Source):
         return f"the constant {self.name}"
 
 
-class Weights(Source):
+class Weights(Provenance):
     """A constant whose data the snapshot leaves out: elided, or in a parameter file."""
 
     digest = hash("weights")
@@ -83,8 +83,8 @@ class Weights(Source):
         return "stored weights"
 
 
-class Input(Source):
-    def __init__(self, index: int, element: Type, length: int, data: Source | None) -> None:
+class Input(Provenance):
+    def __init__(self, index: int, element: Type, length: int, data: Provenance | None) -> None:
         self.length = length
         self.index = index
         self.element = element
@@ -98,7 +98,7 @@ class Input(Source):
         return f"input {self.index}"
 
 
-class Opaque(Source):
+class Opaque(Provenance):
     """Bits from something that could not be evaluated. They match nothing."""
 
     def __init__(self, reason: str) -> None:
@@ -120,7 +120,7 @@ class Origin:
 
 
 @dataclass(eq=False)
-class Computed(Source):
+class Computed(Provenance):
     """One result of an op that computes, as a function of what it read."""
 
     op: Op
@@ -156,7 +156,7 @@ class Piece(NamedTuple):
 
     start: int
     end: int
-    source: Source
+    source: Provenance
     offset: int
 
     def at(self, position: int) -> int:
@@ -191,7 +191,7 @@ class Contents:
     runs: tuple[Piece, ...] = ()
 
     @staticmethod
-    def of(source: Source, length: int) -> "Contents":
+    def of(source: Provenance, length: int) -> "Contents":
         return Contents(length, (Piece(0, length, source, 0),) if length > 0 else ())
 
     @staticmethod
@@ -209,7 +209,7 @@ class Contents:
         return hash((self.length, *runs))
 
     @property
-    def whole(self) -> Source | None:
+    def whole(self) -> Provenance | None:
         """The source that owns every bit, from its own start, if there is one."""
         if len(self.runs) == 1:
             start, end, source, offset = self.runs[0]

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import Value
-from passblame.semantics.trace.contents import Contents, Source
+from passblame.semantics.trace.contents import Contents, Provenance
 from passblame.semantics.trace.events import Copy, Free, Launch, Range, Timing, Touch, Trace
-from passblame.semantics.trace.values import Buffer, Fence, View, Window
+from passblame.semantics.trace.values import Fence, Storage, View, Window
 
 
 def joined(fences: Iterable[Value]) -> int:
@@ -30,7 +30,7 @@ class Device:
     def allocate(self, op: Op, size: int, contents: Contents | None = None) -> View:
         self._live_bytes += max(size, 0)
         self.trace.peak_bytes = max(self.trace.peak_bytes, self._live_bytes)
-        buffer = Buffer(size, Contents(8 * size), f"the buffer from {op.title}", op)
+        buffer = Storage(size, Contents(8 * size), f"the buffer from {op.title}", op)
         view = View(buffer, 0, size)
         if contents:
             view.write(contents)
@@ -71,7 +71,7 @@ class Device:
         self.touch(op, what, target, write=True)
         target.write(contents)
 
-    def fill(self, op: Op, view: View, offset: int, length: int, pattern: Source) -> None:
+    def fill(self, op: Op, view: View, offset: int, length: int, pattern: Provenance) -> None:
         self.write(op, view, offset, length, Contents.of(pattern, 8 * length))
 
     def copy(self, op: Op, source: View, start: int, target: View, offset: int, size: int) -> None:

@@ -10,7 +10,7 @@ from passblame.semantics.ir import Op
 from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import Value
 from passblame.semantics.trace.contents import Computed, Contents
-from passblame.semantics.trace.values import Buffer, View, Window
+from passblame.semantics.trace.values import Storage, View, Window
 
 EARLY_TRIPS = 100
 """More than the loops that passes add, such as the search for a device, ever take."""
@@ -27,7 +27,7 @@ class Fit(NamedTuple):
     offset: int = 0
 
 
-class Agreement(NamedTuple):
+class SameShape(NamedTuple):
     """Two shapes, or two element counts, that the op needs to be equal."""
 
     op: Op
@@ -71,7 +71,7 @@ class Touch(NamedTuple):
 
     op: Op
     what: str
-    buffer: Buffer
+    buffer: Storage
     start: int
     end: int
     write: bool
@@ -84,7 +84,7 @@ class Touch(NamedTuple):
 
 class Free(NamedTuple):
     op: Op
-    buffer: Buffer
+    buffer: Storage
     moment: Timing
 
 
@@ -126,7 +126,7 @@ class Output:
     shape: Shape
     bits: int
     contents: Contents
-    buffer: Buffer | None = None
+    buffer: Storage | None = None
 
 
 class Gap(NamedTuple):
@@ -140,7 +140,7 @@ class Gap(NamedTuple):
 class Trace:
     function: str
     fits: list[Fit] = field(default_factory=list)
-    agreements: list[Agreement] = field(default_factory=list)
+    agreements: list[SameShape] = field(default_factory=list)
     unruled: list[Op] = field(default_factory=list)
     """Ops whose operands' dynamic shapes may not fit each other, for all that is known here."""
     ranges: list[Range] = field(default_factory=list)
@@ -155,7 +155,7 @@ class Trace:
     outputs: dict[str, Output | Gap] = field(default_factory=dict)
     visits: Counter[str] = field(default_factory=Counter)
     """How often each place has handed a tensor to a `check` op."""
-    inputs: dict[int, Buffer] = field(default_factory=dict)
+    inputs: dict[int, Storage] = field(default_factory=dict)
     final_inputs: dict[int, Contents] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     refusals: list[Gap] = field(default_factory=list)

@@ -10,7 +10,7 @@ from passblame.semantics.ir.affine import AffineMap, parse_maps
 from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import Value
 from passblame.semantics.trace.contents import Fill
-from passblame.semantics.trace.events import Agreement, Range
+from passblame.semantics.trace.events import Range, SameShape
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import Tensor
 
@@ -67,7 +67,7 @@ def _maps(op: Op, args: Sequence[Value]) -> Sequence[AffineMap]:
 def _agree(machine: Tracer, op: Op, position: int, implied: Shape, shape: Shape, why: str) -> None:
     if implied != shape:
         what = f"operand {position} of {op.name}"
-        machine.trace.agreements.append(Agreement(op, what, implied, shape, why))
+        machine.trace.agreements.append(SameShape(op, what, implied, shape, why))
 
 
 def _check_indexed(machine: Tracer, op: Op, slices: Tensor, whole: Tensor, position: int) -> None:

@@ -11,7 +11,7 @@ from passblame.semantics.ir import Module, Op
 from passblame.semantics.ir.numbers import from_float, wrap
 from passblame.semantics.ir.types import Type
 from passblame.semantics.machine import OutOfStepsError, StopError, Value
-from passblame.semantics.trace.contents import Constant, Contents, Fill, Input, Source
+from passblame.semantics.trace.contents import Constant, Contents, Fill, Input, Provenance
 from passblame.semantics.trace.dialects import HANDLERS
 from passblame.semantics.trace.dialects.linalg import any_structured
 from passblame.semantics.trace.events import Gap, Trace
@@ -123,7 +123,7 @@ def spelled(value: Datum) -> str:
     return describe(value.shape, value.element or "")
 
 
-def data_of(value: Datum, element: Type) -> Source | None:
+def data_of(value: Datum, element: Type) -> Provenance | None:
     if value.splat is not None:
         return Fill(int.from_bytes(value.splat, "little"), element.bits)
     return Constant("input", "", lambda: value.data) if value.data is not None else None

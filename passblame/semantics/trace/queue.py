@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import StopError, UnsupportedError, Value
-from passblame.semantics.trace.contents import Source
+from passblame.semantics.trace.contents import Provenance
 from passblame.semantics.trace.dispatch import binding_name, dispatch
 from passblame.semantics.trace.events import Dangling, Range
 from passblame.semantics.trace.machine import Tracer
@@ -40,7 +40,9 @@ class BufferRange(NamedTuple):
         return machine.device.part(op, what, *self.resolve(machine, op, what, table))
 
 
-def run_fill(machine: Tracer, op: Op, target: BufferRange, pattern: Source, table: Table) -> None:
+def run_fill(
+    machine: Tracer, op: Op, target: BufferRange, pattern: Provenance, table: Table
+) -> None:
     machine.device.fill(op, *target.resolve(machine, op, "the target of a fill", table), pattern)
 
 
@@ -54,7 +56,7 @@ def run_copy(
 
 
 def record_fill(
-    machine: Tracer, op: Op, commands: CommandBuffer, target: BufferRange, pattern: Source
+    machine: Tracer, op: Op, commands: CommandBuffer, target: BufferRange, pattern: Provenance
 ) -> None:
     commands.waves[-1].append(lambda table: run_fill(machine, op, target, pattern, table))
 
@@ -125,7 +127,7 @@ def dealloca(machine: Tracer, op: Op, fences: Sequence[Value], buffer: View | No
         )
 
 
-def fill(machine: Tracer, op: Op, args: Sequence[Value], pattern: Source) -> None:
+def fill(machine: Tracer, op: Op, args: Sequence[Value], pattern: Provenance) -> None:
     """`args` are those of a queue operation: device, affinity, two fences, then the target."""
     with machine.device.submission(args[2:3], args[3]):
         run_fill(machine, op, BufferRange(*args[4:7]), pattern, ())

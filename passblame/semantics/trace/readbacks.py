@@ -9,7 +9,7 @@ from passblame.semantics.ir import Op
 from passblame.semantics.ir.numbers import from_float, signed, unsigned, wrap
 from passblame.semantics.ir.types import Type
 from passblame.semantics.machine import Value
-from passblame.semantics.trace.contents import Contents, Opaque, Source
+from passblame.semantics.trace.contents import Contents, Opaque, Provenance
 from passblame.semantics.trace.events import Trace
 from passblame.semantics.trace.values import UnknownValue
 
@@ -29,7 +29,7 @@ class Readbacks:
         self._loads = iter(loads)
         self._known: dict[int, int] = {}
         self._visits: Counter[Op] = Counter()
-        self._last: tuple[Source, int] | None = None
+        self._last: tuple[Provenance, int] | None = None
 
     def read(self, trace: Trace, op: Op, contents: Contents, type_: Type) -> Value:
         observed = next(self._loads, None)

@@ -9,7 +9,7 @@ from passblame.semantics.ir import Op
 from passblame.semantics.ir.numbers import unsigned
 from passblame.semantics.ir.types import Shape, Type
 from passblame.semantics.machine import Value
-from passblame.semantics.trace.contents import Contents, Fill, Opaque, Source
+from passblame.semantics.trace.contents import Contents, Fill, Opaque, Provenance
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Tensor:
     contents: Contents
 
     @staticmethod
-    def of(type_: Type, shape: Shape, source: Source | None) -> "Tensor":
+    def of(type_: Type, shape: Shape, source: Provenance | None) -> "Tensor":
         length = bit_count(type_, shape)
         return Tensor(type_, shape, Contents.of(source, length) if source else Contents(length))
 
@@ -57,7 +57,7 @@ def bit_count(type_: Type, shape: Sequence[int]) -> int:
     return math.prod(shape) * type_.bits
 
 
-def splat(value: Value, type_: Type) -> Source:
+def splat(value: Value, type_: Type) -> Provenance:
     """One scalar, repeated as a tensor of `type_` stores it."""
     if isinstance(value, int):
         return Fill(unsigned(value, type_.width), type_.bits)
@@ -69,7 +69,7 @@ def describe(shape: Sequence[int], element: str) -> str:
 
 
 @dataclass(eq=False)
-class Buffer:
+class Storage:
     size: int
     contents: Contents
     name: str
@@ -85,14 +85,14 @@ class Buffer:
 class View:
     """A range of a buffer, in bytes: a resource, a HAL buffer, a binding or a host buffer."""
 
-    buffer: Buffer
+    buffer: Storage
     offset: int
     size: int
 
     @staticmethod
     def over(contents: Contents, name: str, owner: str | None = None) -> "View":
         size = whole_bytes(contents.length)
-        return View(Buffer(size, contents, name, owner=owner), 0, size)
+        return View(Storage(size, contents, name, owner=owner), 0, size)
 
     def part(self, offset: int, size: int) -> "View":
         return View(self.buffer, self.offset + offset, size)

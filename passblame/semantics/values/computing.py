@@ -19,7 +19,7 @@ from passblame.semantics.values import frontends
 from passblame.semantics.values.constants import Constants
 from passblame.semantics.values.data import Array, Data
 from passblame.semantics.values.dialects import HANDLERS
-from passblame.semantics.values.launch import Form, Kernels, Place
+from passblame.semantics.values.launch import Form, Launchable, Place
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.program import Shaped, call_entry
 from passblame.semantics.values.rounding import Rounding
@@ -70,7 +70,7 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
         module,
         _HANDLERS,
         constants,
-        Kernels(forms, way.only),
+        Launchable(forms, way.only),
         way.rounding,
         program.snapshot.in_place,
     )

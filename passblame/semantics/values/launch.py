@@ -15,7 +15,7 @@ from passblame.semantics.trace.tiles.body import Body
 from passblame.semantics.trace.tiles.counts import chosen, count_of
 from passblame.semantics.trace.tiles.point import Given, UnknownError
 from passblame.semantics.values.data import Array, Data, index, stored
-from passblame.semantics.values.gpu.stages import Stage, stage_of
+from passblame.semantics.values.gpu.stages import Threading, stage_of
 from passblame.semantics.values.gpu.threads import as_threads
 from passblame.semantics.values.machine import Executor, Lanes
 from passblame.semantics.values.memory import Buffer, MemRef, Pointer, Region
@@ -59,7 +59,7 @@ class Form:
         return self.entry.name != "func.func" or any(ids)
 
     @cached_property
-    def stage(self) -> Stage | None:
+    def stage(self) -> Threading | None:
         return stage_of(self.kernel, self.entry)
 
 
@@ -73,7 +73,7 @@ class Dispatch:
 
 
 @dataclass
-class Kernels:
+class Launchable:
     forms: Mapping[Place, Form]
     only: Callable[[Place, int, int], Array] | None = None
     """Given how many workgroups a kernel has, and threads in each, which of them to run."""
@@ -97,7 +97,7 @@ class Running:
     """What finishes each copy that is under way, in groups, oldest first."""
 
     @property
-    def stage(self) -> Stage | None:
+    def stage(self) -> Threading | None:
         return self.form.stage if self.form else None
 
     def push_constants(self, op: Op) -> Region:

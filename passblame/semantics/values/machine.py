@@ -25,7 +25,7 @@ from passblame.semantics.values.rounding import Rounding
 
 if TYPE_CHECKING:
     from passblame.semantics.values.constants import Constants
-    from passblame.semantics.values.launch import Kernels, Running
+    from passblame.semantics.values.launch import Launchable, Running
     from passblame.semantics.values.memory import Buffer
     from passblame.semantics.values.races import Race
 
@@ -109,7 +109,7 @@ class Executor(Stepper):
         module: Module,
         handlers: Mapping[str, Handler["Executor"]],
         constants: "Constants",
-        kernels: "Kernels",
+        kernels: "Launchable",
         rounding: Rounding,
         in_place: bool = False,
         budget: int = STEP_BUDGET,

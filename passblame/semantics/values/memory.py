@@ -21,7 +21,7 @@ from passblame.semantics.values.data import (
     stored,
     trailing,
 )
-from passblame.semantics.values.gpu.stages import Stage
+from passblame.semantics.values.gpu.stages import Threading
 from passblame.semantics.values.machine import DivergenceError, Executor
 from passblame.semantics.values.races import Watch, agents
 
@@ -346,7 +346,7 @@ def _watch(machine: Executor, buffer: Buffer) -> Watch | None:
     return buffer.watch
 
 
-def _acting_as_one(stage: Stage | None, buffer: Buffer) -> int:
+def _acting_as_one(stage: Threading | None, buffer: Buffer) -> int:
     """How many neighbouring threads cannot race with each other.
 
     IREE's kernels lean on a subgroup's threads staying in step, in all but shared memory.

@@ -22,7 +22,7 @@ _ALIKE, _EACH_KERNEL, _MOST_BYTES = 3, 24, 1 << 30
 
 
 @dataclass(frozen=True)
-class Window:
+class BoundTensor:
     """One tensor of a dispatch, in the buffers of the recorded run."""
 
     binding: int
@@ -51,16 +51,16 @@ class Window:
 @dataclass(frozen=True)
 class Recorded:
     call: Dispatch
-    windows: Sequence[Window]
+    windows: Sequence[BoundTensor]
     feeds: tuple[int, ...]
     """The earlier dispatches that write its encoded operands, at any remove."""
 
     @property
-    def inputs(self) -> list[Window]:
+    def inputs(self) -> list[BoundTensor]:
         return [window for window in self.windows if not window.encoded]
 
     @property
-    def outputs(self) -> list[Window]:
+    def outputs(self) -> list[BoundTensor]:
         return [window for window in self.inputs if window.writable]
 
 
@@ -100,7 +100,7 @@ class Recorder:
     @staticmethod
     def _windows(
         kernel: Running, journal: dict[Buffer, tuple[Array, Array]]
-    ) -> list[Window] | None:
+    ) -> list[BoundTensor] | None:
         windows = []
         for binding, memory, writable in kernel.windows:
             numbers = (memory.base.address.array, *memory.sizes)
@@ -115,7 +115,7 @@ class Recorder:
             data, marks = journal.get(buffer, (buffer.data, buffer.marks))
             before = Data(data, 1, marks).at([slice(region.offset, region.offset + size)]).tidied()
             before = before if buffer.constant else before.moved(np.copy)
-            windows.append(Window(binding, region, memory.type, shape, writable, before))
+            windows.append(BoundTensor(binding, region, memory.type, shape, writable, before))
         return windows
 
 
@@ -157,18 +157,18 @@ def again(
     return Computation(results, machine, untouched)
 
 
-def _named(one: Recorded) -> Iterator[tuple[str, Window]]:
+def _named(one: Recorded) -> Iterator[tuple[str, BoundTensor]]:
     for number, window in enumerate(one.outputs):
         yield "its result" if len(one.outputs) == 1 else f"its result {number}", window
     yield from ((f"its binding {w.binding}", w) for w in one.inputs if not w.writable)
 
 
-def inputs_of(recorded: Sequence[Recorded], number: int) -> list[Window]:
+def inputs_of(recorded: Sequence[Recorded], number: int) -> list[BoundTensor]:
     group = (recorded[n] for n in (*recorded[number].feeds, number))
     return [window for one in group for window in one.inputs if window.type.access != "writeonly"]
 
 
-def whole_of(window: Window) -> tuple[Region, Shape]:
+def whole_of(window: BoundTensor) -> tuple[Region, Shape]:
     """The caller's own tensor, if the window is a part of one, or else the window."""
     buffer = window.region.buffer
     if buffer.shape is not None and math.prod(buffer.shape) * window.type.bits == 8 * buffer.size:
@@ -185,7 +185,7 @@ def _stand_in(machine: Executor, old: Buffer, way: Way) -> Buffer:
     return buffer
 
 
-def _tag(region: Region, window: Window, backwards: bool) -> None:
+def _tag(region: Region, window: BoundTensor, backwards: bool) -> None:
     shape = whole_of(window)[1]
     zeros = np.zeros(shape, window.type.scalar.dtype)
     tags = bytes_of(Data(zeros, len(shape), counted(shape, backwards)), window.type).marks

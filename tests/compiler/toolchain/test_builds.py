@@ -3,7 +3,7 @@ import subprocess
 from itertools import pairwise
 
 from passblame.compiler.toolchain import release
-from passblame.compiler.toolchain.builds import TABLE, Place, place_of_commit
+from passblame.compiler.toolchain.builds import TABLE, Neighbours, place_of_commit
 from passblame.compiler.toolchain.versions import BUILDS
 from passblame.request import DEFAULT_RELEASE
 
@@ -15,7 +15,7 @@ def test_the_table_has_the_releases_in_their_order():
     assert listed == list(BUILDS)[: len(listed)]
     for older, newer in pairwise(listed):
         at = commits.index(BUILDS[newer].commit)
-        assert place_of_commit(commits[at - 1]) == Place(older, newer)
+        assert place_of_commit(commits[at - 1]) == Neighbours(older, newer)
         assert place_of_commit(commits[at]).release == newer
 
 

@@ -6,7 +6,7 @@ from passblame.model.elements import whole_bytes
 from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.ir.types import Shape
 from passblame.semantics.trace.checks.context import Context
-from passblame.semantics.trace.events import Agreement, Fit, Gap, Output
+from passblame.semantics.trace.events import Fit, Gap, Output, SameShape
 
 KIND = Kind.BINDING_SIZE
 
@@ -56,7 +56,7 @@ def too_small(fit: Fit) -> Finding | None:
     )
 
 
-def _disagreement(agreement: Agreement) -> Finding:
+def _disagreement(agreement: SameShape) -> Finding:
     expected, observed = spelled(agreement.expected), spelled(agreement.observed)
     message = f"{agreement.what} has the size {observed} where {expected} is implied"
     return Finding(

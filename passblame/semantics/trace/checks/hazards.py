@@ -6,7 +6,7 @@ from passblame.model.checked import Weight
 from passblame.model.findings import CONFLICT, Finding, Kind, Picture, Span
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.events import Timing, Touch
-from passblame.semantics.trace.values import Buffer
+from passblame.semantics.trace.values import Storage
 
 KIND = Kind.BINDING_CONTENTS
 # How many earlier accesses of a buffer each one is compared with, which keeps the check linear.
@@ -19,8 +19,8 @@ def finished_before(earlier: Timing, later: Timing) -> bool:
 
 
 def check(context: Context) -> None:
-    reads: dict[Buffer, list[Touch]] = defaultdict(list)
-    writes: dict[Buffer, list[Touch]] = defaultdict(list)
+    reads: dict[Storage, list[Touch]] = defaultdict(list)
+    writes: dict[Storage, list[Touch]] = defaultdict(list)
     for touch in context.trace.memory:
         if not isinstance(touch, Touch) or not touch.exact:
             continue

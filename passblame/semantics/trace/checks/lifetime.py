@@ -8,15 +8,15 @@ from passblame.semantics.ir import Op
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.checks.hazards import finished_before
 from passblame.semantics.trace.events import Free, Output, Touch
-from passblame.semantics.trace.values import Buffer
+from passblame.semantics.trace.values import Storage
 
 KIND = Kind.LIFETIME
 
 
 def check(context: Context) -> None:
     trace = context.trace
-    freed: dict[Buffer, Free] = {}
-    uses: dict[Buffer, dict[int | None, Touch]] = defaultdict(dict)
+    freed: dict[Storage, Free] = {}
+    uses: dict[Storage, dict[int | None, Touch]] = defaultdict(dict)
     for event in trace.memory:
         buffer = event.buffer
         if isinstance(event, Touch):
@@ -54,7 +54,7 @@ def check(context: Context) -> None:
 _RULE = "a buffer lives from its allocation to its last use, and is then freed once"
 
 
-def _report(context: Context, op: Op, buffer: Buffer, fault: str) -> None:
+def _report(context: Context, op: Op, buffer: Storage, fault: str) -> None:
     made = f" at {buffer.op.location}" if buffer.op and buffer.op.location else ""
     where = f"{buffer.name}{made} ({buffer.size} bytes)"
     finding = Finding(

@@ -13,7 +13,7 @@ from passblame.semantics.trace.contents import (
     Fill,
     Opaque,
     Piece,
-    Source,
+    Provenance,
     Weights,
 )
 from passblame.semantics.trace.events import Trace
@@ -152,7 +152,7 @@ class Matcher:
             return False
         return a.origin.results.get(a.digest) == b.origin.results.get(b.digest)
 
-    def _unchanged(self, source: Source | None) -> bool:
+    def _unchanged(self, source: Provenance | None) -> bool:
         """Whether both traces compute this in the same way."""
         if not isinstance(source, Computed):
             return True
@@ -161,7 +161,7 @@ class Matcher:
         name = _kernel(source)
         return self._before.kernels.get(name) == self._now.kernels.get(name)
 
-    def _strangers(self, a: Source, b: Source | None, mismatch: Mismatch) -> Difference:
+    def _strangers(self, a: Provenance, b: Provenance | None, mismatch: Mismatch) -> Difference:
         if self._unchanged(a) and self._unchanged(b):
             return mismatch
         dropped = isinstance(a, Computed) and _kernel(a) not in self._now.launched

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.types import Shape, Type
 from passblame.semantics.machine import Dialect, StopError, Value
-from passblame.semantics.trace.events import Agreement, Fit, Gap
+from passblame.semantics.trace.events import Fit, Gap, SameShape
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import BufferView, Tensor, View, bit_count, describe
 
@@ -66,7 +66,7 @@ def tensor_export(machine: Tracer, op: Op, args: list[Value]) -> Value:
     shape, outer = _shapes(op.operand_types[0], encoding, args[1:])
     if tensor.type.dynamic_count:
         why = "an export gives the tensor's own dims"
-        machine.trace.agreements.append(Agreement(op, op.name, tensor.shape, shape, why))
+        machine.trace.agreements.append(SameShape(op, op.name, tensor.shape, shape, why))
     return _exported(machine, op, View.over(tensor.contents, "a result"), outer, encoding)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.trace.constants import stored
-from passblame.semantics.trace.contents import Contents, Source, Weights
+from passblame.semantics.trace.contents import Contents, Provenance, Weights
 from passblame.semantics.trace.dispatch import binding_name, dispatch, entry_point
 from passblame.semantics.trace.events import Copy
 from passblame.semantics.trace.machine import Tracer
@@ -22,7 +22,7 @@ def tied(machine: Tracer, view: View) -> View:
     return View(replace(view.buffer, size=view.size, contents=view.read()), 0, view.size)
 
 
-def pattern(op: Op, args: Sequence[Value], position: int) -> Source:
+def pattern(op: Op, args: Sequence[Value], position: int) -> Provenance:
     return splat(args[position], op.operand_types[position])
 
 

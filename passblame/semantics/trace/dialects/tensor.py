@@ -11,7 +11,7 @@ from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.trace.compute import captured, compute, retyped
 from passblame.semantics.trace.contents import Contents
-from passblame.semantics.trace.events import Agreement
+from passblame.semantics.trace.events import SameShape
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.slicing import check_slice, extracted, with_slice
 from passblame.semantics.trace.values import Tensor, UnknownValue, splat
@@ -20,7 +20,7 @@ dialect = Dialect[Tracer]()
 
 
 def agree(machine: Tracer, op: Op, expected: Shape, observed: Shape, derivation: str) -> None:
-    machine.trace.agreements.append(Agreement(op, op.name, expected, observed, derivation))
+    machine.trace.agreements.append(SameShape(op, op.name, expected, observed, derivation))
 
 
 def reshaped(machine: Tracer, op: Op, tensor: Tensor, shape: Shape) -> Tensor:

@@ -23,7 +23,7 @@ dialect = Dialect[Executor]()
 _EXP = Error(2.0**-18)
 
 
-class _Space:
+class _AttentionSpace:
     """The operands in the op's iteration space, in which scores are computed in f32 at least."""
 
     def __init__(self, machine: Executor, op: Op, args: list[Value], outputs: int) -> None:
@@ -118,7 +118,7 @@ def _difference(score: Array, largest: Array) -> Array:
 
 @dialect.op("iree_linalg_ext.attention")
 def attention(machine: Executor, op: Op, args: list[Value]) -> Value:
-    space = _Space(machine, op, args, 1)
+    space = _AttentionSpace(machine, op, args, 1)
     scores = space.scores()
     largest = space.over_keys("maximumf", scores)
     weights = space.compute(lambda s, m: np.exp(_difference(s, m)), scores, largest, error=_EXP)
@@ -134,7 +134,7 @@ def attention(machine: Executor, op: Op, args: list[Value]) -> Value:
 @dialect.op("iree_linalg_ext.online_attention")
 def online_attention(machine: Executor, op: Op, args: list[Value]) -> Value:
     """Its running maximum is in units of log2, unless it is configured otherwise."""
-    space = _Space(machine, op, args, 3)
+    space = _AttentionSpace(machine, op, args, 3)
     natural = "use_exp2 = false" in (op.text("decomposition_config") or "")
     power, unit = (np.exp, 1.0) if natural else (np.exp2, math.log2(math.e))
     output, largest, total = space.states

@@ -14,7 +14,7 @@ from passblame.semantics.values.data import Array
 from passblame.semantics.values.frontends import aten_open
 from passblame.semantics.values.frontends.delegating import Open, Run, delegate, load
 from passblame.semantics.values.frontends.nesting import leaves, with_leaves
-from passblame.semantics.values.frontends.tensors import Tensor, declared, typed
+from passblame.semantics.values.frontends.tensors import TypedData, declared, typed
 from passblame.semantics.values.machine import Executor
 
 _NAMESPACES = ("aten", "prim", "prims", "quantized_decomposed")
@@ -58,10 +58,10 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
         raise UnsupportedError(f"passblame cannot execute {op.title}, which works in place")
     if len(values) > len(parameters):
         raise UnsupportedError(f"PyTorch's {op.title} takes fewer operands")
-    operands, outline = leaves(values, Tensor), []
+    operands, outline = leaves(values, TypedData), []
 
     def named(arrays: Sequence[Array]) -> dict[str, Value]:
-        given = with_leaves(values, Tensor, arrays)
+        given = with_leaves(values, TypedData, arrays)
         return {parameter.name: value for parameter, value in zip(parameters, given, strict=False)}
 
     def run(arrays: Sequence[Array]) -> list[Array]:
@@ -97,7 +97,7 @@ def _as_declared(value: Value, type_: Type) -> Value:
         return {name: code for code, name in _DTYPES.items()}[str(value).removeprefix("torch.")]
     if isinstance(value, torch.device):
         return "cpu"
-    if isinstance(value, Tensor) and "tensor" not in type_.text:
+    if isinstance(value, TypedData) and "tensor" not in type_.text:
         value = value.array.item()
     kind = {"!torch.int": int, "!torch.float": float, "!torch.bool": bool}.get(type_.text)
     return kind(value) if kind else declared(value, type_)

@@ -15,7 +15,7 @@ from passblame.model.frontends import Framework
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import OutOfStepsError, StopError, UnsupportedError
 from passblame.semantics.values.data import Array, Data, join
-from passblame.semantics.values.frontends.tensors import Tensor
+from passblame.semantics.values.frontends.tensors import TypedData
 from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.rounding import Error, Shaken, unit
 
@@ -55,10 +55,10 @@ def delegate(
     machine: Executor,
     op: Op,
     framework: Framework,
-    operands: Sequence[Tensor],
+    operands: Sequence[TypedData],
     run: Run,
     opening: Opening,
-) -> list[Tensor]:
+) -> list[TypedData]:
     if machine.lanes.shape or machine.follows != "undefined":
         raise UnsupportedError(f"passblame cannot follow single elements through {op.title}")
     machine.spend(1000 * _STEPS_FOR_A_CALL + sum(one.data.array.size for one in operands))
@@ -79,7 +79,7 @@ def delegate(
                 own = machine.leave_open(op, why, where if fits else np.any(where))
                 marks[number] = join(marks[number], own)
     return [
-        _rounded(machine, Tensor.of(result), own, operands)
+        _rounded(machine, TypedData.of(result), own, operands)
         for result, own in zip(results, marks, strict=True)
     ]
 
@@ -119,7 +119,7 @@ def differ(one: Array, other: Array) -> Array:
 
 
 def _carried(
-    machine: Executor, operands: Sequence[Tensor], results: Sequence[Array], run: Run
+    machine: Executor, operands: Sequence[TypedData], results: Sequence[Array], run: Run
 ) -> list[Array]:
     """A result is marked where it changes with the marked elements of the operands."""
     marks = [one.data.marks for one in operands if one.data.marks is not None]
@@ -141,7 +141,7 @@ def _carried(
     return [np.where(some, mark, np.int32(0)) if some.any() else None for some in reached]
 
 
-def _filled(tensor: Tensor, trial: int) -> Array:
+def _filled(tensor: TypedData, trial: int) -> Array:
     array = tensor.array
     if tensor.data.marks is None:
         return array
@@ -154,7 +154,9 @@ def _filled(tensor: Tensor, trial: int) -> Array:
     return np.where(tensor.data.marks != 0, np.array(fill).astype(array.dtype), array)
 
 
-def _rounded(machine: Executor, result: Tensor, marks: Array, operands: Sequence[Tensor]) -> Tensor:
+def _rounded(
+    machine: Executor, result: TypedData, marks: Array, operands: Sequence[TypedData]
+) -> TypedData:
     """Nothing tells how a framework rounds, so what is not plainly exact may be a little off."""
     array, element = result.data.array, result.element
     if element.family in (Family.FLOAT, Family.COMPLEX) and array.size:
@@ -164,10 +166,10 @@ def _rounded(machine: Executor, result: Tensor, marks: Array, operands: Sequence
             error = Error(_RELATIVE + unit(element), (_ABSOLUTE + unit(element)) * np.median(size))
             moved = machine.rounding.result(array, element, error)
             array = np.where(_is_exact(result, operands), array, moved)
-    return Tensor(Data(array, result.data.rank).marked(marks), element)
+    return TypedData(Data(array, result.data.rank).marked(marks), element)
 
 
-def _is_exact(result: Tensor, operands: Sequence[Tensor]) -> Array:
+def _is_exact(result: TypedData, operands: Sequence[TypedData]) -> Array:
     """Numbers with few digits, and those that the op only moved."""
     array = result.data.array
     if result.element.family is Family.COMPLEX:

@@ -10,8 +10,8 @@ import numpy as np
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import UnsupportedError, Value
 from passblame.semantics.values.frontends import aten, onnx_
-from passblame.semantics.values.frontends.onnx_open import Node
-from passblame.semantics.values.frontends.tensors import Tensor, typed
+from passblame.semantics.values.frontends.onnx_open import OnnxNode
+from passblame.semantics.values.frontends.tensors import TypedData, typed
 from passblame.semantics.values.machine import Executor
 
 _MODE = re.compile(r"(?:bi|tri)?(nearest|linear|cubic)(?:_(\w+))?(?:,(\w+))?")
@@ -23,9 +23,9 @@ def slice_(machine: Executor, op: Op, args: list[Value]) -> Value:
     tensor, axis, start, end, step = args
     if start is None or end is None:
         return aten.execute(machine, op, args)
-    numbers = [Tensor.of(np.array([number], np.int64)) for number in (start, end, axis, step)]
+    numbers = [TypedData.of(np.array([number], np.int64)) for number in (start, end, axis, step)]
     operands = [typed(tensor, op.operand_types[0]), *numbers]
-    return onnx_.execute_node(machine, op, Node("Slice", {}, _OPSET), operands)
+    return onnx_.execute_node(machine, op, OnnxNode("Slice", {}, _OPSET), operands)
 
 
 def interpolate(machine: Executor, op: Op, args: list[Value]) -> Value:
@@ -44,10 +44,10 @@ def interpolate(machine: Executor, op: Op, args: list[Value]) -> Value:
     operands = [
         typed(image, op.operand_types[0]),
         None,
-        Tensor.of(np.array([1, 1, *scales], np.float32)) if scales else None,
-        Tensor.of(np.array([*image.shape[:2], *sizes], np.int64)) if sizes else None,
+        TypedData.of(np.array([1, 1, *scales], np.float32)) if scales else None,
+        TypedData.of(np.array([*image.shape[:2], *sizes], np.int64)) if sizes else None,
     ]
-    return onnx_.execute_node(machine, op, Node("Resize", attributes, _OPSET), operands)
+    return onnx_.execute_node(machine, op, OnnxNode("Resize", attributes, _OPSET), operands)
 
 
 HANDLERS = {

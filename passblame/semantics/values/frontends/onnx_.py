@@ -15,7 +15,7 @@ from passblame.semantics.values.frontends import onnx_open
 from passblame.semantics.values.frontends.attributes import number, plain
 from passblame.semantics.values.frontends.delegating import delegate, load
 from passblame.semantics.values.frontends.nesting import leaves, with_leaves
-from passblame.semantics.values.frontends.tensors import Tensor, declared, element_in, typed
+from passblame.semantics.values.frontends.tensors import TypedData, declared, element_in, typed
 from passblame.semantics.values.machine import Executor
 
 _PREFIX = "torch.onnx."
@@ -39,17 +39,17 @@ def execute(machine: Executor, op: Op, args: list[Value]) -> Value:
     opset = opset_of(op)
     if opset is None:
         raise UnsupportedError(f"nothing says which opset {op.title[:80]} is from")
-    return execute_node(machine, op, onnx_open.Node(kind, attributes, opset), values)
+    return execute_node(machine, op, onnx_open.OnnxNode(kind, attributes, opset), values)
 
 
-def execute_node(machine: Executor, op: Op, node: onnx_open.Node, values: list[Value]) -> Value:
-    operands, kind, outline = leaves(values, Tensor), node.kind, []
+def execute_node(machine: Executor, op: Op, node: onnx_open.OnnxNode, values: list[Value]) -> Value:
+    operands, kind, outline = leaves(values, TypedData), node.kind, []
     if flaw := onnx_open.flaw_in_the_reference(node, values, len(op.results)):
         raise UnsupportedError(f"ONNX's reference evaluator is no guide to onnx.{kind} {flaw}")
     wanted = [type_.text != "!torch.none" for type_ in op.result_types]
 
     def run(arrays: Sequence[Array]) -> list[Array]:
-        results = _run(node, with_leaves(values, Tensor, arrays), wanted)
+        results = _run(node, with_leaves(values, TypedData, arrays), wanted)
         outline.append(results)
         return leaves(results, np.ndarray)
 
@@ -57,9 +57,9 @@ def execute_node(machine: Executor, op: Op, node: onnx_open.Node, values: list[V
     return tuple(map(declared, with_leaves(outline[0], np.ndarray, tensors), op.result_types))
 
 
-def _tensor(machine: Executor, op: Op, name: str) -> Tensor:
+def _tensor(machine: Executor, op: Op, name: str) -> TypedData:
     type_ = parse_type(str(op.raw.attributes[name].type))
-    return Tensor(machine.constants.value(op, name, type_), element_in(type_))
+    return TypedData(machine.constants.value(op, name, type_), element_in(type_))
 
 
 def opset_of(op: Op) -> int | None:
@@ -73,7 +73,7 @@ def opset_of(op: Op) -> int | None:
     return None
 
 
-def _run(node: onnx_open.Node, inputs: Sequence[Value], wanted: Sequence[bool]) -> list[Value]:
+def _run(node: onnx_open.OnnxNode, inputs: Sequence[Value], wanted: Sequence[bool]) -> list[Value]:
     helper, reference = load(ONNX, "onnx").helper, load(ONNX, "onnx.reference")
     names = ["" if value is None else f"in{n}" for n, value in enumerate(inputs)]
     outputs = [f"out{n}" * used for n, used in enumerate(wanted)]

@@ -18,13 +18,13 @@ _ORDERS = frozenset(
 )
 
 
-class Node(NamedTuple):
+class OnnxNode(NamedTuple):
     kind: str
     attributes: Mapping[str, Value]
     opset: int
 
 
-def flaw_in_the_reference(node: Node, values: Sequence[Value], outputs: int) -> str | None:
+def flaw_in_the_reference(node: OnnxNode, values: Sequence[Value], outputs: int) -> str | None:
     """In each of these, onnx 1.24 was seen to give other results than ONNX Runtime."""
     kind, given = node.kind, node.attributes
     steps = [1, *given.get("strides", ()), *given.get("dilations", ())]
@@ -46,13 +46,13 @@ def flaw_in_the_reference(node: Node, values: Sequence[Value], outputs: int) -> 
     return None
 
 
-def opset_for(node: Node, outputs: int) -> int:
+def opset_for(node: OnnxNode, outputs: int) -> int:
     """Its older BatchNormalization always trains. With one result, opset 15 means the same."""
     return max(node.opset, 15) if node.kind == "BatchNormalization" and outputs == 1 else node.opset
 
 
 def opening(
-    node: Node, operands: Sequence[Array], results: Sequence[Array], run: Run
+    node: OnnxNode, operands: Sequence[Array], results: Sequence[Array], run: Run
 ) -> Iterator[Open]:
     kind, given = node.kind, node.attributes
     if kind in _ORDERS and any((one != one).any() for one in operands):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from passblame.model.elements import Family
-from passblame.model.frontends import Piece, SplitOps
+from passblame.model.frontends import LoneOp, SplitOps
 from passblame.model.scenario import Call
 from passblame.semantics.ir import Op, ValueId
 from passblame.semantics.ir.types import Type
@@ -26,7 +26,7 @@ from passblame.semantics.values.frontends.printing import (
     own_attributes,
 )
 from passblame.semantics.values.frontends.stablehlo import spelled_constant
-from passblame.semantics.values.frontends.tensors import Tensor, element_in
+from passblame.semantics.values.frontends.tensors import TypedData, element_in
 from passblame.semantics.values.machine import Executor
 
 _MOST_PIECES, _MOST_VISITS, _MOST_BYTES = 2000, 4, 1 << 28
@@ -36,7 +36,7 @@ _CONTROL = ("stablehlo.while", "stablehlo.if", "stablehlo.case", "stablehlo.comp
 _LONGEST_ATTRIBUTE = 120
 
 
-def split_ops(session: Session, question: SplitOps) -> tuple[Piece, ...]:
+def split_ops(session: Session, question: SplitOps) -> tuple[LoneOp, ...]:
     reference = question.reference
     machine = executor(session, reference.program, reference.setting, Way())
     splitter = _Splitter(machine, question.to)
@@ -50,7 +50,7 @@ def split_ops(session: Session, question: SplitOps) -> tuple[Piece, ...]:
 class _Splitter:
     machine: Executor
     folder: Path
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[LoneOp] = field(default_factory=list)
     definers: dict[ValueId, Op] = field(default_factory=dict)
     visits: dict[Op, int] = field(default_factory=dict)
     functions: dict[str, str] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class _Splitter:
         finally:
             self.inside = False
 
-    def _piece(self, op: Op) -> Piece:
+    def _piece(self, op: Op) -> LoneOp:
         if callees(op):
             raise UnsupportedError("its body calls a function")
         writer = _Writer(self, op)
@@ -91,9 +91,9 @@ class _Splitter:
             text.replace("@NAME", f"@{function}", 1) + "\n"
         )
         call = Call(function, tuple(map(self._saved, writer.inputs)))
-        return Piece(op.title, _attributes(op, writer.settings), op.location, call)
+        return LoneOp(op.title, _attributes(op, writer.settings), op.location, call)
 
-    def _saved(self, tensor: Tensor) -> str:
+    def _saved(self, tensor: TypedData) -> str:
         element, path = tensor.element, self.folder / f"input-{self.written}.bin"
         data = as_bytes(np.asarray(tensor.data.array), element, element.bits)
         data.tofile(path)
@@ -110,7 +110,7 @@ class _Writer:
         self.printer = Printer(partial(spelled_constant, splitter.machine))
         self.arguments: list[str] = []
         self.lines: list[str] = []
-        self.inputs: list[Tensor] = []
+        self.inputs: list[TypedData] = []
         self.settings: dict[ValueId, Value] = {}
 
     def supply(self, name: ValueId, type_: Type) -> None:
@@ -119,7 +119,7 @@ class _Writer:
         self._supplied.add(name)
         value, definer = self._splitter.machine.values[name], self._splitter.definers.get(name)
         if isinstance(value, Data):
-            self._tensor(name, type_, Tensor(value, element_in(type_)), definer)
+            self._tensor(name, type_, TypedData(value, element_in(type_)), definer)
             return
         self.settings[name] = value
         if definer and definer.name == "torch.prim.ListConstruct":
@@ -129,7 +129,7 @@ class _Writer:
         else:
             self.lines.append(f"{self.printer.define(name)} = {_torch_constant(value, type_)}")
 
-    def _tensor(self, name: ValueId, type_: Type, tensor: Tensor, definer: Op | None) -> None:
+    def _tensor(self, name: ValueId, type_: Type, tensor: TypedData, definer: Op | None) -> None:
         if tensor.data.marks is not None or type_.kind != "tensor":
             raise UnsupportedError("an operand has no one right value, or no shape")
         size, is_torch = tensor.data.array.size, type_.text.startswith("!torch")
@@ -185,7 +185,7 @@ def _attributes(op: Op, settings: Mapping[ValueId, Value]) -> str:
     """An op of PyTorch has its settings among its operands."""
     if not op.name.startswith(("torch.aten.", "torch.prims.")):
         return ", ".join(_named(own_attributes(op)))
-    return ", ".join(_operands([settings.get(name, Tensor) for name in op.operands]))
+    return ", ".join(_operands([settings.get(name, TypedData) for name in op.operands]))
 
 
 def _named(attributes: Mapping[str, str]) -> Iterator[str]:
@@ -198,7 +198,7 @@ def _named(attributes: Mapping[str, str]) -> Iterator[str]:
 
 def _operands(values: Sequence[Value]) -> Iterator[str]:
     for value in values:
-        if value is Tensor or isinstance(value, Tensor):
+        if value is TypedData or isinstance(value, TypedData):
             yield "tensor"
         else:
             yield f"[{', '.join(_operands(value))}]" if isinstance(value, list) else repr(value)

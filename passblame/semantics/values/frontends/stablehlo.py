@@ -19,7 +19,7 @@ from passblame.semantics.values.frontends.printing import (
     dense,
     tensor_type,
 )
-from passblame.semantics.values.frontends.tensors import Tensor, declared, element_in, typed
+from passblame.semantics.values.frontends.tensors import TypedData, declared, element_in, typed
 from passblame.semantics.values.machine import Executor
 
 dialect = Dialect[Executor]()
@@ -134,7 +134,7 @@ def any_op(machine: Executor, op: Op, args: list[Value]) -> Value:
     names = [*op.operands, *outer]
     values = [*args, *(machine.values[name] for name in outer)]
     operands = list(map(typed, values, (*op.operand_types, *outer.values())))
-    if not op.results or not all(isinstance(one, Tensor) for one in operands):
+    if not op.results or not all(isinstance(one, TypedData) for one in operands):
         raise UnsupportedError(f"passblame cannot execute {op.name} on what is no tensor")
     stablehlo_open.check_promises(op, operands)
     run = partial(_run, machine, op, names, [one.element.name for one in operands])
@@ -144,7 +144,7 @@ def any_op(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 
 def spelled_constant(machine: Executor, op: Op) -> str:
-    value = Tensor(machine.constants.value(op, "value", op.type), element_in(op.type))
+    value = TypedData(machine.constants.value(op, "value", op.type), element_in(op.type))
     return dense(value.array, value.element.name)
 
 

@@ -10,7 +10,7 @@ from passblame.semantics.machine import StopError
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.frontends import openings
 from passblame.semantics.values.frontends.delegating import Open, Run, differ
-from passblame.semantics.values.frontends.tensors import Tensor
+from passblame.semantics.values.frontends.tensors import TypedData
 from passblame.semantics.values.machine import Executor
 
 
@@ -96,7 +96,7 @@ def _of_a_reduction(machine: Executor, op: Op, operands: Sequence[Array]) -> Ite
     """It may take the elements in any order, and the first value any number of times."""
     if op.regions[0][0].argument_types[0].element != op.operand_types[0].element:
         return
-    start, first = Tensor.of(operands[1]).data, Tensor.of(operands[0].flat[0]).data
+    start, first = TypedData.of(operands[1]).data, TypedData.of(operands[0].flat[0]).data
     twice, one_way, other_way = (
         np.asarray(machine.run(op.regions[0], pair).values[0].array)
         for pair in ((start, start), (start, first), (first, start))
@@ -105,7 +105,7 @@ def _of_a_reduction(machine: Executor, op: Op, operands: Sequence[Array]) -> Ite
         yield Open("has a body or a first value with which the order of its steps matters")
 
 
-def check_promises(op: Op, operands: Sequence[Tensor]) -> None:
+def check_promises(op: Op, operands: Sequence[TypedData]) -> None:
     if op.name != "stablehlo.scatter" or op.text("unique_indices") != "true":
         return
     indices, (vector,) = operands[len(op.results)].array, _dims(op, "index_vector_dim") or [0]

@@ -14,12 +14,12 @@ from passblame.semantics.values.data import Array, Data, boolean, held, stored
 _UNRANKED = re.compile(r"(?:!torch\.v?tensor<\*,|tensor<\*x)(.*)>")
 
 
-class Tensor(NamedTuple):
+class TypedData(NamedTuple):
     data: Data
     element: Element
 
     @classmethod
-    def of(cls, array: Array) -> "Tensor":
+    def of(cls, array: Array) -> "TypedData":
         array = np.asarray(array)
         element = _element_of(array.dtype)
         own = boolean(array) if element.family is Family.BOOLEAN else held(array, element)
@@ -51,17 +51,17 @@ def element_in(type_: Type) -> Element:
 
 def typed(value: Value, type_: Type) -> Value:
     """A tensor gets its element type. Numbers, strings and lists stay as they are."""
-    return Tensor(value, element_in(type_)) if isinstance(value, Data) else value
+    return TypedData(value, element_in(type_)) if isinstance(value, Data) else value
 
 
 def declared(value: Value, type_: Type) -> Value:
     """The reverse of `typed`. Lowerings rely on the declared type, even where it casts."""
-    if not isinstance(value, Tensor):
+    if not isinstance(value, TypedData):
         return value
     element, data = element_in(type_), value.data
     if element != value.element:
         cast = value.array.astype(bool if element.width == 1 else element.dtype)
-        data = Tensor.of(cast).data.marked(data.marks)
+        data = TypedData.of(cast).data.marked(data.marks)
     if type_.kind != "tensor":
         return data
     if math.prod(data.shape) == 1 == type_.static_count:

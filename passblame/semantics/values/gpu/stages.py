@@ -55,7 +55,7 @@ _THREAD_IDS = re.compile(
 
 
 @dataclass(frozen=True)
-class Stage:
+class Threading:
     size: tuple[int, ...]
     """Of a workgroup, in threads along x, y and z."""
     subgroups: tuple[int, ...]
@@ -86,7 +86,7 @@ def is_for_a_gpu(kernel: Kernel) -> bool:
     return _BACKEND.match(kernel.container.text("target") or "") is not None
 
 
-def stage_of(kernel: Kernel, function: Op) -> Stage | None:
+def stage_of(kernel: Kernel, function: Op) -> Threading | None:
     """None for a kernel that is not for a GPU."""
     target = kernel.container.text("target") or ""
     if not (backend := _BACKEND.match(target)):
@@ -104,7 +104,7 @@ def stage_of(kernel: Kernel, function: Op) -> Stage | None:
     size, has_ids = stated("workgroup_size"), any(map(_is_thread_id, function.walk()))
     if not size and (has_ids or function.name != "func.func"):
         raise UnsupportedError(f"the snapshot does not say how many threads {kernel.name} has")
-    return Stage(
+    return Threading(
         size=(*size, 1, 1, 1)[:3],
         subgroups=stated("subgroup_size") or _numbers("subgroup_size_choices", target),
         per_thread=has_ids or bool(size and not info),

@@ -10,12 +10,12 @@ from passblame.model.elements import Element
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import UnsupportedError
 from passblame.semantics.values.data import Array, Data, choose, trailing
-from passblame.semantics.values.gpu.stages import Stage
+from passblame.semantics.values.gpu.stages import Threading
 from passblame.semantics.values.machine import Executor, Lanes
 from passblame.semantics.values.reductions import Combiner, reduce
 
 
-def stage(machine: Executor) -> Stage:
+def stage(machine: Executor) -> Threading:
     found = machine.kernel and machine.kernel.stage
     if not found:
         raise UnsupportedError("an op for GPUs is outside any GPU kernel")
