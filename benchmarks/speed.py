@@ -1,6 +1,6 @@
 """What a verdict costs, as a ratio to one plain iree-compile of the same module in the same run.
 
-Beside it stands what a maintainer does today: iree-compile --mlir-print-ir-after-all into a file.
+--baseline adds what a maintainer does today: iree-compile --mlir-print-ir-after-all into a file.
 On a module with weights the baseline leaves those out, or it would write hundreds of gigabytes.
 
 Each command runs as a user would start it, confined and without the release search or workarounds.
@@ -53,7 +53,6 @@ class Subject:
     iree: str = DEFAULT_RELEASE
     flags: Sequence[str] = CPU
     baseline_flags: Sequence[str] = ()
-    with_baseline: bool = True
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ def minilm(folder: Path) -> Subject:
 
 def minilm_for_hip(folder: Path) -> Subject:
     on_cpu = minilm(folder)
-    return replace(on_cpu, name=f"{on_cpu.name}, gfx942", flags=HIP, with_baseline=False)
+    return replace(on_cpu, name=f"{on_cpu.name}, gfx942", flags=HIP)
 
 
 def kernels(folder: Path, count: int = 100, fault: Path = WRONG_CONTENTS) -> Subject:
@@ -255,7 +254,8 @@ def show(title: str, rows: dict[str, Cost]) -> None:
         )
 
 
-def against_the_compiler(subject: Subject, repeats: int) -> None:
+def against_the_compiler(subject: Subject, options: argparse.Namespace) -> None:
+    repeats = options.repeats
     plain, ours = typical(
         [
             lambda sampled: compile_cost(subject, sampled=sampled),
@@ -264,7 +264,7 @@ def against_the_compiler(subject: Subject, repeats: int) -> None:
         repeats,
     )
     rows = {"iree-compile": plain, "passblame bisect": ours}
-    if not subject.with_baseline:
+    if not options.baseline:
         show(subject.name, rows)
         return
     flags = ("--mlir-print-ir-after-all", *subject.baseline_flags)
@@ -275,7 +275,8 @@ def against_the_compiler(subject: Subject, repeats: int) -> None:
     show(subject.name, rows | {flags[0]: baseline})
 
 
-def tenfold(small: Subject, large: Subject, repeats: int) -> None:
+def tenfold(small: Subject, large: Subject, options: argparse.Namespace) -> None:
+    repeats = options.repeats
     costs = typical(
         [
             lambda sampled: verdict_cost(small, sampled=sampled),
@@ -286,14 +287,14 @@ def tenfold(small: Subject, large: Subject, repeats: int) -> None:
     show("passblame bisect, tenfold", dict(zip((small.name, large.name), costs, strict=True)))
 
 
-ROWS: dict[str, Callable[[Path, int], None]] = {
-    "minilm": lambda folder, n: against_the_compiler(minilm(folder), n),
-    "minilm-hip": lambda folder, n: against_the_compiler(minilm_for_hip(folder), n),
-    "wrong-value": lambda folder, n: against_the_compiler(kernels(folder, 100, WRONG_VALUE), n),
-    "kernels": lambda folder, n: against_the_compiler(kernels(folder), n),
-    "prng": lambda folder, n: against_the_compiler(prng(folder), n),
-    "more-kernels": lambda folder, n: tenfold(kernels(folder, 20), kernels(folder, 200), n),
-    "more-trips": lambda folder, n: tenfold(loop(folder, 100), loop(folder, 1000), n),
+ROWS: dict[str, Callable[[Path, argparse.Namespace], None]] = {
+    "minilm": lambda folder, o: against_the_compiler(minilm(folder), o),
+    "minilm-hip": lambda folder, o: against_the_compiler(minilm_for_hip(folder), o),
+    "wrong-value": lambda folder, o: against_the_compiler(kernels(folder, 100, WRONG_VALUE), o),
+    "kernels": lambda folder, o: against_the_compiler(kernels(folder), o),
+    "prng": lambda folder, o: against_the_compiler(prng(folder), o),
+    "more-kernels": lambda folder, o: tenfold(kernels(folder, 20), kernels(folder, 200), o),
+    "more-trips": lambda folder, o: tenfold(loop(folder, 100), loop(folder, 1000), o),
 }
 
 
@@ -303,6 +304,7 @@ def main() -> None:
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(ROWS)}")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs of each command")
+    parser.add_argument("--baseline", action="store_true", help="also time the dump of every pass")
     args = parser.parse_args()
     if unknown := [row for row in args.rows if row not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}; choose from {', '.join(ROWS)}")
@@ -311,7 +313,7 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, medians of {args.repeats}")
     with tempfile.TemporaryDirectory() as folder:
         for row in args.rows or ROWS:
-            ROWS[row](Path(folder), args.repeats)
+            ROWS[row](Path(folder), args)
 
 
 if __name__ == "__main__":
