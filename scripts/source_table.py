@@ -1,6 +1,9 @@
 """Renews the table that says which file implements each pass.
 
 python scripts/source_table.py IREE_CHECKOUT [--llvm DIR] [--stablehlo DIR] [--torch-mlir DIR]
+
+A project whose folder is not given keeps its part of the table. For LLVM, any repository that
+holds `mlir/` will do, since the links go to the commit that each release of IREE is built with.
 """
 
 import argparse
@@ -13,23 +16,12 @@ from pathlib import Path
 from passblame.compiler.sources import TABLE
 from passblame.compiler.toolchain.versions import BUILDS
 
+_LLVM = "third_party/llvm-project"
 # Each with its repository, its place in IREE's tree, and the folders that hold its passes.
 _OTHERS = {
-    "llvm": ("llvm/llvm-project", "third_party/llvm-project", ("mlir/include", "mlir/lib")),
+    "llvm": ("iree-org/llvm-project", _LLVM, ("mlir/include", "mlir/lib")),
     "stablehlo": ("openxla/stablehlo", "third_party/stablehlo", ("stablehlo",)),
     "torch_mlir": ("llvm/torch-mlir", "third_party/torch-mlir", ("include", "lib")),
-}
-# LLVM's history is too large to ask of everyone, so its general passes are known without a clone.
-_MLIR_TRANSFORMS = {
-    "canonicalize": "Canonicalizer",
-    "cse": "CSE",
-    "inline": "InlinerPass",
-    "loop-invariant-code-motion": "LoopInvariantCodeMotion",
-    "mem2reg": "Mem2Reg",
-    "remove-dead-values": "RemoveDeadValues",
-    "sccp": "SCCP",
-    "strip-debuginfo": "StripDebugInfo",
-    "symbol-dce": "SymbolDCE",
 }
 _DECLARED = re.compile(r'\bdef\s+(\w+)\s*:\s*\w*Pass\s*<\s*"([\w-]+)"')
 _DERIVED = re.compile(r"\bpublic\s+(?:[\w:]+::\s*)?(\w+)Base\s*<")
@@ -43,7 +35,7 @@ def git(checkout: Path, *words: str) -> str:
 
 
 class Reader:
-    """Most files are the same in many releases, and each version is read once."""
+    """Finds the passes of a commit. It reads each version of a file once, for all releases."""
 
     def __init__(self, checkout: Path) -> None:
         self.checkout = checkout
@@ -97,24 +89,25 @@ def main() -> None:
     if not git(args.checkout, "ls-tree", "HEAD", "compiler"):
         parser.error(f"{args.checkout} is no clone of IREE")
 
-    reader, own = Reader(args.checkout), defaultdict(dict)
+    reader, own, pins = Reader(args.checkout), defaultdict(dict), []
     for release, build in BUILDS.items():
         commit = git(args.checkout, "rev-parse", "-q", "--verify", f"{build.commit}^{{commit}}")
         if not commit:
             print(f"The clone lacks {release}, so its newest commit stands in.")
-        for name, path in reader.passes(commit.strip() or "HEAD", ("compiler",)).items():
+        commit = commit.strip() or "HEAD"
+        pins.append((release, git(args.checkout, "rev-parse", f"{commit}:{_LLVM}").strip()))
+        for name, path in reader.passes(commit, ("compiler",)).items():
             if list(own[name].values())[-1:] != [path]:
                 own[name][release] = path
 
     others = json.loads(TABLE.read_text())["others"] if TABLE.exists() else {}
-    general = {name: f"mlir/lib/Transforms/{stem}.cpp" for name, stem in _MLIR_TRANSFORMS.items()}
-    repository, place, _ = _OTHERS["llvm"]
-    others.setdefault(repository, {"commit": "main", "place": place, "passes": general})
     for name, (repository, place, folders) in _OTHERS.items():
         if checkout := getattr(args, name):
             commit = git(checkout, "rev-parse", "HEAD").strip()
             passes = Reader(checkout).passes(commit, folders)
-            others[repository] = {"commit": commit, "place": place, "passes": passes}
+            commits = [(pins[0][0], commit)]
+            others[repository] = {"commits": commits, "place": place, "passes": passes}
+    others[_OTHERS["llvm"][0]]["commits"] = pins
     passes = {name: list(paths.items()) for name, paths in sorted(own.items())}
     rows = ",\n".join(f"{json.dumps(name)}: {json.dumps(paths)}" for name, paths in passes.items())
     rest = json.dumps(others, indent=0, sort_keys=True)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ def source_of(name: str, release: str) -> Source | None:
         return Source(path=path, url=f"{_IREE}/blob/{_tag(release)}/{path}")
     for repository, other in _table()["others"].items():
         if path := other["passes"].get(name):
-            url = f"https://github.com/{repository}/blob/{other['commit']}/{path}"
+            commit = _as_of(other["commits"], release) or other["commits"][0][1]
+            url = f"https://github.com/{repository}/blob/{commit}/{path}"
             return Source(path=f"{other['place']}/{path}", url=url)
     return None
 
@@ -40,11 +42,15 @@ def history_of(name: str, good: str, bad: str) -> str | None:
 
 
 def _own_path(name: str, release: str) -> str | None:
-    moves = _table()["iree"].get(name, ())
+    return _as_of(_table()["iree"].get(name, ()), release)
+
+
+def _as_of(changes: Sequence[tuple[str, str]], release: str) -> str | None:
+    """`changes` pairs each value with the first release that has it, oldest first."""
     # A nightly is nearer to the release that it is named after than to the one before.
     key = version_key(release)[:2]
-    paths = [path for since, path in moves if version_key(since)[:2] <= key]
-    return str(paths[-1]) if paths else None
+    values = [value for since, value in changes if version_key(since)[:2] <= key]
+    return values[-1] if values else None
 
 
 def _tag(release: str) -> str:

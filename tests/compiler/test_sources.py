@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -38,6 +39,13 @@ def test_other_projects_passes_are_in_their_submodules():
     assert source_of("cse", "3.14.0").path == "third_party/llvm-project/mlir/lib/Transforms/CSE.cpp"
     assert "github.com/llvm/torch-mlir/" in source_of("convert-torch-to-linalg", "3.14.0").url
     assert source_of("no-such-pass", "3.14.0") is None
+
+
+def test_llvms_passes_are_linked_at_the_commit_that_the_release_is_built_with():
+    old, new = (source_of("convert-vector-to-scf", release) for release in ("3.0.0", "3.11.0"))
+    assert old.path == "third_party/llvm-project/mlir/lib/Conversion/VectorToSCF/VectorToSCF.cpp"
+    assert re.match(r"https://github.com/iree-org/llvm-project/blob/[0-9a-f]{40}/mlir/", old.url)
+    assert old.url != new.url
 
 
 def test_the_history_runs_from_the_good_release_to_the_bad_one():
