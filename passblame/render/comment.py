@@ -38,7 +38,8 @@ _PLAIN_WORD = re.compile(r"[(\"']?(?:[^\W_]|(?<=\w)[-'](?=\w)|(?<=\d)[.,^](?=\d)
 # Words that GitHub links although they hold no special character.
 _REFERENCE = re.compile(r"gh-\d|www|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
 _SOURCE_URL = re.compile(
-    r"https://github\.com/(?:iree-org/iree|llvm/llvm-project|llvm/torch-mlir|openxla/stablehlo)"
+    r"https://github\.com/(?:iree-org/iree|llvm/llvm-project|llvm/torch-mlir|openxla/stablehlo"
+    r"|iree-org/llvm-project)"
     r"/(?:blob|commits)(?:/\w[\w.+-]{0,99}){1,20}(?:\?since=[\d-]{10})?",
     re.ASCII,
 )

@@ -62,4 +62,7 @@ def test_a_comment_links_the_file_and_no_other_place():
     source = source_of(EMPLACE, "3.4.0")
     assert f"[`EmplaceAllocations.cpp`]({source.url})" in comment(verdict(source))
     assert source.url in terminal(verdict(source))
+    for name in ("cse", "convert-torch-to-linalg", "stablehlo-refine-shapes"):
+        other = source_of(name, "3.4.0")
+        assert f"({other.url})" in comment(verdict(other))
     assert "example" not in comment(verdict(Source(path=PATH, url="https://example.com/x")))
