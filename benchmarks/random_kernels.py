@@ -30,7 +30,7 @@ from passblame.compiler.job import Job
 from passblame.compiler.runs import build, run_module
 from passblame.intake import prepare
 from passblame.model.data import parse_values
-from passblame.model.findings import Kind
+from passblame.model.findings import OVERWRITTEN, Kind
 
 RELEASES = ("3.3.0", "3.10.0", "3.14.0")
 RIGHT = "runs right, no alarm, every element compared"
@@ -85,7 +85,7 @@ def grade(analysis: Analysis, right: bool) -> tuple[str, str]:
         return CRASH, ours[0]
     clear = verdict.outcome is Outcome.NO_DIVERGENCE
     if right and not clear and (verdict.findings or verdict.failure):
-        true = facts and "the caller's input" in verdict.summary and overwrites_inputs(facts)
+        true = facts and verdict.fault.rule == OVERWRITTEN and overwrites_inputs(facts)
         return OVERWRITES if true else ALARM, verdict.summary
     if right:
         tally = verdict.coverage.by_kind.get(Kind.WRONG_VALUE)

@@ -29,6 +29,7 @@ from passblame.compiler.phases import Phase
 from passblame.compiler.runs import Run, build, run_module
 from passblame.compiler.runs.invocation import SYNC
 from passblame.intake import prepare
+from passblame.model.findings import OVERWRITTEN
 
 RELEASES = ("3.8.0", "3.11.0", "3.14.0")
 RIGHT = "runs right, no alarm"
@@ -83,8 +84,9 @@ def grade(analysis: Analysis) -> tuple[str, str]:
         # A finding that does not reach the last snapshot has healed.
         phase = list(facts.phases)[-1]
         if criterion.findings(facts.phases[phase]):
-            message = criterion.findings(facts.phases[phase])[0].message
-            if "the caller's input" in message and overwrites_inputs(facts):
+            finding = criterion.findings(facts.phases[phase])[0]
+            message = finding.message
+            if finding.rule == OVERWRITTEN and overwrites_inputs(facts):
                 return OVERWRITES, message
             return RACES if depends_on_order(facts) else ALARM, f"{phase}: {message}"
         return RIGHT, "; ".join(verdict.coverage.reasons)

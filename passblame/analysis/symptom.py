@@ -136,7 +136,7 @@ def is_unreadable(verdict: Verdict) -> bool:
 
 def _only_overwritten(verdict: Verdict, *, right: bool) -> Verdict:
     assert verdict.culprit
-    which = verdict.findings[0].where.partition(",")[0].removeprefix("the caller's ")
+    which = verdict.findings[0].tensor
     results = "The results are right" if right else "No result was seen to be wrong"
     summary = f"{results}, but {which} is overwritten. {verdict.summary}"
     return verdict.model_copy(update={"summary": summary, "side_finding": True})

@@ -42,6 +42,10 @@ class Picture:
     unit: str
     spans: tuple[Span, ...]
     tile: int | None = None
+    name: str | None = None
+    """What to call the whole, such as `result 0`."""
+    wrong: tuple[int, int] | None = None
+    """The half-open range that is at fault although it lies inside the whole."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,9 @@ class Finding:
     expected: int | str | None
     observed: int | str | None
     derivation: str
-    """How the expected value follows from the shapes."""
+    """Why that is the expected value."""
     message: str = ""
-    """The finding as one sentence."""
+    """The finding as one clause, which the summary puts after the name of the pass."""
     unit: str = ""
     op: str | None = None
     location: str | None = None
@@ -85,6 +89,8 @@ class Finding:
     dispatch: str | None = None
     """The kernel that it is about."""
     elements: ElementMap | None = None
+    tensor: str | None = None
+    """The input or the result whose contents it spoils, such as `input 0`."""
 
     def same_as(self, other: "Finding") -> bool:
         parts = ("kind", "rule", "where", "expected", "observed")

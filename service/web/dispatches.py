@@ -16,7 +16,7 @@ def is_short(binding: BindingRow) -> bool:
 
 def ranked(verdict: Verdict) -> list[tuple[DispatchRow, bool]]:
     """Each dispatch, with whether a finding names it. Those, and short bindings, come first."""
-    said = " ".join(f"{finding.where} {finding.message}" for finding in verdict.findings)
+    said = " ".join(f"{f.where} {f.dispatch} {f.expected} {f.observed}" for f in verdict.findings)
     names = set(re.findall(r"[\w$]+", said))
     rows = [(dispatch, dispatch.name in names) for dispatch in verdict.dispatches]
     rows.sort(key=lambda row: (not row[1], not any(map(is_short, row[0].bindings))))

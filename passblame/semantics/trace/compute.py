@@ -10,6 +10,7 @@ from passblame.semantics.machine import Value
 from passblame.semantics.trace.contents import Computed
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import Tensor, UnknownValue, bit_count, data_behind
+from passblame.semantics.trace.words import Layout
 
 _IGNORED_ATTRIBUTES = ("lowering_config", "compilation_info", "linalg.memoized_indexing_maps")
 # Ops of other dialects may do more than compute, so they stay unknown.
@@ -133,7 +134,7 @@ def compute(
     for index, (type_, shape) in enumerate(zip(op.result_types, shapes, strict=True)):
         data = partial(evaluate, index) if evaluate else None
         source = Computed(op, hash((index, *signature)), scalars, inputs, origin, type_, data)
-        source.length = bit_count(type_, shape)
+        source.layout, source.operands = Layout(shape, type_.element, type_.bits), types
         machine.trace.computed.append(source)
         results.append(Tensor.of(type_, shape, source))
     return tuple(results)

@@ -9,6 +9,7 @@ from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import Value
 from passblame.semantics.trace.contents import Constant, Contents, Opaque, Provenance, Weights
 from passblame.semantics.trace.values import Tensor, UnknownValue, bit_count, splat
+from passblame.semantics.trace.words import Layout
 
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|["\\])')
 
@@ -60,6 +61,8 @@ def _source(module: Module, body: str, type_: Type) -> Provenance:
     values = body.removeprefix("dense<")
     if not values.startswith(("[", '"', ">")):
         return splat(printed_codes(values, type_)[0], type_)
-    name = f"dense<{values[:24]}{'...>' if len(values) > 24 else ''} : {type_.text}"
-    key = f"{values}{type_.element}"
-    return Constant(name, key, lambda: dense_data(module, values, type_))
+    name = f"dense<{values[:24]}{'…>' if len(values) > 24 else ''} : {type_.text}"
+    source = Constant(name, f"{values}{type_.element}", lambda: dense_data(module, values, type_))
+    if not type_.dynamic_count:
+        source.layout = Layout(type_.shape(), type_.element, type_.bits)
+    return source

@@ -1,7 +1,7 @@
 """What a tensor or a buffer holds: which source owns each range of bits."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -9,10 +9,12 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from passblame.semantics.ir import Op
-from passblame.semantics.ir.types import Type
+from passblame.semantics.ir.types import Shape, Type
+from passblame.semantics.trace.words import Layout
 
 MAX_READ_BITS = 1 << 23
 _unique = count()
+_WORDS = {8: "byte", 16: "two bytes", 32: "four bytes", 64: "eight bytes"}
 
 
 class Provenance:
@@ -22,8 +24,8 @@ class Provenance:
     period = 0
     """The length after which the bits repeat, or 0."""
     element: Type | None = None
-    length: int | None = None
-    """In bits, for a source that is one tensor."""
+    layout: Layout | None = None
+    """For a source that is one tensor."""
 
     def read(self, offset: int, length: int) -> int | None:
         """The bits themselves, where they can be known."""
@@ -53,7 +55,7 @@ class Fill(Provenance):
         return _cut(self.pattern * (length // self.period + 2), offset % self.period, length)
 
     def __str__(self) -> str:
-        return f"the fill pattern 0x{self.pattern[::-1].hex()}"
+        return f"0x{self.pattern[::-1].hex()} in every {_WORDS.get(self.period, 'word')}"
 
 
 class Constant(Provenance):
@@ -84,8 +86,8 @@ class Weights(Provenance):
 
 
 class Input(Provenance):
-    def __init__(self, index: int, element: Type, length: int, data: Provenance | None) -> None:
-        self.length = length
+    def __init__(self, index: int, element: Type, layout: Layout, data: Provenance | None) -> None:
+        self.layout = layout
         self.index = index
         self.element = element
         self.digest = hash(("input", index))
@@ -131,6 +133,8 @@ class Computed(Provenance):
     origin: Origin | None
     element: Type | None = None
     evaluate: Callable[[], bytes | None] | None = None
+    operands: Sequence[tuple[Shape, str]] = ()
+    """The shape and the element type of each of the first `inputs`, where they are known."""
 
     def __post_init__(self) -> None:
         inputs = tuple([contents.digest for contents in self.inputs])
@@ -147,7 +151,9 @@ class Computed(Provenance):
         if self.origin is None:
             return f"the result of {self.op.name}"
         index = self.origin.results.get(self.digest)
-        which = "a value" if index is None else f"result {index}"
+        if index is None:
+            return f"a value from dispatch {self.origin.kernel}"
+        which = f"output {index}" if len(self.origin.results) > 1 else "the output"
         return f"{which} of dispatch {self.origin.kernel}"
 
 
@@ -158,6 +164,11 @@ class Piece(NamedTuple):
     end: int
     source: Provenance
     offset: int
+
+    @property
+    def taken(self) -> tuple[int, int]:
+        """Which bits of the source these are."""
+        return self.offset, self.offset + self.end - self.start
 
     def at(self, position: int) -> int:
         offset = self.offset + position - self.start

@@ -12,6 +12,7 @@ from passblame.semantics.trace.contents import Computed, Contents, Origin
 from passblame.semantics.trace.events import Fit, Gap, Launch
 from passblame.semantics.trace.machine import KernelRun, Tracer
 from passblame.semantics.trace.values import Export, UnknownValue, View, Window
+from passblame.semantics.trace.words import Layout, binding_name
 
 _MEMREF_READS = ("memref.load", "vector.load", "vector.transfer_read", "memref.dim")
 _MEMREF_WRITES = ("memref.store", "vector.store", "vector.transfer_write", "memref.atomic_rmw")
@@ -21,10 +22,6 @@ _ALIASES = ("memref.", "flow.dispatch.tie_shape")
 def entry_point(op: Op, attribute: str = "entry_points") -> Export:
     names = op.references(attribute)
     return Export(names[0], names[-1])
-
-
-def binding_name(kernel: str, binding: int) -> str:
-    return f"dispatch {kernel}, binding {binding}"
 
 
 def dispatch(
@@ -173,6 +170,8 @@ def _as_opaque_function(machine: Tracer, run: KernelRun, body: Sequence[Block], 
     for index, window in enumerate(writes):
         count = math.prod(window.shape or ())
         source = Computed(run.launch.op, hash((key, index)), (), inputs, run.origin, window.type)
+        source.layout = Layout(window.shape or (), window.type.element, window.type.bits)
+        source.operands = [(read.shape or (), read.type.element) for read in reads]
         run.origin.results[source.digest] = index
         machine.trace.computed.append(source)
         touch(machine, window, 0, count, write=True, exact=False)

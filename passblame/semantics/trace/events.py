@@ -14,6 +14,8 @@ from passblame.semantics.trace.values import Storage, View, Window
 
 EARLY_TRIPS = 100
 """More than the loops that passes add, such as the search for a device, ever take."""
+SOME_RESULT = "the buffer of a result"
+"""Which result it is shows only when the function returns."""
 
 
 class Fit(NamedTuple):
@@ -81,6 +83,10 @@ class Touch(NamedTuple):
     exact: bool = True
     """False where the range only encloses the bytes that were touched."""
 
+    @property
+    def actor(self) -> str:
+        return f"dispatch {self.launch.kernel}" if self.launch else self.op.title
+
 
 class Free(NamedTuple):
     op: Op
@@ -126,7 +132,14 @@ class Output:
     shape: Shape
     bits: int
     contents: Contents
-    buffer: Storage | None = None
+    element: str = ""
+    view: View | None = None
+    export: Op | None = None
+    """As in `BufferView`."""
+
+    @property
+    def buffer(self) -> Storage | None:
+        return self.view.buffer if self.view else None
 
 
 class Gap(NamedTuple):

@@ -13,10 +13,13 @@ from passblame.semantics.trace.values import BufferView, Tensor, UnknownValue
 def record(machine: Tracer, op: Op, what: str, value: Value) -> None:
     outputs = machine.trace.outputs
     if isinstance(value, Tensor):
-        outputs[what] = Output(op, what, value.shape, value.type.bits, value.contents)
+        type_ = value.type
+        outputs[what] = Output(op, what, value.shape, type_.bits, value.contents, type_.element)
     elif isinstance(value, BufferView):
         contents = value.view.read(0, math.prod(value.shape) * value.bits)
-        outputs[what] = Output(op, what, value.shape, value.bits, contents, value.view.buffer)
+        outputs[what] = Output(
+            op, what, value.shape, value.bits, contents, value.element, value.view, value.export
+        )
     elif isinstance(value, UnknownValue):
         outputs[what] = Gap(op, value.reason)
 

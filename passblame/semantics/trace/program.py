@@ -21,6 +21,7 @@ from passblame.semantics.trace.outputs import record
 from passblame.semantics.trace.readbacks import Readbacks
 from passblame.semantics.trace.signatures import entry_points, signature
 from passblame.semantics.trace.values import BufferView, Fence, Tensor, View, describe
+from passblame.semantics.trace.words import Layout
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,8 @@ def _argument(machine: Tracer, function: Op, index: int, type_: Type, value: Dat
     element = element_of(machine.module, value)
     bits = element.bits or 8 * value.size // max(value.count, 1)
     length = math.prod(value.shape) * bits
-    contents = Contents.of(Input(index, element, length, data_of(value, element)), length)
+    layout = Layout(value.shape, element.element, bits)
+    contents = Contents.of(Input(index, element, layout, data_of(value, element)), length)
     view = View.over(contents, f"input {index}", "caller")
     machine.trace.inputs[index] = view.buffer
     if type_.kind == "tensor":

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import StopError, UnsupportedError, Value
 from passblame.semantics.trace.contents import Provenance
-from passblame.semantics.trace.dispatch import binding_name, dispatch
+from passblame.semantics.trace.dispatch import dispatch
 from passblame.semantics.trace.events import Dangling, Range
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import CommandBuffer, Export, UnknownValue, View
+from passblame.semantics.trace.words import binding_name
 
 Table = Sequence[View | None]
 _WHOLE_BUFFER = -1

@@ -117,6 +117,8 @@ class BufferView:
     shape: Shape
     bits: int
     element: str
+    export: Op | None = None
+    """The op that made it, unless the caller did."""
 
 
 @dataclass(eq=False)

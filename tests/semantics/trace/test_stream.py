@@ -138,8 +138,8 @@ def test_commands_give_each_byte_an_owner():
     )
     trace = run(commands(body, kernel("square")), INPUT)
     assert held(trace.outputs["result 0"].contents) == [
-        (0, 8, "result 0 of dispatch square", 4),
-        (24, 32, "the fill pattern 0x00000007", 0),
+        (0, 8, "the output of dispatch square", 4),
+        (24, 32, "0x00000007 in every four bytes", 0),
     ]
     assert trace.peak_bytes == 64
 

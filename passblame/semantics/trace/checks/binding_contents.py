@@ -1,23 +1,26 @@
 """Each dispatch reads, and each result holds, what it did before. The caller's inputs survive."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from passblame.model.checked import Weight
-from passblame.model.findings import OVERWRITTEN, Finding, Kind, Picture, Span
+from passblame.model.findings import Kind
 from passblame.semantics.ir import Op
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.checks.matching import (
-    Difference,
     Matcher,
     Mismatch,
     Uncompared,
     Unsure,
     WrongScalar,
 )
-from passblame.semantics.trace.contents import Computed, Contents, Piece
-from passblame.semantics.trace.events import Output, Trace
+from passblame.semantics.trace.checks.mismatches import Place, wrong_scalar, wrong_tensor
+from passblame.semantics.trace.contents import Contents
+from passblame.semantics.trace.events import Output, Touch, Trace
+from passblame.semantics.trace.values import View
+from passblame.semantics.trace.words import Layout
 
 KIND = Kind.BINDING_CONTENTS
 
@@ -34,14 +37,27 @@ def check(context: Context) -> None:
         settled = not computed or context.kernels_fixed
         outputs = _outputs(context, reference, Weight.FIRM if settled else Weight.SUSPECT)
         for pair in (*outputs, *_inputs(context, reference)):
-            comparison = f"{trace.function}, {pair.name}, {'baseline' if computed else 'source'}"
-            _report(context, pair, matcher.compare(pair.expected, pair.observed), comparison)
+            name = pair.place.tensor
+            comparison = f"{trace.function}, {name}, {'baseline' if computed else 'source'}"
+            difference = matcher.compare(pair.expected, pair.observed)
+            if difference is None:
+                context.results.passed(KIND)
+            elif isinstance(difference, Uncompared):
+                context.results.uncompared.add(comparison)
+            elif isinstance(difference, Unsure):
+                context.results.unsure(KIND, difference.reason)
+            elif pair.op:
+                _report(context, reference, pair, difference, comparison)
 
 
 class _Pair(NamedTuple):
-    name: str
+    """One result or input, as the reference leaves it and as this snapshot does."""
+
+    place: Place
     op: Op | None
-    """What leaves the observed contents there. None if nothing wrote them."""
+    """What hands the result over, or last writes the input. None if nothing writes the input."""
+    view: View | None
+    """Where the observed contents lie, once tensors have buffers."""
     expected: Contents
     observed: Contents
     most: Weight
@@ -54,96 +70,60 @@ def _outputs(context: Context, reference: Trace, most: Weight) -> Iterator[_Pair
         if not isinstance(expected, Output) or not isinstance(observed, Output):
             continue
         if expected.contents.length == observed.contents.length:
-            yield _Pair(name, observed.op, expected.contents, observed.contents, most)
+            place = Place(name, Layout(expected.shape, expected.element, expected.bits))
+            op = observed.export or observed.op
+            yield _Pair(place, op, observed.view, expected.contents, observed.contents, most)
 
 
 def _inputs(context: Context, reference: Trace) -> Iterator[_Pair]:
     trace = context.trace
     known = [t for t in (trace, context.source, context.baseline) if t]
-    writes = (event for event in reversed(trace.memory) if getattr(event, "write", False))
-    writers = {event.buffer: event.op for event in writes}
+    writers = {e.buffer: e.op for e in trace.memory if isinstance(e, Touch) and e.write}
     for index, expected in reference.final_inputs.items():
         if not any(t.inputs[index].declared_mutable for t in known if index in t.inputs):
-            name, writer = f"the caller's input {index}", writers.get(trace.inputs[index])
-            yield _Pair(name, writer, expected, trace.final_inputs[index], Weight.SILENT)
+            buffer, given = trace.inputs[index], expected.whole
+            place = Place(f"input {index}", given.layout if given else None, is_input=True)
+            view, observed = View(buffer, 0, buffer.size), trace.final_inputs[index]
+            yield _Pair(place, writers.get(buffer), view, expected, observed, Weight.SILENT)
 
 
-def _report(context: Context, pair: _Pair, difference: Difference, comparison: str) -> None:
-    if difference is None:
-        context.results.passed(KIND)
-    elif isinstance(difference, Uncompared):
-        context.results.uncompared.add(comparison)
-    elif isinstance(difference, Unsure):
-        context.results.unsure(KIND, difference.reason)
-    elif op := pair.op:
-        if isinstance(difference, WrongScalar):
-            finding = _wrong_scalar(difference)
-        else:
-            finding = _wrong_tensor(pair.name, difference)
-        if reader := difference.reader:
-            op = reader.origin.op if reader.origin else reader.op
-            finding = replace(finding, message=f"{finding.message} (this reaches {pair.name})")
-        if pair.most is Weight.SILENT:
-            finding = replace(finding, rule=OVERWRITTEN)
-        weight = pair.most if pair.most is Weight.SILENT else min(pair.most, difference.weight)
-        context.report(op, finding, weight, comparison)
-
-
-def _subject(reader: Computed) -> str:
-    return f"dispatch {reader.origin.kernel}" if reader.origin else reader.op.name
-
-
-def _wrong_scalar(difference: WrongScalar) -> Finding:
-    where, expected, observed = (
-        _subject(difference.reader),
-        difference.expected,
-        difference.observed,
-    )
-    return Finding(
-        KIND,
-        where,
-        expected,
-        observed,
-        f"{difference.reader.op.name} was given the scalar {expected} in the earlier snapshot",
-        f"{where} should compute with the scalar {expected}, and gets {observed}",
-        rule="wrong-scalar",
-    )
-
-
-def _range(start: int, end: int, scale: int) -> str:
-    return f"{'bytes' if scale == 8 else 'bits'} [{start // scale}, {end // scale})"
-
-
-def _held(run: Piece, scale: int) -> str:
-    if run.source.period or (run.offset, run.end - run.start) == (0, run.source.length):
-        return str(run.source)
-    return f"{_range(run.offset, run.offset + run.end - run.start, scale)} of {run.source}"
-
-
-def _wrong_tensor(name: str, mismatch: Mismatch) -> Finding:
-    ours, theirs = mismatch.expected, mismatch.observed
-    numbers = (mismatch.start, mismatch.end, ours.offset, theirs.offset if theirs else 0)
-    scale = 1 if any(number % 8 for number in numbers) else 8
-    shifted = theirs is not None and theirs.source.digest == ours.source.digest
-    place = _range(mismatch.start, mismatch.end, scale)
-    expected = _held(ours, scale)
-    where, verb = (_subject(mismatch.reader), "read") if mismatch.reader else (name, "hold")
-    if theirs is None:
-        observed, found = "bytes that nothing wrote", f"{place} were never written"
+def _report(
+    context: Context,
+    reference: Trace,
+    pair: _Pair,
+    difference: Mismatch | WrongScalar,
+    comparison: str,
+) -> None:
+    place, op = pair.place, pair.op
+    if reader := difference.reader:
+        op = reader.origin.op if reader.origin else reader.op
+    if isinstance(difference, WrongScalar):
+        finding = wrong_scalar(place, difference)
+    elif reader:
+        layout = _layout_as_read(reference, difference.tensor)
+        finding = wrong_tensor(replace(place, layout=layout), difference)
     else:
-        observed = _held(theirs, scale)
-        found = f"{place} hold {observed}"
-    unit = "bytes" if scale == 8 else "bits"
-    spans = (
-        Span("needed", f"should hold {expected}", mismatch.start // scale, mismatch.end // scale),
-    )
-    return Finding(
-        Kind.BINDING_RANGE if shifted else KIND,
-        f"{where}, {place}",
-        expected,
-        observed,
-        "following the program's slices, copies and dispatches from its inputs",
-        f"{where} should {verb} {expected}; {found}",
-        picture=Picture("buffer", -(-mismatch.length // scale), unit, spans),
-        rule="wrong-contents",
-    )
+        finding = wrong_tensor(place, difference)
+        if pair.view and difference.observed:
+            op = _last_writer(context.trace, pair.view, difference.start) or op
+    assert op, "only a pair that has an op is reported"
+    weight = pair.most if pair.most is Weight.SILENT else min(pair.most, difference.weight)
+    context.report(op, finding, weight, comparison)
+
+
+def _layout_as_read(reference: Trace, tensor: Contents) -> Layout | None:
+    for source in reference.computed:
+        for contents, (shape, element) in zip(source.inputs, source.operands, strict=False):
+            if contents is tensor:
+                return Layout(shape, element, tensor.length // math.prod(shape))
+    return None
+
+
+def _last_writer(trace: Trace, view: View, bit: int) -> Op | None:
+    """Of one bit of the view. A copy or a constant has its contents from the op that made it."""
+    byte = view.offset + bit // 8
+    for event in reversed(trace.memory):
+        wrote = isinstance(event, Touch) and event.write and event.start <= byte < event.end
+        if wrote and event.buffer is view.buffer:
+            return event.op
+    return view.buffer.op

@@ -4,6 +4,7 @@ from passblame.model.checked import Weight
 from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.events import Copy, Launch, Range
+from passblame.semantics.trace.words import counted, indices
 
 KIND = Kind.BINDING_RANGE
 
@@ -13,7 +14,7 @@ def check(context: Context) -> None:
         if access.length == 0 or 0 <= access.offset < access.offset + access.length <= access.limit:
             context.results.passed(KIND)
         else:
-            context.report(access.op, _outside(access))
+            context.report(access.op, _outside(access, context.named(access.op, access.what)))
     for copy in context.trace.copies:
         source, target = copy.source, copy.target
         if source.buffer is target.buffer and abs(source.offset - target.offset) < source.size:
@@ -26,52 +27,58 @@ def check(context: Context) -> None:
 
 def _misinformed(launch: Launch, value: int, promise: str) -> Finding:
     where = f"dispatch {launch.kernel}"
-    broken = f"{value} breaks the promise {promise}"
-    why = "the kernel's offsets and sizes are compiled on that promise"
     return Finding(
         KIND,
         where,
         promise,
         str(value),
-        why,
-        f"in {where}, the constant {broken}",
+        "a util.assume.int in the kernel says so, and its offsets and sizes are compiled on that",
+        f"{where} is passed {value} where its kernel assumes {promise}",
         rule="promise-broken",
     )
 
 
-def _outside(access: Range) -> Finding:
-    start, end, unit = access.offset, access.offset + access.length, access.unit
-    spans = Span("needed", "accessed", start, end), Span("bound", "available", 0, access.limit)
+def _outside(access: Range, what: str) -> Finding:
+    start, end, limit = access.offset, access.offset + access.length, access.limit
+    unit, size = access.unit, counted(limit, access.unit.removesuffix("s"))
+    if unit == "elements" and start < end:
+        inside, taken = indices(0, limit), indices(start, end)
+    else:
+        inside, taken = f"{unit} [0, {limit})", f"{unit} [{start}, {end})"
+    if end < start:
+        message = f"{what} has a negative length, {access.length} {unit}"
+    else:
+        message = f"{what} takes {taken} of {access.container}, which has {size}"
+    spans = Span("needed", "accessed", start, end), Span("bound", "available", 0, limit)
     return Finding(
         KIND,
-        access.what,
-        f"a range inside [0, {access.limit})",
-        f"[{start}, {end})",
-        f"{access.container} has {access.limit} {unit}",
-        f"{access.what} takes {unit} [{start}, {end}) of {access.container}, "
-        f"which has {access.limit}",
+        what,
+        f"within {inside}" if limit > 0 else "no access",
+        taken,
+        f"{access.container} has {size}",
+        message,
         unit=unit,
-        picture=Picture("buffer", access.limit, unit, spans),
+        picture=Picture("buffer", limit, unit, spans) if start < end else None,
         rule="out-of-range",
     )
 
 
 def _overlapping(copy: Copy) -> Finding:
     source, target, size = copy.source.offset, copy.target.offset, copy.source.size
-    shared = size - abs(source - target)
+    shared = max(source, target), min(source, target) + size
     spans = (
         Span("needed", "source", source, source + size),
         Span("bound", "target", target, target + size),
     )
-    ranges = f"[{source}, {source + size}) to [{target}, {target + size})"
+    onto = "themselves" if source == target else f"[{target}, {target + size}), which overlap them"
     return Finding(
         KIND,
-        f"the overlap of {copy.op.title}",
+        f"the source and the target of {copy.op.title}",
         0,
-        shared,
-        f"it copies bytes {ranges} of one buffer, and the two ranges of a copy must be apart",
-        f"{copy.op.title} copies bytes {ranges} of one buffer, which overlap by {shared} bytes",
-        unit="bytes",
-        picture=Picture("buffer", copy.source.buffer.size, "bytes", spans),
+        shared[1] - shared[0],
+        "the runtime refuses a copy whose source and target overlap",
+        f"{copy.op.title} copies bytes [{source}, {source + size}) of a buffer onto {onto}",
+        unit="shared bytes",
+        picture=Picture("buffer", copy.source.buffer.size, "bytes", spans, wrong=shared),
         rule="copy-overlaps",
     )

@@ -7,6 +7,7 @@ from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.ir.types import Shape
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.events import Fit, Gap, Output, SameShape
+from passblame.semantics.trace.words import counted
 
 KIND = Kind.BINDING_SIZE
 
@@ -14,10 +15,10 @@ KIND = Kind.BINDING_SIZE
 def check(context: Context) -> None:
     trace = context.trace
     for fit in trace.fits:
-        if finding := too_small(fit):
-            context.report(fit.op, finding)
-        else:
+        if has_room(fit):
             context.results.passed(KIND)
+        else:
+            context.report(fit.op, too_small(fit._replace(what=context.named(fit.op, fit.what))))
     for agreement in trace.agreements:
         if agreement.expected == agreement.observed:
             context.results.passed(KIND)
@@ -31,34 +32,51 @@ def spelled(shape: Shape) -> str:
 
 
 def size_derivation(shape: Shape, bits: int) -> str:
-    element = f"{bits} bits" if bits % 8 else f"{bits // 8} byte{'s' * (bits > 8)}"
-    return " x ".join([*map(str, shape or (1,)), element])
+    each = counted(bits, "bit") if bits % 8 else counted(bits // 8, "byte")
+    if math.prod(shape) == 1:
+        return f"its one element takes {each}"
+    return f"its {spelled(shape)} elements take {each} each"
 
 
-def too_small(fit: Fit) -> Finding | None:
-    size = whole_bytes(math.prod(fit.shape) * fit.bits)
-    end = fit.offset + size
-    if min(fit.shape, default=0) >= 0 and (not size or (fit.offset >= 0 and end <= fit.available)):
-        return None
-    start = f" from offset {fit.offset}" if fit.offset else ""
-    derivation = size_derivation(fit.shape, fit.bits) + start
-    spans = Span("needed", "needed", fit.offset, end), Span("bound", "bound", 0, fit.available)
+def _end(fit: Fit) -> int:
+    return fit.offset + whole_bytes(math.prod(fit.shape) * fit.bits)
+
+
+def has_room(fit: Fit) -> bool:
+    end = _end(fit)
+    inside = end == fit.offset or (fit.offset >= 0 and end <= fit.available)
+    return inside and min(fit.shape, default=0) >= 0
+
+
+def too_small(fit: Fit) -> Finding:
+    end, count = _end(fit), math.prod(fit.shape)
+    room = max(fit.available - fit.offset, 0) * 8 // max(fit.bits, 1)
+    if min(fit.shape, default=0) < 0:
+        message = f"{fit.what} has a negative dimension in its shape {spelled(fit.shape)}"
+    elif fit.offset < 0:
+        message = f"the tensor in {fit.what} starts {counted(-fit.offset, 'byte')} before it"
+    else:
+        share = f"{room or 'none'} of its {count} elements" if count > 1 else "no element"
+        message = f"{fit.what} has room for {share} ({fit.available} of {end} bytes)"
+    start = f", from byte {fit.offset} on" if fit.offset else ""
+    spans = Span("needed", "needed", fit.offset, end), Span("bound", "available", 0, fit.available)
+    picture = Picture("buffer", fit.available, "bytes", spans)
     return Finding(
         KIND,
         fit.what,
         end,
         fit.available,
-        derivation,
-        f"{fit.what} needs {end} bytes ({derivation}) and has {fit.available}",
+        size_derivation(fit.shape, fit.bits) + start,
+        message,
         unit="bytes",
-        picture=Picture("buffer", fit.available, "bytes", spans),
+        picture=picture if min(fit.shape, default=0) >= 0 else None,
         rule="too-small",
     )
 
 
 def _disagreement(agreement: SameShape) -> Finding:
     expected, observed = spelled(agreement.expected), spelled(agreement.observed)
-    message = f"{agreement.what} has the size {observed} where {expected} is implied"
+    message = f"{agreement.what} has the size {observed} instead of {expected}"
     return Finding(
         KIND,
         agreement.what,
@@ -80,7 +98,7 @@ def _check_results(context: Context) -> None:
             gap = expected if isinstance(expected, Gap) else observed
             context.results.unsure(KIND, gap.reason if isinstance(gap, Gap) else f"{name} is gone")
         elif expected.shape != observed.shape:
-            context.report(observed.op, _reshaped(expected, observed))
+            context.report(observed.export or observed.op, _reshaped(expected, observed))
         elif expected.bits != observed.bits:
             # Some flags narrow or pack elements on purpose.
             context.results.unsure(KIND, f"the elements of {name} changed their width")
@@ -91,16 +109,22 @@ def _check_results(context: Context) -> None:
 def _reshaped(expected: Output, observed: Output) -> Finding:
     needed, bound = whole_bytes(expected.contents.length), whole_bytes(observed.contents.length)
     shape, other = spelled(expected.shape), spelled(observed.shape)
-    spans = Span("needed", f"shape {shape}", 0, needed), Span("bound", f"shape {other}", 0, bound)
+    spans = (
+        Span("needed", f"should be {shape}", 0, needed),
+        Span("bound", f"is {other}", 0, bound),
+    )
+    # Two shapes of one size look alike as bars.
+    surplus = (needed, bound) if needed < bound else None
+    picture = Picture("buffer", bound, "bytes", spans, wrong=surplus) if needed != bound else None
     return Finding(
         KIND,
         expected.what,
         needed if needed != bound else shape,
         bound if needed != bound else other,
-        f"the input program gives it the shape {shape}: "
+        f"the program gives it the shape {shape}, and "
         f"{size_derivation(expected.shape, expected.bits)}",
-        f"{expected.what} should have the shape {shape} and has {other}",
+        f"{expected.what} has the shape {other} instead of {shape}",
         unit="bytes" if needed != bound else "",
-        picture=Picture("buffer", bound, "bytes", spans),
+        picture=picture,
         rule="result-reshaped",
     )

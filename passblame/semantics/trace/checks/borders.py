@@ -9,10 +9,11 @@ from passblame.model.elements import whole_bytes
 from passblame.model.findings import Finding, Kind
 from passblame.semantics.ir import Module, Op
 from passblame.semantics.ir.types import Type
-from passblame.semantics.trace.checks.binding_size import size_derivation, too_small
+from passblame.semantics.trace.checks.binding_size import has_room, size_derivation, too_small
 from passblame.semantics.trace.checks.context import Results
 from passblame.semantics.trace.events import Fit
 from passblame.semantics.trace.program import element_of, misfit, spelled
+from passblame.semantics.trace.words import counted
 
 KIND = Kind.BINDING_SIZE
 
@@ -41,15 +42,18 @@ def check_casts(module: Module, results: Results) -> None:
 
 def _recast(op: Op, outer: Type, inner: Type) -> Finding:
     shape = outer.shape([1] * outer.dynamic_count)
-    what = f"the {op.name.rpartition('.')[2]} of {outer.text} as {inner.text}"
-    each = " for each step of its dynamic dims" if outer.dynamic_count else ""
+    role = "result" if op.name == "hal.tensor.export" else "input"
+    what = f"the {outer.text} {role}"
+    each = ", counting each dynamic dimension as 1" if outer.dynamic_count else ""
     needed, stored = outer.storage(shape), inner.storage(shape)
     derivation = size_derivation(shape, outer.bits) + each
-    if op.name == "hal.tensor.export" and (
-        small := too_small(Fit(op, what, shape, outer.bits, stored))
-    ):
-        return replace(small, derivation=derivation)
-    message = f"{what} takes {needed} bytes ({derivation}) for {stored}"
+    message = (
+        f"{what} is held as {inner.element} inside the program, "
+        f"in {counted(stored, 'byte')} instead of {needed}"
+    )
+    fit = Fit(op, what, shape, outer.bits, stored)
+    if op.name == "hal.tensor.export" and not has_room(fit):
+        return replace(too_small(fit), derivation=derivation, message=message)
     return Finding(
         KIND, what, needed, stored, derivation, message, unit="bytes", rule="element-size-changed"
     )
@@ -67,8 +71,8 @@ def check_signature(
             results.passed(KIND)
             continue
         where, bits = f"{role} {index} of @{function.symbol}", element_of(module, value).bits
-        message = f"{where} is {spelled(value)}, and the function has {type_.text}"
-        why = f"the signature of @{function.symbol}"
+        message = f"{where} is {spelled(value)}, but the function declares {type_.text}"
+        why = f"the signature of @{function.symbol} declares that type"
         finding = Finding(
             KIND, where, type_.text, spelled(value), why, message, rule="signature-misfit"
         )

@@ -8,7 +8,8 @@ from passblame.model.checked import Checked, Weighed, Weight
 from passblame.model.findings import Finding, Kind
 from passblame.semantics.ir import Op
 from passblame.semantics.trace.checks.counts import Counts
-from passblame.semantics.trace.events import Trace
+from passblame.semantics.trace.events import SOME_RESULT, Output, Trace
+from passblame.semantics.trace.words import fitted
 
 # One fault in a loop or a shared kernel shows many times, and the first few say it all.
 _MAX_FINDINGS = 4
@@ -45,7 +46,8 @@ class Results:
             if (other.finding.kind, other.weight) == (finding.kind, weighed.weight)
         ]
         if finding.where not in alike and len(alike) < _MAX_FINDINGS:
-            self.findings.append(weighed)
+            shortened = replace(finding, message=fitted(finding.message))
+            self.findings.append(replace(weighed, finding=shortened))
 
     def summary(self) -> Checked:
         findings = tuple(sorted(self.findings, key=lambda weighed: -weighed.weight))
@@ -78,6 +80,12 @@ class Context:
         )
         self.results.found(Weighed(placed, weight, comparison=comparison))
 
+    def named(self, op: Op, what: str) -> str:
+        """Says which result an export is of, where the op exports only one."""
+        outputs = (o for o in self.trace.outputs.values() if isinstance(o, Output))
+        names = [output.what for output in outputs if output.export is op]
+        return f"the buffer of {names[0]}" if what == SOME_RESULT and len(names) == 1 else what
+
     @cached_property
     def _kernels(self) -> dict[Op, str]:
         return {launch.op: launch.kernel for launch in self.trace.launches}
@@ -92,7 +100,9 @@ class Context:
         if stopped := self.trace.stopped or reference.stopped:
             self.results.unsure(kind, stopped)
         elif reference.answers != self.trace.answers:
-            self.results.unsure(kind, "tensor data decides the path, and passes move its readbacks")
+            self.results.unsure(
+                kind, "tensor data decides a branch, and a pass moved the op that reads it"
+            )
         else:
             return reference
         return None

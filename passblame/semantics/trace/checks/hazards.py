@@ -7,6 +7,7 @@ from passblame.model.findings import CONFLICT, Finding, Kind, Picture, Span
 from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.events import Timing, Touch
 from passblame.semantics.trace.values import Storage
+from passblame.semantics.trace.words import counted
 
 KIND = Kind.BINDING_CONTENTS
 # How many earlier accesses of a buffer each one is compared with, which keeps the check linear.
@@ -38,31 +39,40 @@ def _check_pair(context: Context, earlier: Touch, later: Touch) -> None:
     if earlier.launch is not None and earlier.launch is later.launch:
         # An elementwise kernel gets away with this, so it takes a failing run to count.
         if earlier.window is not later.window and earlier.write != later.write:
-            context.report(later.op, _conflict(earlier, later, "in one dispatch"), Weight.SUSPECT)
+            why = "the workgroups of a dispatch run in any order"
+            context.report(later.op, _conflict(earlier, later, why), Weight.SUSPECT)
     elif first.submission != second.submission:
         if not finished_before(first, second):
-            why = "with no wait between their submissions"
+            why = "the later submission does not wait for the earlier one"
             context.report(later.op, _conflict(earlier, later, why), Weight.LATENT)
     elif first.wave is not None and first.wave == second.wave and first.lane != second.lane:
-        context.report(later.op, _conflict(earlier, later, "with no barrier between them"))
+        context.report(later.op, _conflict(earlier, later, "no barrier lies between them"))
 
 
 def _conflict(earlier: Touch, later: Touch, why: str) -> Finding:
     start, end = max(earlier.start, later.start), min(earlier.end, later.end)
     first, second = ("writes" if touch.write else "reads" for touch in (earlier, later))
     spans = (
-        Span("needed", f"{earlier.what} {first}", earlier.start, earlier.end),
-        Span("bound", f"{later.what} {second}", later.start, later.end),
+        Span("needed", f"{earlier.actor} {first}", earlier.start, earlier.end),
+        Span("bound", f"{later.actor} {second}", later.start, later.end),
     )
+    window = later.window or earlier.window
+    count = 8 * (end - start) // window.type.bits if window and window.type.bits else 0
+    shared = counted(count, "element") if count else counted(end - start, "byte")
+    if earlier.launch and earlier.launch is later.launch and earlier.window:
+        rival = f"it also {first} through binding {earlier.window.binding}"
+    else:
+        other = earlier.actor if earlier.actor != later.actor else "another one"
+        rival = f"{other} may be {'writing' if earlier.write else 'reading'} at the same time"
     return Finding(
         KIND,
         later.what,
         0,
         end - start,
-        "accesses that may run at the same time share no bytes, unless both only read",
-        f"{later.what} {second} bytes [{start}, {end}) of {later.buffer.name} while "
-        f"{earlier.what} {first} them, {why}",
+        f"{earlier.what} and {later.what} share bytes [{start}, {end}) of {later.buffer.name}, "
+        f"and {why}",
+        f"{later.actor} {second} {shared} that {rival}",
         unit="shared bytes",
-        picture=Picture("buffer", later.buffer.size, "bytes", spans),
+        picture=Picture("buffer", later.buffer.size, "bytes", spans, wrong=(start, end)),
         rule=CONFLICT,
     )

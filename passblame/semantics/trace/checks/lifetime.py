@@ -9,6 +9,7 @@ from passblame.semantics.trace.checks.context import Context
 from passblame.semantics.trace.checks.hazards import finished_before
 from passblame.semantics.trace.events import Free, Output, Touch
 from passblame.semantics.trace.values import Storage
+from passblame.semantics.trace.words import counted, placed
 
 KIND = Kind.LIFETIME
 
@@ -22,48 +23,56 @@ def check(context: Context) -> None:
         if isinstance(event, Touch):
             uses[buffer][event.moment.submission] = event
             if buffer in freed:
-                _report(context, event.op, buffer, f"is used by {event.what} after it was freed")
+                fault = f"is used by {event.actor} after it was freed"
+                _report(context, event.op, buffer, fault, _after(freed[buffer]))
             continue
         earlier = uses[buffer].values()
         running = next((u for u in earlier if not finished_before(u.moment, event.moment)), None)
         if buffer in freed:
-            _report(context, event.op, buffer, "is freed twice")
+            _report(context, event.op, buffer, "is freed twice", _after(freed[buffer]))
         elif buffer.owner == "constant":
-            _report(context, event.op, buffer, "is freed")
+            _report(context, event.op, buffer, "is freed", "later calls need the constant too")
         elif buffer.owner == "caller" and not buffer.declared_mutable:
-            _report(context, event.op, buffer, "is freed, though it is the caller's")
+            why = "it belongs to the caller, since the program does not declare that it consumes it"
+            _report(context, event.op, buffer, "is freed", why)
         elif running:
-            _report(context, event.op, buffer, f"is freed without waiting for {running.what}")
+            fault = f"is freed while {running.actor} may still use it"
+            _report(context, event.op, buffer, fault, "the free does not wait for that command")
         else:
             context.results.passed(KIND)
         freed.setdefault(buffer, event)
     for output in trace.outputs.values():
-        if isinstance(output, Output) and output.buffer in freed and output.buffer:
-            free = freed[output.buffer]
-            _report(
-                context, free.op, output.buffer, f"is freed, and then returned as {output.what}"
-            )
+        if isinstance(output, Output) and output.buffer and (free := freed.get(output.buffer)):
+            fault = f"is freed and then returned as {output.what}"
+            _report(context, free.op, output.buffer, fault, "the caller reads it after the call")
     for dangling in trace.dangling:
-        message = f"{dangling.what} is a null or dropped reference"
         finding = Finding(
-            KIND, dangling.what, "a live reference", "none", _RULE, message, rule="null-reference"
+            KIND,
+            dangling.what,
+            "a reference to an object",
+            "a null or released reference",
+            f"{dangling.op.title} cannot run without it",
+            f"{dangling.what} is null, or was already released",
+            rule="null-reference",
         )
         context.report(dangling.op, finding, Weight.SUSPECT)
 
 
-_RULE = "a buffer lives from its allocation to its last use, and is then freed once"
+def _after(free: Free) -> str:
+    return f"{placed(free.op)} has already freed it, so its memory may hold other data by now"
 
 
-def _report(context: Context, op: Op, buffer: Storage, fault: str) -> None:
+def _report(context: Context, op: Op, buffer: Storage, fault: str, why: str) -> None:
+    size = counted(buffer.size, "byte")
     made = f" at {buffer.op.location}" if buffer.op and buffer.op.location else ""
-    where = f"{buffer.name}{made} ({buffer.size} bytes)"
+    subjects = {"caller": f"your {buffer.name}", "constant": buffer.name}
     finding = Finding(
         KIND,
-        where,
-        "a live buffer",
+        f"{buffer.name}{made} ({size})",
+        "it is not freed" if buffer.owner else "it is freed at most once, after its last use",
         f"it {fault}",
-        _RULE,
-        f"{where} {fault}",
+        why,
+        f"{subjects.get(buffer.owner or '', f'a buffer of {size}')} {fault}",
         rule="freed-too-early",
     )
     context.report(op, finding, Weight.LATENT)

@@ -31,21 +31,28 @@ class Uncompared:
 
 @dataclass(frozen=True)
 class Mismatch:
-    """Bits `start` to `end` of a tensor of `length` bits. `observed` is None if never written."""
+    """Bits `start` to `end` of a tensor. `observed` is None if never written."""
 
     start: int
     end: int
-    length: int
+    tensor: Contents
+    """As the reference has it."""
     expected: Piece
     observed: Piece | None
     weight: Weight = Weight.FIRM
     reader: Computed | None = None
     """What reads the tensor; None if it is the one that was asked about."""
 
+    @property
+    def length(self) -> int:
+        return self.tensor.length
+
 
 @dataclass(frozen=True)
 class WrongScalar:
     reader: Computed
+    position: int
+    """Among the reader's scalars."""
     expected: int
     observed: int
     weight: Weight = Weight.FIRM
@@ -104,15 +111,15 @@ class Matcher:
             return None
         doubt = None
         for ours, theirs in _aligned(expected, observed):
-            difference = self._runs(ours, theirs, expected.length)
+            difference = self._runs(ours, theirs, expected)
             if isinstance(difference, Mismatch | WrongScalar):
                 return difference
             doubt = _graver(doubt, difference)
         return doubt
 
-    def _runs(self, ours: Piece, theirs: Piece | None, length: int) -> Difference:
+    def _runs(self, ours: Piece, theirs: Piece | None, tensor: Contents) -> Difference:
         a, b = ours.source, theirs.source if theirs else None
-        mismatch = Mismatch(ours.start, ours.end, length, ours, theirs)
+        mismatch = Mismatch(ours.start, ours.end, tensor, ours, theirs)
         for source in (a, b):
             if isinstance(source, Opaque):
                 return Unsure(source.reason)
@@ -170,7 +177,7 @@ class Matcher:
             return replace(mismatch, weight=Weight.FIRM if b is None else Weight.SUSPECT)
         if not self._kernels_fixed:
             return Uncompared()
-        return Unsure(f"{a} cannot be matched with {b or 'bytes that nothing wrote'}")
+        return Unsure(f"whether {b or 'memory that nothing wrote'} may stand for {a}")
 
     def _same_op(self, a: Computed, b: Computed) -> Difference:
         key = (a.digest, b.digest)
@@ -188,9 +195,9 @@ class Matcher:
             if isinstance(difference, Mismatch | WrongScalar):
                 return difference
             doubt = _graver(doubt, difference)
-        for expected, observed in zip(a.scalars, b.scalars, strict=True):
+        for position, (expected, observed) in enumerate(zip(a.scalars, b.scalars, strict=True)):
             if expected is not None and observed is not None and expected != observed:
-                return WrongScalar(b, expected, observed)
+                return WrongScalar(b, position, expected, observed)
         return doubt
 
     def _reads(self, a: Computed, b: Computed) -> Difference:

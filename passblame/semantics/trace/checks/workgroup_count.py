@@ -32,14 +32,15 @@ def _check_count(context: Context, launch: Launch, candidates: list[Expected]) -
 
 
 def _other_workload(ordinal: Ordinal) -> Finding:
-    where = f"dispatch {ordinal.launch.kernel}, workload {ordinal.number}"
+    where = f"workload operand {ordinal.number} of dispatch {ordinal.launch.kernel}"
     return Finding(
         KIND,
         where,
         ordinal.seen,
         ordinal.passed,
-        f"the kernel works on {ordinal.seen}, and its count is derived from the workload",
-        f"{where} is {ordinal.passed}, and the kernel works on {ordinal.seen}",
+        "the number of workgroups is worked out from the workload, so it has to be the same size",
+        f"dispatch {ordinal.launch.kernel} gets workgroups for a size of {ordinal.passed}, "
+        f"but works on a size of {ordinal.seen}",
         rule="other-workload",
     )
 
@@ -54,8 +55,8 @@ def _other_count(launch: Launch, expected: Expected) -> Finding:
         where,
         wanted,
         got,
-        f"its export gives {wanted}{workload}{tiles}",
-        f"{where} is launched with {got} workgroups, and its export gives {wanted}",
+        f"the count region of its export gives {wanted}{workload}{tiles}",
+        f"{where} is launched with {got} workgroups instead of {wanted}",
         unit="workgroups",
         rule="other-count",
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.types import Shape, Type
 from passblame.semantics.machine import Dialect, StopError, Value
-from passblame.semantics.trace.events import Fit, Gap, SameShape
+from passblame.semantics.trace.events import SOME_RESULT, Fit, Gap, SameShape
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import BufferView, Tensor, View, bit_count, describe
 
@@ -52,12 +52,10 @@ def tensor_import(machine: Tracer, op: Op, args: list[Value]) -> Value:
 
 
 def _exported(machine: Tracer, op: Op, view: View, shape: Shape, encoding: Type) -> Value:
-    name = op.string("name")
-    what = f"the export of {name}" if name else "the export of a result"
-    machine.trace.fits.append(Fit(op, what, shape, encoding.bits, view.size))
+    machine.trace.fits.append(Fit(op, SOME_RESULT, shape, encoding.bits, view.size))
     if op.type.text == "!hal.buffer":
         return view
-    return BufferView(view, shape, encoding.bits, encoding.element)
+    return BufferView(view, shape, encoding.bits, encoding.element, op)
 
 
 @dialect.op("hal.tensor.export")
@@ -100,7 +98,7 @@ def stream_import(machine: Tracer, op: Op, args: list[Value]) -> Value:
 def stream_export(machine: Tracer, op: Op, args: list[Value]) -> Value:
     source, *dims, size = args
     encoding = op.type_attribute("source_encoding")
-    view = machine.device.part(op, "the export of a result", source, 0, size)
+    view = machine.device.part(op, SOME_RESULT, source, 0, size)
     return _exported(machine, op, view, encoding.shape(dims), encoding)
 
 
@@ -112,10 +110,10 @@ def element_type(machine: Tracer, op: Op, args: list[Value]) -> Value:
 
 def create_view(machine: Tracer, op: Op, args: Sequence[Value]) -> BufferView:
     buffer, offset, length, element, _, *shape = args
-    what, bits = "the export of a result", element & 0xFF
+    what, bits = SOME_RESULT, element & 0xFF
     view = machine.device.part(op, what, storage_of(buffer), offset, length)
     machine.trace.fits.append(Fit(op, what, tuple(shape), bits, length))
-    return BufferView(view, tuple(shape), bits, f"{bits}-bit elements")
+    return BufferView(view, tuple(shape), bits, f"{bits}-bit elements", op)
 
 
 def assert_buffer(machine: Tracer, op: Op, view: View, minimum: int) -> None:

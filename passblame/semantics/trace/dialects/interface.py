@@ -5,7 +5,6 @@ from passblame.semantics.ir.slices import Slice
 from passblame.semantics.machine import Dialect, StopError, Value
 from passblame.semantics.trace.contents import Contents
 from passblame.semantics.trace.dispatch import (
-    binding_name,
     contents_of,
     give_shape,
     open_window,
@@ -16,6 +15,7 @@ from passblame.semantics.trace.events import Ordinal
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.slicing import check_slice, extracted, with_slice
 from passblame.semantics.trace.values import Tensor, Window
+from passblame.semantics.trace.words import binding_name
 
 dialect = Dialect[Tracer]()
 

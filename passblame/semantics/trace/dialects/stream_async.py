@@ -7,10 +7,11 @@ from passblame.semantics.ir import Op
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.trace.constants import stored
 from passblame.semantics.trace.contents import Contents, Provenance, Weights
-from passblame.semantics.trace.dispatch import binding_name, dispatch, entry_point
+from passblame.semantics.trace.dispatch import dispatch, entry_point
 from passblame.semantics.trace.events import Copy
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import Fence, UnknownValue, View, splat
+from passblame.semantics.trace.words import binding_name
 
 dialect = Dialect[Tracer]()
 

@@ -9,9 +9,10 @@ from passblame.semantics.trace.constants import stored
 from passblame.semantics.trace.contents import Contents, Weights
 from passblame.semantics.trace.device import joined
 from passblame.semantics.trace.dialects.stream_async import known, pattern, run_concurrently
-from passblame.semantics.trace.dispatch import binding_name, dispatch, entry_point
+from passblame.semantics.trace.dispatch import dispatch, entry_point
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import Fence, Handle, View
+from passblame.semantics.trace.words import binding_name
 
 dialect = Dialect[Tracer]()
 

@@ -90,8 +90,24 @@ def same_reference(machine: Tracer, op: Op, args: list[Value]) -> Value:
     return int((args[0] == args[1]) == (".eq" in op.name))
 
 
+def _bounds(assumption: str) -> dict[str, int]:
+    return {name: int(number) for name, number in re.findall(r"(\w+) = (\d+)", assumption)}
+
+
+def _promised(assumption: str) -> str:
+    """The assumption in words, such as `a multiple of 4 from 0 to 64`."""
+    bounds = _bounds(assumption)
+    low, high, step = bounds.get("umin", 0), bounds.get("umax"), bounds.get("udiv", 1)
+    if low == high:
+        return str(low)
+    kind = f"a multiple of {step}" if step > 1 else "a number"
+    return (
+        f"{kind} from {low} to {high}" if high is not None else kind + f" from {low} up" * (low > 0)
+    )
+
+
 def _holds(assumption: str, value: int) -> bool:
-    bounds = {name: int(number) for name, number in re.findall(r"(\w+) = (\d+)", assumption)}
+    bounds = _bounds(assumption)
     in_range = bounds.get("umin", 0) <= value <= bounds.get("umax", value)
     return in_range and value % (bounds.get("udiv") or 1) == 0
 
@@ -104,7 +120,7 @@ def _broken_promises(op: Op, args: list[Value]) -> Iterator[tuple[int, str]]:
         if isinstance(value, int) and rows:
             number = unsigned(value, type_.width)
             if not any(_holds(row, number) for row in rows):
-                yield value, rows[0].partition("assumption")[2]
+                yield value, " or ".join(dict.fromkeys(map(_promised, rows)))
 
 
 @dialect.op("util.assume.int", lenient=True)
@@ -113,7 +129,8 @@ def assume(machine: Tracer, op: Op, args: list[Value]) -> Value:
         if machine.kernel:
             machine.trace.promises.append((machine.kernel.launch, value, promise))
         else:
-            machine.trace.refusals.append(Gap(op, f"{value} breaks the promise {promise}"))
+            reason = f"the program assumes that a value is {promise}, and it is {value}"
+            machine.trace.refusals.append(Gap(op, reason))
     return tuple(args)
 
 

@@ -21,6 +21,7 @@ from passblame.semantics.trace.tiles.body import (
 )
 from passblame.semantics.trace.tiles.point import DataError, Point, UnknownError, pick, trips
 from passblame.semantics.trace.tiles.subject import Subject
+from passblame.semantics.trace.words import indices
 
 KIND = Kind.WORKGROUP_COUNT
 
@@ -172,11 +173,11 @@ def _gap(
     finding = Finding(
         KIND,
         where,
-        f"tiles that cover [0, {extent})",
-        f"none on [{hole[0]}, {hole[1]})",
+        f"tiles on {indices(0, extent)}",
+        f"no tile on {indices(*hole)}",
         f"the kernel stored all {extent} elements of dimension {dim} before it was tiled",
-        f"in {where}, no workgroup writes elements [{hole[0]}, {hole[1]}) of dimension {dim}, "
-        f"which has {extent}",
+        f"no workgroup of {subject.where()} writes {indices(*hole)} in dimension {dim} "
+        "of its output",
         unit="elements",
         condition=f"extent {extent}, {length} tile{'s' * (length != 1)}"
         + (f" of {size}" if size else ""),
@@ -188,15 +189,15 @@ def _gap(
 
 def _overlap(subject: Subject, op: Op, dim: int, one: Tile, other: Tile) -> Finding:
     where, shared = subject.where(container(op)), min(one.end, other.end) - other.start
-    ranges = f"[{one.start}, {one.end}) and [{other.start}, {other.end})"
+    both = indices(other.start, other.start + shared)
     return Finding(
         KIND,
         where,
         0,
         shared,
-        "workgroups run in any order, so each element has one writer",
-        f"in {where}, two workgroups write {ranges} of dimension {dim}, which overlap",
-        unit="elements",
+        "workgroups run in any order, so only one may write each element",
+        f"two workgroups of {subject.where()} write {both} in dimension {dim} of its output",
+        unit="shared elements",
         condition=f"tiles of {one.end - one.start}, {other.start - one.start} apart",
         rule="tiles-overlap",
     )
@@ -215,7 +216,7 @@ def _race(subject: Subject, op: Op, tiles: int) -> Finding:
         1,
         tiles,
         "the updates of a scatter whose indices may repeat have to stay in one workgroup",
-        f"in {where}, {tiles} workgroups share the updates of a scatter whose indices may repeat",
+        f"{subject.where()} splits a scatter whose indices may repeat over {tiles} workgroups",
         unit="workgroups",
         rule="scatter-shared",
     )

@@ -35,7 +35,7 @@ def check_limits(subject: Subject, count: Count, tiles: Tiles | None) -> None:
                 f"at most {most}",
                 launched,
                 reason,
-                f"{where} launches {launched} workgroups {how}, and {reason}",
+                f"{where} launches {launched} workgroups {how}, where the limit is {most}",
                 unit="workgroups",
                 condition=tiles.derivation if tiles else None,
                 rule="count-over-limit",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from passblame.model.checked import Weight
 from passblame.model.findings import Finding, Kind, Picture, Span
@@ -48,7 +48,7 @@ def check_reach(subject: Subject, count: Count, tiles: Tiles | None) -> str | No
     )
     export = subject.kernel.export
     if tiles and reached < tiles.count:
-        why = f", which reach {reached} of its {tiles.count} tiles"
+        why = f"so it computes {reached or 'none'} of its {tiles.count} tiles"
         span = Span("covered", "computed", 0, reached)
         subject.report(export, _miscounted(subject, count, tiles, span, why))
         return None
@@ -56,9 +56,11 @@ def check_reach(subject: Subject, count: Count, tiles: Tiles | None) -> str | No
     may_stray = not strides and (excess or launched > max(count))
     if tiles and may_stray and (access := stray_access(subject)):
         weight = Weight.FIRM if excess else Weight.SUSPECT
-        why = f" for {tiles.count} tiles, and the last touches elements {access}"
+        why = "so the last goes outside its tensor"
+        touches = f", and the last workgroup touches {access}"
         span = Span("covered", "launched", 0, launched)
-        subject.report(export, _miscounted(subject, count, tiles, span, why), weight)
+        finding = _miscounted(subject, count, tiles, span, why)
+        subject.report(export, replace(finding, derivation=finding.derivation + touches), weight)
         return None
     subject.results.passed(KIND)
     if tiles is None or launched == tiles.count:
@@ -76,8 +78,9 @@ def check_placeholder(subject: Subject) -> None:
             where,
             asked,
             spelled(given),
-            "a count region passes on the count that its placeholder will stand for",
-            f"the count region of {where} turns a count of {asked} into {spelled(given)}",
+            "a later pass works out the count that the tiles need, and the region has to return "
+            f"that unchanged ({asked} is only an example)",
+            f"the count region of {where} would turn {asked} workgroups into {spelled(given)}",
             rule="count-bent",
         )
         subject.report(subject.kernel.export, finding, Weight.SUSPECT)
@@ -123,17 +126,21 @@ def _condition(tiles: Tiles) -> str | None:
 def _miscounted(subject: Subject, count: Count, tiles: Tiles, span: Span, why: str) -> Finding:
     """`span` is what the workgroups compute, or what is launched."""
     where, launched = subject.where(), math.prod(count)
-    same = launched == tiles.count
+    picture = Picture("iterations", tiles.count, "tiles", (span,), 1)
+    wanted: int | str = tiles.count
+    got: int | str = launched
+    if launched == tiles.count:
+        wanted, got = " x ".join(map(str, tiles.per_axis)), spelled(count)
     return Finding(
         KIND,
         where,
-        " x ".join(map(str, tiles.per_axis)) if same else tiles.count,
-        spelled(count) if same else launched,
+        wanted,
+        got,
         tiles.derivation,
-        f"{where} launches {spelled(count)} workgroups{why}",
+        f"{where} launches {got} workgroup{'s' * (got != 1)} instead of {wanted}, {why}",
         unit="workgroups",
         condition=_condition(tiles),
-        picture=Picture("iterations", tiles.count, "tiles", (span,), 1),
+        picture=picture if span.end != tiles.count else None,
         rule="too-few-workgroups" if span.end < tiles.count else "too-many-workgroups",
     )
 
@@ -147,9 +154,10 @@ def _skipped(subject: Subject, count: Count, stride: Stride) -> Finding:
         where,
         needed,
         stride.starts,
-        f"its loop over {stride.tiles} tiles steps by {stride.hop}",
-        f"{where} launches {spelled(count)} workgroups, and its loop on {GRID[stride.axis]} steps "
-        f"by {stride.hop} tiles, so tile {stride.starts} is never computed",
+        f"its loop over {stride.tiles} tiles steps by {stride.hop}, so a workgroup has to start "
+        f"at each of the first {needed}",
+        f"{where} launches {spelled(count)} workgroups, too few on {GRID[stride.axis]}, "
+        f"so tile {stride.starts} is never computed",
         unit="workgroups",
         picture=Picture("iterations", min(stride.tiles, 8 * stride.hop), "tiles", spans, 1),
         rule="stride-skips-tiles",

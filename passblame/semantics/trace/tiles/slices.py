@@ -8,12 +8,13 @@ from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.shapes import EXTRACTS, SUBSPAN
 from passblame.semantics.ir.slices import Slice
-from passblame.semantics.trace.checks.binding_size import too_small
+from passblame.semantics.trace.checks.binding_size import has_room, too_small
 from passblame.semantics.trace.events import Fit
 from passblame.semantics.trace.tiles.body import INSERTS, Body, container
 from passblame.semantics.trace.tiles.point import DataError, Point, UnknownError
 from passblame.semantics.trace.tiles.subject import Subject
 from passblame.semantics.trace.values import describe
+from passblame.semantics.trace.words import counted, indices
 
 _ELEMENT_ACCESSES = {"memref.load": 0, "vector.load": 0, "memref.store": 1, "vector.store": 1}
 _TILES = {0: "the first tile", -1: "the last tile", -2: "the last tile but one"}
@@ -35,10 +36,10 @@ def check_fits(subject: Subject) -> None:
         # Type propagation widens unpacked booleans to i8, so those that are left take a bit each.
         bits = 1 if type_.element == "i1" else type_.bits
         fit = Fit(op, subject.where(op.results[0]), shape, bits, bound[binding], offset)
-        if finding := too_small(fit):
-            subject.report(op, finding)
-        else:
+        if has_room(fit):
             subject.results.passed(Kind.BINDING_SIZE)
+        else:
+            subject.report(op, too_small(fit))
 
 
 def check_slices(subject: Subject, weight: Weight) -> None:
@@ -87,7 +88,9 @@ def stray_access(subject: Subject) -> str | None:
         if (binding := body.binding(target)) is not None:
             for dim, start, end in _overhangs(box):
                 shape_text = describe(box.shape, type_.element)
-                return f"[{start}, {end}) of dimension {dim} of binding {binding} ({shape_text})"
+                return (
+                    f"{indices(start, end)} of dimension {dim} of binding {binding} ({shape_text})"
+                )
     return None
 
 
@@ -116,18 +119,18 @@ def _outside(subject: Subject, point: Point, op: Op) -> Finding | None:
         finding = Finding(
             Kind.BINDING_RANGE,
             where,
-            f"a range inside [0, {extent})",
-            f"[{start}, {end})",
-            f"dimension {dim} of a {tensor} tensor has {extent} elements",
-            f"in {where}, {tile} {verb} elements [{start}, {end}) of dimension {dim}, "
-            f"which has {extent}",
+            f"within {indices(0, extent)}" if extent else "no access",
+            indices(start, end),
+            f"dimension {dim} of a {tensor} tensor has {counted(extent, 'element')}",
+            f"{tile} of {subject.where()} {verb} {indices(start, end)} in dimension {dim} "
+            f"of a {tensor} tensor",
             unit="elements",
             picture=Picture("buffer", extent, "elements", spans),
             rule="tile-out-of-range",
         )
         step = _step(subject, op, dim)
         tiling = f"tile {step}, " if step else ""
-        reach = f"from {start}" if start < 0 else f"to {end}"
+        reach = f"from index {start}" if start < 0 else f"up to index {end - 1}"
         return replace(finding, condition=f"extent {extent}, {tiling}{tile} {verb} {reach}")
     return None
 

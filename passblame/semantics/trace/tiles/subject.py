@@ -13,6 +13,7 @@ from passblame.semantics.trace.exports import Kernel
 from passblame.semantics.trace.tiles.body import Body
 from passblame.semantics.trace.tiles.launches import Work
 from passblame.semantics.trace.tiles.point import Count, Given, Point
+from passblame.semantics.trace.words import binding_name
 
 # Offsets follow the indices, so the ends of a loop decide, and the last tile may be ragged.
 _POSITIONS = (0, -1, -2, 1, 2, -3)
@@ -46,7 +47,8 @@ class Subject:
 
     def where(self, value: ValueId | None = None) -> str:
         binding = None if value is None else self.body.binding(value)
-        return f"dispatch {self.kernel.name}" + ("" if binding is None else f", binding {binding}")
+        name = self.kernel.name
+        return f"dispatch {name}" if binding is None else binding_name(name, binding)
 
     def report(self, op: Op, finding: Finding, weight: Weight = Weight.FIRM) -> None:
         kernel = self.kernel

@@ -1,5 +1,7 @@
 """Runs the checks on snippets of IR."""
 
+import re
+
 from passblame.semantics.trace.checks import run_checks
 from passblame.semantics.trace.checks.context import Context, Results
 from tests.semantics.trace.support import trace_of
@@ -18,6 +20,8 @@ def checked(text, *inputs, source=None, baseline=None, **options):
 def only(results, kind=None):
     """The one finding, of `kind` if that is given, with its weight."""
     (weighed,) = (w for w in results.findings if kind in (None, w.finding.kind))
+    message = weighed.finding.message
+    assert len(message) <= 130 and not re.search(r";|\.( |$)", message), message
     return weighed.finding, weighed.weight
 
 

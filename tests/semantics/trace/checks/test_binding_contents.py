@@ -27,9 +27,11 @@ def test_two_results_swap_places():
     finding, weight = only(compared(SQUARE + DOUBLE, swapped))
     assert (finding.kind, weight) == (Kind.BINDING_CONTENTS, Weight.FIRM)
     assert finding.message == (
-        "result 0 should hold result 0 of dispatch square; "
-        "bytes [0, 16) hold result 0 of dispatch double"
+        "result 0 holds the output of dispatch double instead of the output of dispatch square "
+        "at elements [0] to [3]"
     )
+    assert (finding.op, finding.dispatch) == ("stream.cmd.dispatch", "double")
+    assert finding.derivation.startswith("the program computes this data with linalg.generic")
 
 
 def test_a_dispatch_reads_bytes_that_nothing_wrote():
@@ -37,18 +39,18 @@ def test_a_dispatch_reads_bytes_that_nothing_wrote():
     finding, weight = only(compared(CHAIN, moved))
     assert (finding.op, weight) == ("stream.cmd.dispatch", Weight.FIRM)
     assert finding.message == (
-        "dispatch double should read result 0 of dispatch square; "
-        "bytes [0, 16) were never written (this reaches result 0)"
+        "dispatch double reads memory that nothing wrote instead of the output of dispatch square"
     )
+    assert finding.derivation.endswith("needs it for result 0")
 
 
 def test_a_fill_lands_on_a_tensor_that_is_still_needed():
     clobbered = dispatch("square", "in", 0, "tmp", 0) + fill("tmp", 8, 8)
     finding, _ = only(compared(CHAIN, clobbered + dispatch("double", "tmp", 0, "out", 0)))
     assert (finding.where, finding.expected, finding.observed) == (
-        "dispatch double, bytes [8, 16)",
-        "bytes [8, 16) of result 0 of dispatch square",
-        "the fill pattern 0x00000007",
+        "dispatch double, elements [2] to [3] of its 4xi32 operand (bytes [8, 16))",
+        "elements [2] to [3] of the output of dispatch square",
+        "7 : i32",
     )
 
 
@@ -56,22 +58,32 @@ def test_the_right_tensor_at_the_wrong_offset_is_a_range_finding():
     finding, _ = only(compared(copy("in", 4, "out", 0, 8), copy("in", 8, "out", 0, 8)))
     assert (finding.kind, finding.expected, finding.observed) == (
         Kind.BINDING_RANGE,
-        "bytes [4, 12) of input 0",
-        "bytes [8, 16) of input 0",
+        "elements [1] to [2] of input 0",
+        "elements [2] to [3] of input 0",
     )
+    assert finding.message == (
+        "result 0 at elements [0] to [1] holds elements [2] to [3] of input 0 instead of [1] to [2]"
+    )
+    assert (finding.picture.unit, finding.picture.wrong) == ("elements", (0, 2))
+
+
+def test_an_offset_that_splits_elements_is_given_in_bytes():
+    finding, _ = only(compared(copy("in", 4, "out", 0, 8), copy("in", 6, "out", 0, 8)))
+    assert finding.message.endswith("holds bytes [6, 14) of input 0 instead of [4, 12)")
 
 
 def test_a_fill_with_the_wrong_width():
     finding, _ = only(compared(fill("out", 0, 32), fill("out", 0, 32, type_="i8")))
-    assert (finding.expected, finding.observed) == (
-        "the fill pattern 0x00000007",
-        "the fill pattern 0x07",
-    )
+    assert (finding.expected, finding.observed) == ("7 : i32", f"{0x07070707} : i32")
 
 
 def test_a_dropped_dispatch_leaves_its_result_unwritten():
     finding, weight = only(compared(SQUARE + DOUBLE, SQUARE, kernel("square")))
-    assert (finding.where, weight) == ("result 0, bytes [16, 32)", Weight.FIRM)
+    assert (finding.where, weight) == (
+        "result 0, elements [4] to [7] (bytes [16, 32))",
+        Weight.FIRM,
+    )
+    assert finding.message.startswith("result 0 is never written at elements [4] to [7]")
 
 
 def test_a_dispatch_that_became_a_fill_is_only_suspect():
@@ -80,8 +92,9 @@ def test_a_dispatch_that_became_a_fill_is_only_suspect():
 
 
 def test_overwriting_the_callers_input_is_silent():
-    finding, weight = only(compared(SQUARE, SQUARE + fill("in", 0, 4)))
-    assert (finding.where, weight) == ("the caller's input 0, bytes [0, 4)", Weight.SILENT)
+    finding, weight = only(compared(SQUARE, SQUARE + fill("in", 0, 8, -1, "i8")))
+    assert (finding.tensor, finding.op, weight) == ("input 0", "stream.cmd.fill", Weight.SILENT)
+    assert finding.message == "your input 0 was overwritten at elements [0] to [1] with -1 : i32"
 
 
 def test_an_input_that_the_program_consumes_may_be_overwritten():
@@ -125,7 +138,9 @@ def test_a_rewritten_kernel_is_judged_by_what_it_reads():
     assert_clean(compared(CHAIN, CHAIN, rewritten))
     bypassed = dispatch("square", "in", 0, "tmp", 0) + dispatch("double", "in", 0, "out", 0)
     finding, _ = only(compared(CHAIN, bypassed, rewritten))
-    assert (finding.where, finding.observed) == ("dispatch double, bytes [0, 16)", "input 0")
+    assert (
+        finding.message == "dispatch double reads input 0 instead of the output of dispatch square"
+    )
 
 
 def test_a_rewritten_kernel_that_reads_unwritten_bytes_does_not_pass():
@@ -154,7 +169,18 @@ def test_a_wrong_scalar():
     before, after = computing("arith.muli %e, %c2_i32"), computing("arith.muli %e, %c3_i32")
     finding, weight = only(checked(after, INPUT, baseline=before))
     assert (finding.expected, finding.observed, weight) == (2, 3, Weight.FIRM)
+    assert finding.message == "linalg.generic computes with 3 : i32 instead of 2 : i32"
     assert only(checked(after, INPUT, baseline=before, kernels_fixed=False))[1] is Weight.SUSPECT
+
+
+def test_a_wrong_float_is_spelled_as_a_number():
+    def scaled(factor):
+        body = elementwise("%r", "%x", TENSOR, "arith.muli %e, %k : i32")
+        text = on_tensors(f"%k = arith.constant {factor} : i32\n{body}")
+        return text.replace("i32", "f32").replace("muli", "mulf")
+
+    finding, _ = only(checked(scaled(0.1), "4xf32=1", baseline=scaled(2.5)))
+    assert (finding.expected, finding.observed) == ("2.5 : f32", "0.1 : f32")
 
 
 def test_against_the_input_program_only_inputs_constants_and_fills_count():
@@ -173,4 +199,5 @@ def test_constants_are_compared_by_their_bytes():
 
     source = on_tensors(f"%r = arith.constant dense<[1, 0, 2, 0]> : {TENSOR}")
     assert_clean(checked(constant([1, 2]), INPUT, source=source))
-    assert only(checked(constant([1, 3]), INPUT, source=source))[0].kind is Kind.BINDING_CONTENTS
+    finding, _ = only(checked(constant([1, 3]), INPUT, source=source), Kind.BINDING_CONTENTS)
+    assert finding.message == "result 0 holds 3 : i32 instead of 2 : i32 at element [2]"

@@ -17,14 +17,17 @@ def results_of(body):
         (fill("out", -4, 8), "the target of stream.cmd.fill", 32, "[-4, 4)"),
         (fill("out", 8, -4), "the target of stream.cmd.fill", 32, "[8, 4)"),
         (copy("in", 4, "out", 0), "the source of stream.cmd.copy", 16, "[4, 20)"),
-        (dispatch("k", "in", 0, "out", 17), "dispatch k, binding 1", 32, "[17, 33)"),
+        (dispatch("k", "in", 0, "out", 17), "binding 1 of dispatch k", 32, "[17, 33)"),
     ],
     ids=["past the end", "before the start", "negative length", "copy", "binding"],
 )
 def test_an_access_outside_its_buffer(body, where, limit, observed):
     finding, weight = only(results_of(body))
     assert (finding.kind, finding.where, weight) == (Kind.BINDING_RANGE, where, Weight.FIRM)
-    assert (finding.expected, finding.observed) == (f"a range inside [0, {limit})", observed)
+    assert (finding.expected, finding.observed) == (
+        f"within bytes [0, {limit})",
+        f"bytes {observed}",
+    )
 
 
 @pytest.mark.parametrize(("start", "offset", "shared"), [(0, 12, 4), (12, 0, 4), (8, 8, 16)])
@@ -55,11 +58,11 @@ def sliced(offset, size, stride):
 
 
 @pytest.mark.parametrize(
-    ("box", "observed"), [((2, 3, 1), "[2, 5)"), ((0, 3, 2), "[0, 5)"), ((1, 3, -1), "[-1, 2)")]
+    ("box", "observed"), [((2, 3, 1), "2 to 4"), ((0, 3, 2), "0 to 4"), ((1, 3, -1), "-1 to 1")]
 )
 def test_a_slice_may_not_spill_into_the_next_row(box, observed):
     finding, _ = only(sliced(*box))
-    assert (finding.expected, finding.observed) == ("a range inside [0, 4)", observed)
+    assert (finding.expected, finding.observed) == ("within indices 0 to 3", f"indices {observed}")
     assert finding.derivation == "dimension 1 of a 3x4xi32 tensor has 4 elements"
 
 

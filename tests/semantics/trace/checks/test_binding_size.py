@@ -17,11 +17,16 @@ def exporting(tensor, size):
 @pytest.mark.parametrize(
     ("tensor", "size", "needed", "derivation"),
     [
-        ("4xf64", 16, 32, "4 x 8 bytes"),
-        ("40000x30000xf32", 505_032_704, 4_800_000_000, "40000 x 30000 x 4 bytes"),
-        ("5xi4", 2, 3, "5 x 4 bits"),
-        ("8xi1", 1, 8, "8 x 1 byte"),
-        ("f32", 0, 4, "1 x 4 bytes"),
+        ("4xf64", 16, 32, "its 4 elements take 8 bytes each"),
+        (
+            "40000x30000xf32",
+            505_032_704,
+            4_800_000_000,
+            "its 40000x30000 elements take 4 bytes each",
+        ),
+        ("5xi4", 2, 3, "its 5 elements take 4 bits each"),
+        ("8xi1", 1, 8, "its 8 elements take 1 byte each"),
+        ("f32", 0, 4, "its one element takes 4 bytes"),
     ],
 )
 def test_an_export_that_is_too_small(tensor, size, needed, derivation):
@@ -45,11 +50,15 @@ def reading(length, offset):
 
 @pytest.mark.parametrize(
     ("length", "offset", "needed", "derivation"),
-    [(12, 0, 16, "4 x 4 bytes"), (16, 8, 24, "4 x 4 bytes from offset 8")],
+    [
+        (12, 0, 16, "its 4 elements take 4 bytes each"),
+        (16, 8, 24, "its 4 elements take 4 bytes each, from byte 8 on"),
+    ],
 )
 def test_a_binding_that_is_too_small(length, offset, needed, derivation):
     finding, _ = only(checked(reading(length, offset), INPUT))
-    assert (finding.kind, finding.where) == (Kind.BINDING_SIZE, "dispatch k, binding 0")
+    assert (finding.kind, finding.where) == (Kind.BINDING_SIZE, "binding 0 of dispatch k")
+    assert f"has room for {(length - offset) // 4} of its 4 elements" in finding.message
     assert (finding.expected, finding.observed, finding.derivation) == (needed, length, derivation)
 
 

@@ -20,7 +20,8 @@ def exported(outer, inner):
 
 def test_an_export_of_narrower_elements_than_it_promises():
     finding, _ = only(exported("4xf64", "4xf32"))
-    assert (finding.expected, finding.observed, finding.derivation) == (32, 16, "4 x 8 bytes")
+    assert (finding.expected, finding.observed) == (32, 16)
+    assert finding.message.endswith("is held as f32 inside the program, in 16 bytes instead of 32")
 
 
 @pytest.mark.parametrize(("outer", "inner"), [("4xui32", "4xi32"), ("4xi1", "4xi8")])

@@ -61,7 +61,7 @@ def test_a_kernel_on_memrefs_is_a_function_of_what_it_reads():
     )
     assert_clean(checked(before, INPUT, baseline=before))
     finding, _ = only(checked(after, INPUT, baseline=before))
-    assert finding.where == "dispatch k, bytes [0, 16)"
+    assert finding.where == "dispatch k, elements [0] to [3] of its 4xi32 operand (bytes [0, 16))"
 
 
 @pytest.mark.parametrize("also", ["", "%old = memref.load %target[%i] : memref<4xi32>"])
@@ -74,7 +74,7 @@ def test_two_kernels_on_memrefs_are_told_apart(also):
         for a, b in ((0, 16), (16, 0))
     )
     finding, _ = only(checked(after, INPUT, baseline=before))
-    assert finding.where == "result 0, bytes [0, 16)"
+    assert finding.where == "result 0, elements [0] to [3] (bytes [0, 16))"
 
 
 def test_a_tensor_that_a_kernel_reads_one_element_of_is_still_followed():

@@ -25,14 +25,14 @@ CONSTANT = """
     %constant, %loaded = stream.resource.constants
       : !stream.resource<constant>{%c4} = dense<1> : tensor<i32> => !stream.timepoint"""
 FAULTS = {
-    "is used by the source of stream.cmd.copy after it was freed": (
+    "a buffer of 32 bytes is used by stream.cmd.copy after it was freed": (
         free("tmp0", "%done") + read_tmp("%freed")
     ),
-    "is freed twice": free("tmp0", "%done") + free("tmp0", "%freed", "%again"),
-    "is freed without waiting for the target of stream.cmd.fill": free("tmp0", None),
-    "is freed, and then returned as result 0": free("out0", "%done"),
-    "is freed, though it is the caller's": free("in0", "%done", size=16),
-    "is freed": CONSTANT
+    "a buffer of 32 bytes is freed twice": free("tmp0", "%done") + free("tmp0", "%freed", "%again"),
+    "a buffer of 32 bytes is freed while stream.cmd.fill may still use it": free("tmp0", None),
+    "a buffer of 32 bytes is freed and then returned as result 0": free("out0", "%done"),
+    "your input 0 is freed": free("in0", "%done", size=16),
+    "a constant is freed": CONSTANT
     + free("constant", "%loaded", size=4).replace("!r", "!stream.resource<constant>"),
 }
 
@@ -44,14 +44,14 @@ def program(after):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_faults_are_latent(fault):
     finding, weight = only(checked(program(FAULTS[fault]), INPUT))
-    assert (finding.kind, finding.observed, weight) == (Kind.LIFETIME, f"it {fault}", Weight.LATENT)
+    assert (finding.kind, finding.message, weight) == (Kind.LIFETIME, fault, Weight.LATENT)
 
 
 def test_a_free_waits_for_every_use_and_not_only_the_last():
     other = read_tmp("%done").replace("%read", "%other").replace("%out[%c0]", "%out[%c16]")
     after = read_tmp("%done") + other + free("tmp0", "%other")
     finding, _ = only(checked(program(after), INPUT))
-    assert finding.observed == "it is freed without waiting for the source of stream.cmd.copy"
+    assert finding.observed == "it is freed while stream.cmd.copy may still use it"
 
 
 @pytest.mark.parametrize(

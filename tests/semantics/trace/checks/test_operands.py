@@ -27,7 +27,7 @@ def program(body):
     [
         (ADD, "5x8", "4x8", "4x8"),
         (SOFTMAX, "5x8", "5x9", "5x9"),
-        (CONVOLUTION, "1x1", "2x1", "[5, 6)"),
+        (CONVOLUTION, "1x1", "2x1", "index 5"),
     ],
 )
 def test_a_second_operand_that_does_not_fit(body, fitting, misfit, observed):

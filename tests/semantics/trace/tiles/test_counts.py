@@ -31,16 +31,16 @@ def test_counts_that_are_right(count, shape, note):
 @pytest.mark.parametrize(
     ("count", "shape", "numbers", "words"),
     [
-        ((7, 1, 1), {}, (8, 7), "reach 7 of its 8 tiles"),
-        ((0, 1, 1), {}, (8, 0), "reach 0 of its 8 tiles"),
-        ((9, 1, 1), {}, (8, 9), "the last touches elements [200, 201)"),
+        ((7, 1, 1), {}, (8, 7), "computes 7 of its 8 tiles"),
+        ((0, 1, 1), {}, (8, 0), "computes none of its 8 tiles"),
+        ((9, 1, 1), {}, (8, 9), "the last workgroup touches index 200"),
         ((2, 1, 1), {"stride": "%c3"}, (3, 2), "tile 2 is never computed"),
     ],
 )
 def test_counts_that_are_wrong(count, shape, numbers, words):
     finding, _ = only(launched(count, **shape)[0])
     assert (finding.expected, finding.observed) == numbers
-    assert words in finding.message
+    assert words in finding.message + finding.derivation
 
 
 def test_a_placeholder_is_not_decided_and_then_stands_for_the_hint():

@@ -18,19 +18,21 @@ def test_tiles_that_cover_the_result_are_right_for_any_count(extent, step):
 def test_a_ragged_last_tile_that_is_not_cut():
     results, _ = judged(kernel(tiled(203, 25, size=25)))
     observed = {(w.finding.where, w.finding.observed) for w in results.findings}
-    assert observed == {(f"dispatch k, binding {n}", "[200, 225)") for n in (0, 1)}
+    assert observed == {(f"binding {n} of dispatch k", "indices 200 to 224") for n in (0, 1)}
 
 
 def test_a_shifted_read_names_its_trigger():
     finding, _ = only(judged(kernel(tiled(200, 25, read_at="%later")))[0])
-    assert finding.condition == "extent 200, tile 25, the last tile reads to 204; on llvm-cpu"
+    assert (
+        finding.condition == "extent 200, tile 25, the last tile reads up to index 203; on llvm-cpu"
+    )
 
 
 @pytest.mark.parametrize(
     ("body", "observed"),
     [
-        (tiled(200, 25, stop=175), "none on [175, 200)"),
-        (tiled(200, 25, size=24), "none on [24, 25)"),
+        (tiled(200, 25, stop=175), "no tile on indices 175 to 199"),
+        (tiled(200, 25, size=24), "no tile on index 24"),
     ],
 )
 def test_elements_that_no_tile_writes(body, observed):
