@@ -120,10 +120,13 @@ def _layout_as_read(reference: Trace, tensor: Contents) -> Layout | None:
 
 
 def _last_writer(trace: Trace, view: View, bit: int) -> Op | None:
-    """Of one bit of the view. A copy or a constant has its contents from the op that made it."""
-    byte = view.offset + bit // 8
+    """Of one bit of the view. A buffer that was made as a copy is followed back to its source."""
+    buffer, byte, copier = view.buffer, view.offset + bit // 8, None
     for event in reversed(trace.memory):
-        wrote = isinstance(event, Touch) and event.write and event.start <= byte < event.end
-        if wrote and event.buffer is view.buffer:
+        if not isinstance(event, Touch):
+            continue
+        if event.write and event.buffer is buffer and event.start <= byte < event.end:
             return event.op
-    return view.buffer.op
+        if not event.write and not event.launch and event.op is buffer.op:
+            buffer, byte, copier = event.buffer, event.start + byte, event.op
+    return buffer.op or copier

@@ -49,12 +49,14 @@ def wrong_tensor(place: Place, mismatch: Mismatch) -> Finding:
         message = f"{owner} reads {got} instead of {instead}"
     elif place.is_input:
         message = f"{owner} was overwritten{at} with {got}"
-    elif theirs is None:
-        message = f"{owner} is never written{at}, where it should hold {instead}"
-    elif shifted:
-        message = f"{owner}{at} holds {got} instead of {instead}"
     else:
-        message = f"{owner} holds {got} instead of {instead}{at}"
+        subject, many = (
+            (f"{part} of {owner}", not part.startswith("element ")) if at else (owner, False)
+        )
+        if theirs is None:
+            message = f"nothing writes {subject}, which should hold {instead}"
+        else:
+            message = f"{subject} hold{'s' * (not many)} {got} instead of {instead}"
     name = _operand(layout) if reader else place.tensor
     where = f"{owner}, {part}" if not layout or layout.shape else owner
     where += f" of {name}" * bool(reader and where != owner)

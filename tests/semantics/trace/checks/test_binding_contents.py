@@ -27,8 +27,8 @@ def test_two_results_swap_places():
     finding, weight = only(compared(SQUARE + DOUBLE, swapped))
     assert (finding.kind, weight) == (Kind.BINDING_CONTENTS, Weight.FIRM)
     assert finding.message == (
-        "result 0 holds the output of dispatch double instead of the output of dispatch square "
-        "at elements [0] to [3]"
+        "elements [0] to [3] of result 0 hold the output of dispatch double "
+        "instead of the output of dispatch square"
     )
     assert (finding.op, finding.dispatch) == ("stream.cmd.dispatch", "double")
     assert finding.derivation.startswith("the program computes this data with linalg.generic")
@@ -62,14 +62,14 @@ def test_the_right_tensor_at_the_wrong_offset_is_a_range_finding():
         "elements [2] to [3] of input 0",
     )
     assert finding.message == (
-        "result 0 at elements [0] to [1] holds elements [2] to [3] of input 0 instead of [1] to [2]"
+        "elements [0] to [1] of result 0 hold elements [2] to [3] of input 0 instead of [1] to [2]"
     )
     assert (finding.picture.unit, finding.picture.wrong) == ("elements", (0, 2))
 
 
 def test_an_offset_that_splits_elements_is_given_in_bytes():
     finding, _ = only(compared(copy("in", 4, "out", 0, 8), copy("in", 6, "out", 0, 8)))
-    assert finding.message.endswith("holds bytes [6, 14) of input 0 instead of [4, 12)")
+    assert finding.message.endswith("hold bytes [6, 14) of input 0 instead of [4, 12)")
 
 
 def test_a_fill_with_the_wrong_width():
@@ -83,7 +83,7 @@ def test_a_dropped_dispatch_leaves_its_result_unwritten():
         "result 0, elements [4] to [7] (bytes [16, 32))",
         Weight.FIRM,
     )
-    assert finding.message.startswith("result 0 is never written at elements [4] to [7]")
+    assert finding.message.startswith("nothing writes elements [4] to [7] of result 0")
 
 
 def test_a_dispatch_that_became_a_fill_is_only_suspect():
@@ -200,4 +200,4 @@ def test_constants_are_compared_by_their_bytes():
     source = on_tensors(f"%r = arith.constant dense<[1, 0, 2, 0]> : {TENSOR}")
     assert_clean(checked(constant([1, 2]), INPUT, source=source))
     finding, _ = only(checked(constant([1, 3]), INPUT, source=source), Kind.BINDING_CONTENTS)
-    assert finding.message == "result 0 holds 3 : i32 instead of 2 : i32 at element [2]"
+    assert finding.message == "element [2] of result 0 holds 3 : i32 instead of 2 : i32"
