@@ -39,7 +39,7 @@ WITHOUT_WEIGHTS = (
     "--mlir-elide-resource-strings-if-larger=64",
 )
 SAMPLE_SECONDS = 0.05
-WRONG_CONTENTS = CASES / "contents/elided-clone-shared-concat-prefix"
+WRONG_SIZE = CASES / "sizes/merged-fills-wrong-offset"
 WRONG_VALUE = CASES / "values/doubled-index-read-as-contiguous"
 
 
@@ -72,7 +72,7 @@ def kernels_module(count: int, fault: Path) -> str:
     """A chain of kernels that differ in shapes and constants, with a case's own beside them."""
     text = re.sub(r"(?m)^//.*\n", "", (fault / "input.mlir").read_text())
     head, *body, ending, _ = text.splitlines()
-    arguments, result = re.fullmatch(r"func.func @main\((.*)\) -> (.*) \{", head).groups()
+    arguments, result = re.fullmatch(r"func.func @\w+\((.*)\) -> (.*) \{", head).groups()
     # A matmul fuses with its consumer and with no other matmul, so each step is one kernel.
     for step in range(count - 2):
         given, made = (f"tensor<4x{_width(step + more)}xf32>" for more in (0, 1))
@@ -133,10 +133,10 @@ def minilm_for_hip(folder: Path) -> Subject:
     return replace(on_cpu, name=f"{on_cpu.name}, gfx942", flags=HIP)
 
 
-def kernels(folder: Path, count: int = 100, fault: Path = WRONG_CONTENTS) -> Subject:
+def kernels(folder: Path, count: int = 100, fault: Path = WRONG_SIZE) -> Subject:
     module, case = folder / f"kernels-{count}.mlir", json.loads((fault / "case.json").read_text())
     module.write_text(kernels_module(count, fault))
-    name = f"{count} kernels, one {'wrong value' if fault == WRONG_VALUE else 'wrong binding'}"
+    name = f"{count} kernels, one {'wrong value' if fault == WRONG_VALUE else 'wrong size'}"
     inputs = (*case["inputs"], "4x8xf32=0")
     return Subject(name, module, inputs, "pass_diverged", case["accept"][0]["pass"])
 
