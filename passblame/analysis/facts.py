@@ -10,6 +10,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.plans import Plan, plans
 from passblame.analysis.reproduction import Reproduction, job_for, reproduce
 from passblame.analysis.timelines import Phases
+from passblame.analysis.values.borrowing import Borrowing, is_all_well
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.gathering import evaluate, execute, with_varied_inputs
 from passblame.analysis.values.programs import Programs
@@ -111,8 +112,9 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     plan, checker = settle_plan(job, reader, paths, compilation.ordinals)
     checker = replace(checker, forms=write_forms(compilation, paths))
     compiled = compilation.finished.ending is Ending.OK
+    programs = Borrowing(dumps, checker)
     if compiled and plan.invented:
-        plan = with_varied_inputs(plan, Programs(dumps, checker))
+        plan = with_varied_inputs(plan, programs)
         checker = replace(checker, scenario=replace(checker.scenario, calls=plan.calls))
     facts = Facts(job=job, plan=plan, dumps=dumps, checker=checker)
     if not plan.calls:
@@ -120,12 +122,15 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     peak = checker.check(checker.end_of(ALLOCATION)).peak_bytes if ALLOCATION in paths else 0
     with ThreadPoolExecutor(2) as pool:
         if compiled and compilation.elided:
-            pool.submit(facts.programs.compile_ahead)
+            pool.submit(programs.compile_ahead)
         running = pool.submit(reproduce, job, plan, compilation.module, peak)
         facts = check_phases(facts)
-        executed = [execute(facts.programs, call) for call in plan.calls if compiled]
-        reproduction = running.result()
-    evaluations, reproduction = evaluate(facts.programs, plan, executed, reproduction)
+        executed = [execute(programs, call) for call in plan.calls if compiled]
+        real = running.result()
+    evaluations, reproduction = evaluate(programs, plan, executed, real)
+    if programs.has_borrowed and not all(map(is_all_well, evaluations)):
+        executed = [execute(facts.programs, call) for call in plan.calls]
+        evaluations, reproduction = evaluate(facts.programs, plan, executed, real)
     return replace(facts, reproduction=reproduction, evaluations=evaluations)
 
 

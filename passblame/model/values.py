@@ -10,6 +10,13 @@ from passblame.model.scenario import Call, Snapshot
 
 
 @dataclass(frozen=True)
+class CompiledModule:
+    path: Path
+    last_snapshot: Path
+    """Says which of the module's constants is which."""
+
+
+@dataclass(frozen=True)
 class Program:
     """A snapshot, with all that it takes to execute it."""
 
@@ -22,6 +29,17 @@ class Program:
     """A file of `Forms`, whose tiled kernels stand in for its own."""
     outline: Path | None = None
     """Where the snapshot may be bytecode: its text, without the large constants."""
+    places: Path | None = None
+    """A snapshot that says which of the donors' resources is at each place in the source."""
+    compiled: CompiledModule | None = None
+    """Has the buffers of constants that the snapshot leaves out."""
+
+
+@dataclass(frozen=True)
+class HasConstants(Question[bool]):
+    """Whether data can be found for each constant that the program's snapshot leaves out."""
+
+    program: Program
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     values.Execute: valued.execute,
     values.Explain: valued.explain,
     values.FindRace: valued.find_race,
+    values.HasConstants: valued.has_constants,
     values.JudgeValues: valued.judge,
     values.MakeInputs: made_up.make_inputs,
     values.SaveArrays: saving.save_arrays,

@@ -74,13 +74,17 @@ class Programs:
         snapshot = replace(snapshot, kernels=None)
         if not compilation.elided or not is_elided(snapshot.path):
             return Program(snapshot)
-        is_end = compilation.phases.get(phase) == snapshot.path
         with self.job.source.open("rb") as source:
             readable = source.read(4) != _BYTECODE and _NAMELESS not in snapshot.path.read_bytes()
         # Passes make new resources from preprocessing on, and the source does not have those.
         if readable and phase is CONVERSION:
             return Program(snapshot, (self.job.source,))
-        if is_end:
+        return self.restored(snapshot)
+
+    def restored(self, snapshot: Snapshot) -> Program:
+        """With the constants that a second compile gives."""
+        compilation, phase = self.dumps.compilation, Phase(snapshot.phase)
+        if compilation.phases.get(phase) == snapshot.path:
             # Bytecode is far quicker to write and to read, but only text gives a resource's data.
             bytecode = not _NAMED.search(snapshot.path.read_bytes())
             exact = compilation.exact(phase, bytecode=bytecode)

@@ -22,9 +22,10 @@ from passblame.errors import SetupError
 from passblame.sandbox import Ending, Finished
 
 GENERIC = ("--mlir-print-op-generic", "--mlir-print-debuginfo")
+ELIDE_RESOURCES_OVER = 65536
 ELIDE = (
     "--mlir-elide-elementsattrs-if-larger=4096",
-    "--mlir-elide-resource-strings-if-larger=65536",
+    f"--mlir-elide-resource-strings-if-larger={ELIDE_RESOURCES_OVER}",
 )
 ELIDE_SOURCES_OVER = 1 << 20
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 
 from passblame.compiler.phases import (
     ALLOCATION,
@@ -17,9 +18,10 @@ from passblame.compiler.snapshots.diagnostics import compile_failure
 from passblame.compiler.snapshots.failing import FailingPass, failing_step
 from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText, same_ir
 from passblame.compiler.snapshots.passes import PassList, Recording, record
-from passblame.compiler.snapshots.routes import routes, source_snapshot
+from passblame.compiler.snapshots.routes import routes
 from passblame.compiler.snapshots.segment import resumed
 from passblame.compiler.snapshots.site import FailureSite, Undecided, find_site
+from passblame.compiler.snapshots.source import source_snapshot
 from passblame.sandbox import Ending
 
 
@@ -30,10 +32,12 @@ class Dumps:
         self.compilation = compilation
         self._phases: dict[tuple[Phase, bool], PassList] = {}
         self._executables: dict[str, PassList] = {}
+        self._printing = Lock()
         self._module = cache(lambda path: ModuleText(path.read_text(errors="replace")))
 
     def source(self) -> Path:
-        return source_snapshot(self.compilation)
+        with self._printing:
+            return source_snapshot(self.compilation)
 
     def phase(self, phase: Phase, *, rough: bool = False) -> PassList:
         """The passes of a phase that the compile completed, or of the one in which it failed.

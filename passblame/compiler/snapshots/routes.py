@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from passblame.compiler.flags import with_flags
 from passblame.compiler.phases import EXECUTABLE_PHASES, Phase, starting_phase
-from passblame.compiler.snapshots.compilation import Compilation, is_elided, print_source
-from passblame.compiler.snapshots.diagnostics import first_error
+from passblame.compiler.snapshots.compilation import Compilation, is_elided
 from passblame.compiler.snapshots.segment import Segment, resumed
-from passblame.errors import SetupError
-from passblame.sandbox import Ending
+from passblame.compiler.snapshots.source import source_snapshot
 
 
 def routes(compilation: Compilation, phase: Phase) -> Iterator[Segment]:
@@ -32,13 +29,3 @@ def routes(compilation: Compilation, phase: Phase) -> Iterator[Segment]:
     bounded = with_flags(flags, [f"--compile-to={phase}"])
     dumped = len(earlier) + skipped if earlier else 0
     yield Segment(job, phase, "iree-compile", job.source, bounded, start, dumped)
-
-
-def source_snapshot(compilation: Compilation) -> Path:
-    """The job's module in generic form."""
-    path = compilation.folder / "source.mlir"
-    if not path.exists():
-        path, finished = print_source(compilation.job, compilation.folder)
-        if finished.ending is not Ending.OK:
-            raise SetupError(f"iree-opt could not print the module: {first_error(finished)}")
-    return path

@@ -9,7 +9,7 @@ from passblame.model import values as asked
 from passblame.semantics.machine import OutOfStepsError, StopError, UnsupportedError
 from passblame.semantics.session import Session
 from passblame.semantics.values import explaining, harness, judging, saving, troubles
-from passblame.semantics.values.computing import Way
+from passblame.semantics.values.computing import Way, executor
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.machine import UndefinedError
 from passblame.semantics.values.trials import Miss, Trial, recording, trial
@@ -17,6 +17,11 @@ from passblame.semantics.values.witness import other_shape, race_in
 
 # With no real run, the kernels' last snapshots may take this many steps in all.
 _STAND_IN_STEPS = 2_000_000
+
+
+def has_constants(session: Session, question: asked.HasConstants) -> bool:
+    machine = executor(session, question.program, asked.Setting(), Way())
+    return machine.constants.are_all_there(machine.module)
 
 
 def execute(session: Session, question: asked.Execute) -> asked.Executed:

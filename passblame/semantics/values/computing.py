@@ -64,8 +64,7 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
         forms = forms | _tiled(session, program.tiled, setting)
     for path in program.kernels:
         forms = forms | _forms(load(path))
-    own = (program.snapshot.path, *program.kernels)
-    constants = Constants(own, program.donors, setting.parameters, load)
+    constants = Constants(program, setting.parameters, load)
     machine = Executor(
         module,
         _HANDLERS,

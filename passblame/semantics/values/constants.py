@@ -1,9 +1,7 @@
 """The data of constants, wherever it is kept: in the IR, in another snapshot, or in a file."""
 
-import binascii
-import mmap
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,30 +9,42 @@ from typing import Any
 import numpy as np
 
 from passblame.model.elements import Family, pack, whole_bytes
+from passblame.model.values import Program
 from passblame.semantics.ir import Module, Op
 from passblame.semantics.ir.dense import dense_array, dense_data, printed_codes
 from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import UnsupportedError
 from passblame.semantics.values.data import Array, Data, as_bytes, held
+from passblame.semantics.values.lenders import Resource, Rodata, resources_in
 
 # A context that has seen the name before puts a number after it.
 _ELIDED = "dense_resource<__elided__"
-_RESOURCE = re.compile(rb'\s*"?([^\s":{}]+)"?: "0x')
+_HOLDS_DATA = ("value", "initial_value", "torch.onnx.value")
 _PARAMETER = re.compile(r'#\w+\.parameter\.named<(?:"([^"]*)"::)?"([^"]*)"')
 _TYPED = re.compile(r" : (?=(?:tensor|vector)<|[\w<>]+$)")
 
 
 class Constants:
-    """For the snapshots `own`. `donors` are files of MLIR text that have what those left out."""
-
     def __init__(
-        self,
-        own: Sequence[Path],
-        donors: Sequence[Path],
-        parameters: Sequence[str],
-        load: Callable[[Path], Module],
+        self, program: Program, parameters: Sequence[str], load: Callable[[Path], Module]
     ) -> None:
-        self._own, self._donors, self._parameters, self._load = own, donors, parameters, load
+        self._program, self._parameters, self._load = program, parameters, load
+
+    def are_all_there(self, module: Module) -> bool:
+        """Whether there is data for each constant of the module that was printed without any."""
+        return all(self._is_there(op, name) for op, name in _constants_in(module))
+
+    def _is_there(self, op: Op, name: str) -> bool:
+        text = op.text(name) or ""
+        if "dense_resource<" not in text or (self._rodata and self._rodata.has(text)):
+            return True
+        try:
+            body, _ = _split(op.module, self._text(op, name))
+        except UnsupportedError:
+            return False
+        if body.startswith("dense_resource<"):
+            return _resource_name(body) in self._resources
+        return "dense_resource<" not in body
 
     def value(self, op: Op, name: str, type_: Type) -> Data:
         """A scalar, a vector or a tensor. Where `type_` is dynamic, the attribute has the shape."""
@@ -70,6 +80,8 @@ class Constants:
         """An attribute as a buffer holds it. `size` is for those with no type."""
         if text.startswith('"'):
             return np.frombuffer(text[1 : text.rindex('"')].encode(), np.uint8)
+        if self._rodata and "dense_resource<" in text:
+            return self._rodata.read(text)
         if text.startswith("#util.composite<"):
             parts = split_list(text[text.index("[") + 1 : -2])
             return np.concatenate([self.bytes_of(module, part) for part in parts])
@@ -90,7 +102,7 @@ class Constants:
         text = op.text(name) or ""
         if not text.startswith(_ELIDED):
             return text
-        found = {other.text(name) or "" for other in self._by_place.get(_place(op, name), ())}
+        found = {other.text(own) or "" for other, own in self._by_place.get(_place(op, name), ())}
         if len(found) != 1:
             raise UnsupportedError("the snapshot leaves out a constant that cannot be restored")
         return found.pop()
@@ -102,10 +114,10 @@ class Constants:
         if pattern := re.match(r"#util\.(?:byte_pattern<(\d+)>|uninitialized)", body):
             return np.full(size, int(pattern[1] or 0), np.uint8)
         if body.startswith("dense_resource<"):
-            name = body[len("dense_resource<") : body.rindex(">")].strip('"')
+            name = _resource_name(body)
             if name not in self._resources:
                 raise UnsupportedError(f"the module has no data for the resource {name[:80]}")
-            return self._resources[name]()
+            return self._resources[name].read()
         if body == "dense<>":
             return np.zeros(0, np.uint8)
         data = dense_data(module, body[6:], type_) if body.startswith("dense<") else None
@@ -114,21 +126,25 @@ class Constants:
         return np.frombuffer(data, np.uint8)
 
     @cached_property
-    def _resources(self) -> dict[str, Callable[[], Array]]:
-        found: dict[str, Callable[[], Array]] = {}
-        for path in (*self._own, *self._donors):
-            found = _resources_in(path) | found
-        return found
+    def _resources(self) -> dict[str, Resource]:
+        program = self._program
+        paths = (program.snapshot.path, *program.kernels, *program.donors)
+        return {name: one for path in paths[::-1] for name, one in resources_in(path).items()}
 
     @cached_property
-    def _by_place(self) -> dict[tuple[str, str], list[Op]]:
+    def _rodata(self) -> Rodata | None:
+        compiled = self._program.compiled
+        return Rodata(compiled.path, self._load(compiled.last_snapshot)) if compiled else None
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, str], list[tuple[Op, str]]]:
         """Passes rewrite a constant's op, and keep its place in the source or its symbol."""
-        places: dict[tuple[str, str], list[Op]] = {}
-        for op in (op for path in self._donors for op in self._load(path).top.walk()):
-            for name in ("value", "initial_value"):
-                if name in op.raw.attributes:
-                    places.setdefault(_place(op, name), []).append(op)
-        return places
+        places: dict[tuple[str, str], list[tuple[Op, str]]] = {}
+        source = self._program.places
+        for path in [source] if source else self._program.donors:
+            for op, name in _constants_in(self._load(path)):
+                places.setdefault(_place(op, name), []).append((op, name))
+        return _by_user(self._load(source)) | places if source else places
 
     @cached_property
     def _indices(self) -> dict[str, list[Any]]:
@@ -156,29 +172,26 @@ def _split(module: Module, text: str) -> tuple[str, Type | None]:
     return text[: found.start()], type_ if type_.bits else None
 
 
+def _resource_name(body: str) -> str:
+    return body[len("dense_resource<") : body.rindex(">")].strip('"')
+
+
+def _constants_in(module: Module) -> Iterator[tuple[Op, str]]:
+    for op in module.top.walk():
+        attributes = op.raw.attributes
+        yield from ((op, name) for name in _HOLDS_DATA if name in attributes)
+
+
+def _by_user(module: Module) -> dict[tuple[str, str], list[tuple[Op, str]]]:
+    """A front end's lowering may give a constant the place of the op that uses it."""
+    constants = {op.results[0]: (op, name) for op, name in _constants_in(module) if op.results}
+    places: dict[tuple[str, str], list[tuple[Op, str]]] = {}
+    for user in module.top.walk():
+        for constant in filter(None, map(constants.get, user.operands)):
+            places.setdefault((user.location or "", _place(*constant)[1]), []).append(constant)
+    return places
+
+
 def _place(op: Op, name: str) -> tuple[str, str]:
     type_ = getattr(op.raw.attributes[name], "type", "")
     return op.symbol or op.location or "", str(type_)
-
-
-def _resources_in(path: Path) -> dict[str, Callable[[], Array]]:
-    """Read from the text, since the bindings hand no resource over. Each is decoded on demand."""
-
-    def reader(start: int, end: int) -> Callable[[], Array]:
-        def read() -> Array:
-            with path.open("rb") as file:
-                # The first four bytes give the alignment.
-                file.seek(start + 8)
-                return np.frombuffer(binascii.a2b_hex(file.read(end - start - 8)), np.uint8)
-
-        return read
-
-    found: dict[str, Callable[[], Array]] = {}
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        position = text.find(b"dialect_resources")
-        position = text.find(b"{", text.find(b"builtin", position)) + 1 if position >= 0 else 0
-        while position > 0 and (named := _RESOURCE.match(text, position)):
-            end = text.find(b'"', named.end())
-            found[named[1].decode(errors="replace")] = reader(named.end(), end)
-            position = end + 1 + (text[end + 1 : end + 2] == b",")
-    return found
