@@ -241,7 +241,9 @@ class Verdict(Model):
     format: Literal[1] = Field(1, validation_alias="schema", serialization_alias="schema")
     outcome: Outcome
     summary: str
-    """The answer in one sentence."""
+    """The answer in one sentence of at most 200 characters."""
+    remedy: str | None = None
+    """What to do, where that depends on more than the outcome."""
     reproduced: bool | None = None
     culprit: Culprit | None = None
     trigger: Trigger | None = None
@@ -276,6 +278,10 @@ class Verdict(Model):
     reduced: Reduced | None = None
     sweep: tuple[Swept, ...] | None = None
     sweep_summary: str | None = None
+
+    @property
+    def deciding(self) -> Finding | None:
+        return next((finding for finding in self.findings if not finding.latent), None)
 
     @property
     def fault(self) -> Fault:

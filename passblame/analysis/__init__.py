@@ -7,6 +7,7 @@ from pathlib import Path
 from passblame.analysis.assembly import assemble
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts, Observed, compile_once, gather
+from passblame.analysis.headline import as_clause
 from passblame.analysis.inputs import invalid_module
 from passblame.analysis.method import conclude
 from passblame.analysis.own_command import our_own_failure, with_flags_that_fail
@@ -91,5 +92,6 @@ def _past_a_rare_crash(facts: Facts, crash: Conclusion) -> tuple[Facts, Conclusi
             if whole.run.failure is None:
                 break
             found = conclude(whole)
-            return whole, replace(found, notes=(*found.notes, f"Besides, {crash.summary}"))
+            besides = f"Besides, {as_clause(crash.summary)}."
+            return whole, replace(found, notes=(*found.notes, besides))
     return facts, crash

@@ -5,20 +5,20 @@ from collections.abc import Mapping
 from passblame.analysis import evidence
 from passblame.analysis.changes import describe_change
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.headline import breaks
 from passblame.analysis.timelines import Passes
-from passblame.compiler.phases import Phase
 from passblame.compiler.snapshots import PassList
 from passblame.model.judgements import Bad, Good, Judgement
 from passblame.sandbox.reader import Reader
 from passblame.search.blame import Blamed, Doubt, Suspects
-from passblame.verdict import Culprit, Outcome, PassRun, PassStatus, Status
+from passblame.verdict import Culprit, Outcome, PassStatus, Status
 
 _DOUBTS = {
     Doubt.VANISHED: "The fault did not show again when the passes were dumped one by one",
     Doubt.FROM_THE_START: "The IR is already wrong when these passes start",
-    Doubt.HIDDEN: "The snapshot before it could not be judged",
+    Doubt.HIDDEN: "The IR just before the fault shows could not be checked",
     Doubt.UNCONFIRMED: "It first shows after one pass, but a replay of that pass does not show it",
-    Doubt.UNSEEN: "The kernel is right for as long as its snapshots can be judged",
+    Doubt.UNSEEN: "The kernel's IR is right up to the last pass after which it can be checked",
     Doubt.UNPROVEN: (
         "It first shows after one pass. But there is no real run to agree with, and that pass "
         "brings in ops whose execution passblame has not tested against one"
@@ -28,12 +28,6 @@ _DOUBTS = {
         "Look at the pass that chose the workgroup's size, and at the one that should distribute it"
     ),
 }
-
-
-def where_is(culprit: PassRun) -> str:
-    own = culprit.phase == Phase.PIPELINE
-    place = "the pass pipeline" if own else f"the {culprit.phase} phase"
-    return f"{culprit.name} (run {culprit.run} in {place})"
 
 
 def status_of(judgement: Judgement | None) -> Status:
@@ -75,10 +69,10 @@ def _accusation(reader: Reader, found: Blamed) -> Conclusion:
     )
     return Conclusion(
         Outcome.PASS_DIVERGED,
-        f"After {where_is(culprit)}, {findings[0].message}.",
+        breaks(culprit.name, findings[0]),
         culprit=culprit,
         findings=findings,
-        explanation=(f"The IR is right before this pass. The pass {culprit.change}.",),
+        explanation=("The IR is right before this pass, and wrong after it.",),
         evidence=shown,
         files=files,
         passes=pass_statuses(passes, found.judgements, {index: "culprit"}),
@@ -98,7 +92,7 @@ def _doubt(reader: Reader, found: Suspects) -> Conclusion:
             shown, files = evidence.of_change(reader, passes, index, replayed, findings)
     return Conclusion(
         Outcome.INCONCLUSIVE,
-        f"The IR goes wrong ({findings[0].message}), but no single pass can be named.",
+        f"The IR goes wrong, but no single pass can be named: {findings[0].message}.",
         findings=findings,
         explanation=(": ".join(filter(None, (_DOUBTS[found.doubt], found.reason))) + ".",),
         suspects=tuple(dict.fromkeys(suspects)),

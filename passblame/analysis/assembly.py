@@ -8,6 +8,7 @@ from passblame.analysis.accusing import status_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Observed
+from passblame.analysis.headline import headed
 from passblame.analysis.reproduction import Reproduction
 from passblame.analysis.values import reporting
 from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
@@ -20,7 +21,7 @@ from passblame.verdict import Coverage, Outcome, PassRun, PhaseStatus, Status, T
 _RULED_OUT = {
     Kind.BINDING_SIZE: "every binding has room for its tensor, and results keep their shapes",
     Kind.BINDING_RANGE: "slices, copies and tiles lie inside their tensors and buffers",
-    Kind.BINDING_CONTENTS: "each result comes from the same tensors and kernels as before",
+    Kind.BINDING_CONTENTS: "each result is made from the right tensors and kernels",
     Kind.WORKGROUP_COUNT: "the workgroups cover each kernel's work, and fit the target",
     Kind.LIFETIME: "nothing is used after it is freed",
     Kind.RACE: "no result depends on the order of workgroups",
@@ -46,10 +47,11 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
     coverage = coverage_of(observed)
     explanation = conclusion.explanation
     if conclusion.outcome is Outcome.PASS_DIVERGED and not conclusion.failure:
-        explanation += (_symptom(reproduction, conclusion),)
-    return Verdict(
+        explanation += _how_it_shows(reproduction, conclusion)
+    verdict = Verdict(
         outcome=conclusion.outcome,
         summary=conclusion.summary,
+        remedy=conclusion.remedy,
         reproduced=True if conclusion.failure else reproduction.reproduced,
         culprit=_with_source(conclusion.culprit, job.tools.toolchain.version),
         trigger=_with_source(conclusion.trigger, job.tools.toolchain.version),
@@ -68,24 +70,24 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
         pipeline=_pipeline(conclusion, observed),
         dispatches=_dispatches(everything),
     )
+    return headed(verdict, conclusion.summary)
 
 
 def _with_source(run: P | None, release: str) -> P | None:
     return run.model_copy(update={"source": source_of(run.name, release)}) if run else None
 
 
-def _symptom(reproduction: Reproduction, conclusion: Conclusion) -> str:
-    if failure := reproduction.run.failure:
-        return f"In the real run it shows as: {failure.message.rstrip('.')}."
+def _how_it_shows(reproduction: Reproduction, conclusion: Conclusion) -> tuple[str, ...]:
+    """A run that fails speaks for itself."""
+    if reproduction.run.failure:
+        return ()
     if reproduction.call and any(finding.kind is Kind.RACE for finding in conclusion.findings):
-        return (
-            "The real run came out right here. A race shows only when the order happens to be bad."
-        )
+        return ("The run came out right here. A race shows only when the order happens to be bad.",)
     if reproduction.call:
-        return "The real run ends without an error, so the fault is silent."
+        return ("The run gave no error, so it is the IR that shows the fault.",)
     if any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1]):
-        return "The fault was found by executing the IR on the CPU; the module was not run."
-    return "The fault was found in the IR; the module was not run."
+        return ("The fault was found by executing the IR on the CPU; the module was not run.",)
+    return ("The fault was found in the IR; the module was not run.",)
 
 
 def _of_values(observed: Observed, conclusion: Conclusion) -> list[Finding]:

@@ -9,7 +9,8 @@ from passblame.analysis.assembly import assemble
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.extras import shows_a_fault
 from passblame.analysis.facts import Observed
-from passblame.analysis.symptom import answered, is_unreadable, opening_for
+from passblame.analysis.headline import as_clause, headed
+from passblame.analysis.symptom import answered, is_unreadable, opened, opening_for
 from passblame.compiler.job import Job
 from passblame.compiler.toolchain import version_key
 from passblame.compiler.toolchain.versions import BUILDS
@@ -132,7 +133,7 @@ def _explained(chosen: _Trial, trials: list[_Trial], missing: dict[str, SetupErr
     verdict, release = chosen.analysis.verdict, chosen.release
     ran = [trial.release for trial in trials if trial.fit is not _Fit.REFUSES]
     refusing = [trial.release for trial in trials if trial.fit is _Fit.REFUSES]
-    outcome, summary = verdict.outcome, verdict.summary
+    outcome = verdict.outcome
     if chosen.fit is _Fit.SHOWS:
         what = "the reported failure" if verdict.reported and verdict.reported.seen else "a fault"
         others = _either([other for other in ran if other != release])
@@ -143,27 +144,34 @@ def _explained(chosen: _Trial, trials: list[_Trial], missing: dict[str, SetupErr
         outcome = Outcome.INCONCLUSIVE
         summary = (
             f"The module could not be tried on IREE {_either(refusing)}, and the reporter's own "
-            f"build may differ from them. On {release}: {summary}"
+            "build may differ from them."
         )
+        verdict = headed(verdict, summary, f"On {release}, {as_clause(verdict.summary)}.")
+        verdict = verdict.model_copy(update={"remedy": "Name the release that takes the module."})
     elif chosen.fit is _Fit.BLAMES_THE_INPUT:
         reason = f"The input is at fault on each that takes it: {', '.join(ran)}"
     else:
         reason = f"The failure was not reproduced on {_either(ran)}, and this is about {release}"
         reason += ", where a fault shows" if chosen.fit > _Fit.UNSURE else ""
-        if verdict.reported and verdict.reported.seen is False:
-            summary = summary.removeprefix(opening_for(verdict.reported))
-        summary = f"Not reproduced on IREE {_either(ran)}. {summary}"
+        verdict = _not_reproduced(verdict, ran)
     sentences = [f"The release was not known. {reason}."]
     if refusing and chosen.fit is not _Fit.REFUSES:
         sentences.append(f"The module or its flags are not taken by {_either(refusing)}.")
     if missing:
         sentences.append(f"IREE {' and '.join(missing)} could not be installed.")
         if outcome in (Outcome.NO_DIVERGENCE, Outcome.INPUT_AT_FAULT):
-            outcome, summary = Outcome.INCONCLUSIVE, f"{summary} {sentences[-1]}"
+            outcome, verdict = Outcome.INCONCLUSIVE, opened(verdict, sentences[-1].rstrip("."))
     absent = (ReleaseResult(release=r, result="unknown", detail=str(e)) for r, e in missing.items())
     tried = (*(trial.result for trial in trials), *absent)
     choice = ReleaseChoice(tried=tried, reason=" ".join(sentences))
-    return verdict.model_copy(update={"outcome": outcome, "summary": summary, "choice": choice})
+    return verdict.model_copy(update={"outcome": outcome, "choice": choice})
+
+
+def _not_reproduced(verdict: Verdict, releases: Sequence[str]) -> Verdict:
+    opening, reported = f"Not reproduced on IREE {_either(releases)}", verdict.reported
+    if reported and reported.seen is False and verdict.summary.startswith(opening_for(reported)):
+        return headed(verdict, opening + verdict.summary.removeprefix(opening_for(reported)))
+    return opened(verdict, opening)
 
 
 def _either(releases: Sequence[str]) -> str:

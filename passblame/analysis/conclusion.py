@@ -12,6 +12,8 @@ from passblame.verdict import Culprit, Evidence, Failure, Outcome, PassStatus, T
 class Conclusion:
     outcome: Outcome
     summary: str
+    """One sentence. It is cut if it is too long, so what matters most comes first."""
+    remedy: str | None = None
     culprit: Culprit | None = None
     trigger: Trigger | None = None
     findings: tuple[Finding, ...] = ()

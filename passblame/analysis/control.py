@@ -38,7 +38,9 @@ def compare_with_control(analysis: Analysis, control: Job) -> Control:
         except ReaderError as error:
             return result.model_copy(update={"difference": f"it could not be found: {error}."})
     if not differences:
-        return result.model_copy(update={"difference": "none: the traces differ only in numbers."})
+        return result.model_copy(
+            update={"difference": "none, as the two run the same kinds of op."}
+        )
     phase, difference = next(iter(differences.items()))
     blamed = analysis.verdict.culprit or analysis.verdict.trigger
     if blamed and blamed.phase != phase and blamed.phase in differences:

@@ -22,6 +22,7 @@ _DEALLOCA = re.compile(r'"stream\.resource\.dealloca"\(([^)]*)\).*? -> !stream\.
 
 
 def does_a_latent_fault_bite(facts: Facts) -> Conclusion | None:
+    """A flaw that is mostly harmless is the cause if the run works once the flaw is avoided."""
     if facts.run.failure is None or facts.run.out_of_range:
         return None
     for criterion, experiment, shown in (

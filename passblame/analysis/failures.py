@@ -1,13 +1,15 @@
 """A compile that crashed, hung or reported an error."""
 
+import re
 from dataclasses import replace
 
 from passblame.analysis import evidence
-from passblame.analysis.accusing import conclusion_of, pass_statuses, where_is
+from passblame.analysis.accusing import conclusion_of, pass_statuses
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.divergence import blame_host, first_bad_phase
 from passblame.analysis.facts import Facts
+from passblame.analysis.headline import LONGEST, as_clause, first_that_fits
 from passblame.analysis.kernels import blame_kernel
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.origins import (
@@ -32,6 +34,7 @@ from passblame.search.blame import blame
 from passblame.verdict import Culprit, Failure, Outcome, PassStatus, Trigger
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
+_PLACES = re.compile(r"(?<!\S)\S+:\d+: ")
 _EXITS_WITH_0 = (
     "iree-compile prints the error and still exits with status 0. "
     "The module that it writes holds the kernel that LLVM refused."
@@ -48,7 +51,8 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
     if isinstance(failing, Undecided):
         if failing.failure and LAST in facts.compilation.phases and facts.plan.is_empty:
             summary = "The module has no public function, so there is nothing to compile."
-            return Conclusion(Outcome.INPUT_AT_FAULT, summary, failure=failing.failure)
+            remedy = "Make the function that you want to call public."
+            return Conclusion(Outcome.INPUT_AT_FAULT, summary, remedy, failure=failing.failure)
         if failing.failure and LAST in facts.compilation.phases:
             return _after_the_last_pass(facts, undecided(failing), failing.failure)
         return undecided(failing)
@@ -61,13 +65,9 @@ def does_a_pass_fail(facts: Facts) -> Conclusion | None:
 
 def undecided(failing: Undecided) -> Conclusion:
     outcome = Outcome.UNEXPLAINED if failing.failure else Outcome.INCONCLUSIVE
-    stated = failing.failure and failing.failure.kind == "error"
-    cause = (
-        f" The error is: {_sentence(failing.failure.message)}" if failing.failure and stated else ""
-    )
     return Conclusion(
         outcome,
-        f"No pass can be named: {failing.reason}.{cause}",
+        f"No pass can be named: {failing.reason}.",
         failure=failing.failure,
         explanation=tuple(f"The tools printed: {line}" for line in failing.words),
     )
@@ -97,15 +97,15 @@ def _traced(failure: Failure, account: Account) -> Failure:
     )
 
 
-def _earlier_error(failing: FailingPass, dumps: Dumps | None) -> tuple[str, ...]:
+def _earlier_error(failing: FailingPass, dumps: Dumps | None) -> str | None:
     """A pass may print the real cause and go on, so that a later one fails."""
     own = {error.text for error in failing.printed.errors}
     if dumps is None or not own:
-        return ()
+        return None
     finished = dumps.compilation.finished
     if all(error.text in own for error in read_printed(finished.stderr).errors[:1]):
-        return ()
-    return (_sentence(f"iree-compile first prints another error: {first_error(finished)}"),)
+        return None
+    return first_error(finished)
 
 
 def caught_by(earlier: Conclusion, failing: FailingPass) -> Conclusion:
@@ -155,19 +155,26 @@ def failed_pass(reader: Reader, failing: FailingPass, dumps: Dumps | None = None
         name, phase, run = maker.step.pass_name, maker.step.phase, maker.passes.run_of(maker.index)
         trigger = Trigger(name=name, phase=phase, run=run, introduced=account.made)
         statuses = _with_the_maker(statuses, failing, maker)
-    summary, besides = _headline(failing, culprit, trigger, account), _earlier_error(failing, dumps)
-    if not (trigger or account.lead):
-        summary, besides = " ".join((summary, *besides)), ()
+    summary = _headline(failing, culprit, trigger, account)
+    besides: tuple[str, ...] = ()
+    if earlier := _earlier_error(failing, dumps):
+        besides = (_sentence(f"iree-compile first prints another error: {earlier}"),)
+        if not (trigger or account.lead):
+            cause = _PLACES.sub("", earlier)
+            summary = f"The pass {culprit.name} fails after an earlier error: {cause}"
+    if trigger and account.lead not in summary:
+        besides += (f"The pass {trigger.name} {account.lead}.",)
     if dumps and dumps.compilation.finished.status == 0:
         besides += (_EXITS_WITH_0,)
     return Conclusion(
         Outcome.PASS_FAILED,
         summary,
+        remedy=account.remedy,
         culprit=culprit,
         trigger=trigger,
         findings=account.findings,
         failure=_traced(failing.failure, account),
-        explanation=(*account.explanation, *besides),
+        explanation=(*besides, *account.explanation),
         evidence=shown,
         files=files,
         passes=statuses,
@@ -195,20 +202,27 @@ def _headline(
     elif failure.kind == "error" and not account.says_why:
         cause = failure.message
     if trigger:
-        said = f"{where_is(trigger)} {account.lead}, and {culprit.name} {verb}"
+        said = f"The pass {trigger.name} {account.lead}, and {culprit.name} {verb}"
+        if len(said + rate) >= LONGEST:
+            brief = f"The pass {trigger.name} {account.brief}, and {culprit.name} {verb}{rate}."
+            return first_that_fits(
+                brief, f"The pass {culprit.name} fails on what {trigger.name} made."
+            )
     elif account.lead:
-        said = f"{account.lead}. {where_is(culprit)} {verb}"
+        said = f"{account.lead}, and the pass {culprit.name} {verb}"
+        if len(said + rate) >= LONGEST:
+            return f"The pass {culprit.name} fails{rate}: {as_clause(account.lead)}."
     elif account.ending:
-        said = f"{where_is(culprit)} {verb}"
+        said = f"The pass {culprit.name} {verb}"
     else:
-        place = str(culprit.scope)
+        place = "the module" if culprit.scope == "builtin.module" else str(culprit.scope)
         if account.written and not (account.ops or account.new_op):
             place = f"the kernel of your {at(account.written)}"
         elif account.written and not cause:
             place = f"your {at(account.written)}"
-        said = f"{where_is(culprit)} {verb} on {place}"
-    if cause and (location := failing.printed.errors[0].location) and location in said:
-        cause = cause.removeprefix(f"{location}: ")
+        said = f"The pass {culprit.name} {verb} on {place}"
+    # The whole message is shown below the summary, with its places in the module and in IREE.
+    cause = _PLACES.sub("", cause)
     return _sentence(f"{said}{rate}: {cause}" if cause else f"{said}{rate}")
 
 

@@ -17,7 +17,11 @@ from passblame.verdict import Outcome
 
 
 def invalid_module(error: str) -> Conclusion:
-    return Conclusion(Outcome.INPUT_AT_FAULT, f"The module does not parse or verify: {error}")
+    return Conclusion(
+        Outcome.INPUT_AT_FAULT,
+        f"The module does not parse or verify: {error}",
+        remedy="Mend the module there, or name the release of IREE that it was written for.",
+    )
 
 
 def conversion(facts: Facts) -> Phases:
@@ -60,13 +64,16 @@ def is_the_input_at_fault(facts: Facts) -> Conclusion | None:
     if _depends_on_our_inputs(facts, findings):
         return Conclusion(
             Outcome.INCONCLUSIVE,
-            f"The module does not take the default inputs ({problem}). Give it inputs that fit.",
+            f"The module does not take the inputs that passblame made up: {problem}.",
+            remedy="Give it inputs that fit.",
         )
     return Conclusion(
         Outcome.INPUT_AT_FAULT,
         f"The module or its inputs are wrong before any pass runs: {problem}.",
         findings=findings,
-        explanation=(f"It shows in the {phase} snapshot, on these inputs.",),
+        explanation=(
+            f"It shows on these inputs, in the IR of the {phase} phase, which is the first.",
+        ),
     )
 
 
@@ -107,7 +114,8 @@ def unless_the_inputs_misfit(facts: Facts, conclusion: Conclusion) -> Conclusion
     )
     return Conclusion(
         Outcome.INCONCLUSIVE,
-        f"The IR goes wrong ({finding.message}), but the inputs may be the cause.",
+        f"The IR goes wrong, but the inputs may be the cause: {finding.message}.",
+        remedy="Check that the inputs' sizes fit each other, or give the module static shapes.",
         findings=conclusion.findings,
         explanation=(doubt,),
         suspects=(culprit.name,),

@@ -55,8 +55,6 @@ def our_own_failure(compilation: Compilation) -> Conclusion | None:
         Outcome.INCONCLUSIVE,
         f"{result}, and passblame cannot analyse it: without {names}, which it drops, "
         "the compile fails.",
-        explanation=(
-            f"That failure is: {ours.message.rstrip('.')}.",
-            f"passblame takes one module through all phases. Give it one, without {names}.",
-        ),
+        remedy=f"Give a module that goes through all phases without {names}.",
+        explanation=(f"That failure is: {ours.message.rstrip('.')}.",),
     )

@@ -9,12 +9,14 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import criterion_for
 from passblame.analysis.facts import Observed, settle_plan
 from passblame.analysis.failures import caught_by, failed_pass, undecided
+from passblame.analysis.headline import as_clause, first_that_fits
 from passblame.analysis.inputs import invalid_module
 from passblame.analysis.kernels import Translation
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.plans import Plan
 from passblame.analysis.stacks import blame_for_the_stack
 from passblame.analysis.timelines import Passes
+from passblame.analysis.values import reporting
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.gathering import with_varied_inputs
 from passblame.analysis.values.piped import Piped
@@ -63,11 +65,18 @@ def _with_values(
     if found := next(filter(None, map(piped.conclude, evaluations)), None):
         return found
     sentence = piped.sentence(evaluations)
+    of_shapes = replace(of_shapes, explanation=(*of_shapes.explanation, sentence))
     met = any(one.met and not one.met.finding and one.compared.compared for one in evaluations)
     if piped.job.expected_outputs and not met:
         summary = "No pass of the pipeline fails, but nothing bears out the expected outputs."
-        return replace(of_shapes, outcome=Outcome.INCONCLUSIVE, summary=f"{summary} {sentence}")
-    return replace(of_shapes, summary=f"{of_shapes.summary} {sentence}")
+        return replace(of_shapes, outcome=Outcome.INCONCLUSIVE, summary=summary)
+    if of_shapes.outcome is not Outcome.NO_DIVERGENCE:
+        return of_shapes
+    clear = "No pass of the pipeline fails, and no check finds a fault"
+    options = (
+        f"{clear}; {clause}." for clause in (as_clause(sentence), reporting.briefly(evaluations))
+    )
+    return replace(of_shapes, summary=first_that_fits(*options))
 
 
 def _oracle(checker: Checker, timeline: Passes) -> ChecksOracle:

@@ -23,20 +23,22 @@ class Story:
     """How many other values differ at the origin."""
 
     @property
+    def summary(self) -> str:
+        origin = self.origin
+        noun = "result" if origin.role is ProbeRole.RESULT else "argument"
+        what = f"64-bit {noun}s" if _joined_at(origin) is not None else f"{noun} {origin.index}"
+        if origin.callee and origin.role is not ProbeRole.OPERAND:
+            deed = f"garbles {what} in the call to @{origin.callee}"
+        else:
+            deed = f"gives a wrong value to {_slot(origin)}"
+        place = f" ({origin.location})" if origin.location else ""
+        return f"IREE's runtime {deed}{place}; the compiler's passes are right."
+
+    @property
     def message(self) -> str:
         origin = self.origin
-        place = f" ({origin.location})" if origin.location else ""
-        if origin.role is ProbeRole.PARAMETER:
-            passing = _passing(origin, "the caller passed", "the callee received")
-            return f"at the vm.call of @{origin.op}{place}, {passing}"
-        if origin.role is ProbeRole.RESULT:
-            passing = _passing(origin, "the callee returned", "the caller received")
-            return f"at the vm.call of @{origin.op}{place}, {passing}"
-        if origin.role is ProbeRole.BLOCK_ARGUMENT:
-            passing = _passing(origin, "the branch passed", "the block received")
-            return f"at a {origin.op} in @{origin.function}{place}, {passing}"
         given, got = _shown(origin, origin.expected), _shown(origin, origin.observed)
-        return f"{_slot(origin)}{place} is {got} in the run, where the IR has {given}"
+        return f"{_slot(origin)} should be {given}, and in the run it is {got}"
 
     def finding(self, function: str) -> Finding:
         origin = self.origin
@@ -49,7 +51,7 @@ class Story:
             _slot(origin),
             expected=values[0],
             observed=values[1],
-            derivation="the last IR, evaluated on the same inputs",
+            derivation="the compiler's last IR passes that value, on the same inputs",
             message=self.message,
             op="vm.call" if origin.callee else origin.op,
             location=origin.location,
@@ -58,15 +60,16 @@ class Story:
         )
 
     def sentences(self) -> list[str]:
-        """What follows the message."""
+        """From the first wrong value to the failure."""
         origin, use = self.origin, self.use
-        said = [f"That is {_slot(origin)}{self._others()}.", *_joined_words(origin)]
+        first = "Values were logged inside the run, and this is the first that differs from the IR"
+        said = [f"{first}{self._others()}.", *_joined_words(origin)]
         if use is None:
             return [*said, "From there the run takes a path that the IR does not."]
         link = f", which gives {self.link}" if self.link else ""
         place = f" ({use.location})" if use.location else ""
         if use is origin:
-            return [*said[1:], *([f"That gives {self.link}."] if self.link else [])]
+            return [*said, *([f"That gives {self.link}."] if self.link else [])]
         if _same_value(origin, use):
             what = "null" if use.reference and not use.observed else "value"
             return [*said, f"That {what} became {_slot(use)}{place}{link}."]
@@ -124,17 +127,8 @@ def _link(use: Deviation, numbers: Mapping[str, int]) -> str | None:
     return None
 
 
-def _passing(origin: Deviation, sent: str, received: str) -> str:
-    given, got = _shown(origin, origin.expected), _shown(origin, origin.observed)
-    if _joined_at(origin) is None:
-        return f"{sent} {given} and {received} {got}"
-    low = origin.observed % _WORD
-    instead = "" if low == origin.expected else f", and in the wrong place: where {given} belongs"
-    return f"{sent} {low} and {received} {got}{instead}"
-
-
 def _joined_at(origin: Deviation) -> int | None:
-    """Where two values were handed over side by side that make up the wrong 64-bit one."""
+    """The position of two neighbouring values that are the halves of the wrong 64-bit one."""
     high, low = divmod(origin.observed, _WORD)
     pairs = list(pairwise(origin.passed))
     if origin.role is ProbeRole.IMPORT or not high or (low, high) not in pairs:
@@ -147,8 +141,8 @@ def _joined_words(origin: Deviation) -> list[str]:
         return []
     high, low = divmod(origin.observed, _WORD)
     return [
-        f"{_number(origin.observed)} is {high} * 2^32 + {low}: the {low} and the {high} that were "
-        f"handed over in positions {index} and {index + 1}, joined into one."
+        f"{origin.observed} (0x{origin.observed:_X}) is {high} * 2^32 + {low}: the runtime joined "
+        f"the {low} and the {high} that were passed in positions {index} and {index + 1} into one."
     ]
 
 
@@ -166,11 +160,6 @@ def _slot(difference: Deviation) -> str:
 
 def _shown(difference: Deviation, value: int) -> str:
     if not difference.reference:
-        return _number(value)
+        return str(value)
     article = "an" if difference.reference[0] in "aeiou" else "a"
     return f"{article} {difference.reference}" if value else "null"
-
-
-def _number(value: int) -> str:
-    """Past 32 bits, hexadecimal shows what a number is made of."""
-    return f"0x{value:_X}" if value >= _WORD else str(value)

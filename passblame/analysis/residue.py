@@ -5,18 +5,26 @@ from dataclasses import replace
 from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.headline import as_clause, first_that_fits
 from passblame.analysis.values import reporting, second_runs
 from passblame.analysis.values.evaluation import Evaluation
+from passblame.model.findings import Kind
 from passblame.verdict import Failure, Outcome
 
 # With more unknowns than this among the checks, a clean result says too little.
 _MAX_UNKNOWN_SHARE = 0.1
+_FLAWS = {
+    Kind.LIFETIME: "a use after free",
+    Kind.BINDING_RANGE: "an access out of range",
+    Kind.BINDING_SIZE: "a buffer of the wrong size",
+    Kind.WORKGROUP_COUNT: "an odd count of workgroups",
+}
 
 
 def what_is_left(facts: Facts) -> Conclusion:
     for evaluation in facts.evaluations:
         if conclusion := second_runs.disagreement(facts.job, evaluation):
-            return replace(conclusion, explanation=tuple(facts.remarks))
+            return replace(conclusion, explanation=(*conclusion.explanation, *facts.remarks))
     failure = facts.run.failure
     return _unexplained(facts, failure) if failure else _nothing_failed(facts)
 
@@ -54,8 +62,12 @@ def _nothing_failed(facts: Facts) -> Conclusion:
         return Conclusion(Outcome.INCONCLUSIVE, summary)
     refused = facts.run.status and facts.run.status.refuses_parameters
     if refused and facts.job.parameters and reproduction.call is None:
-        summary = "No check finds a fault, but the run did not take the parameters."
-        return Conclusion(Outcome.INCONCLUSIVE, f"{summary} {facts.run.skipped}")
+        return Conclusion(
+            Outcome.INCONCLUSIVE,
+            "No check finds a fault, but the run did not take the parameters.",
+            remedy="Give parameter files that hold what the module loads, under the same scope.",
+            explanation=(facts.run.skipped,) if facts.run.skipped else (),
+        )
     if wrong := next((one for one in facts.evaluations if one.is_wrong), None):
         return _wrong_somewhere(facts, wrong)
     for dispatches in (one.dispatches for one in facts.evaluations):
@@ -65,19 +77,28 @@ def _nothing_failed(facts: Facts) -> Conclusion:
     tested = facts.run.matched or any(one.met for one in facts.evaluations)
     if facts.job.expected_outputs and not tested:
         summary = "No check finds a fault, but nothing tested the expected outputs."
-        return Conclusion(
-            Outcome.INCONCLUSIVE, f"{summary} {reporting.sentence(facts.evaluations)}"
-        )
+        values = reporting.sentence(facts.evaluations)
+        return Conclusion(Outcome.INCONCLUSIVE, summary, explanation=(values,))
+    return _no_divergence(facts)
+
+
+def _no_divergence(facts: Facts) -> Conclusion:
     ran = "The module runs without an error"
-    ran = "The module compiles but was not run" if reproduction.call is None else ran
+    ran = "The module compiles but was not run" if facts.reproduction.call is None else ran
     ran = "The module returns the expected outputs" if facts.run.matched else ran
-    count = coverage_of(facts).checked
-    checks = f"{count:,} check{'s' * (count != 1)} over {len(facts.checker.phases)} phases"
+    values = reporting.sentence(facts.evaluations)
+    clear = f"{ran}, and no check finds a fault"
+    summary = first_that_fits(
+        f"{clear}; {as_clause(values)}.", f"{clear}; {reporting.briefly(facts.evaluations)}."
+    )
+    flaw = next((one.finding for checked in facts.everything for one in checked.findings), None)
+    if flaw:
+        what = _FLAWS.get(flaw.kind, "a flaw") + (f" at {flaw.location}" if flaw.location else "")
+        summary = f"{ran}; its IR has {what}, which was not seen to do harm."
     return Conclusion(
         Outcome.NO_DIVERGENCE,
-        f"{ran}, and {checks} find{'s' * (count == 1)} no pass at fault. "
-        f"{reporting.sentence(facts.evaluations)}",
-        explanation=tuple(reporting.beyond_the_ir(facts.job, facts.evaluations)),
+        summary,
+        explanation=(values, *reporting.beyond_the_ir(facts.job, facts.evaluations)),
     )
 
 
@@ -85,7 +106,7 @@ def _wrong_somewhere(facts: Facts, evaluation: Evaluation) -> Conclusion:
     dispatch = evaluation.dispatches and evaluation.dispatches.wrong
     finding = dispatch.finding if dispatch else evaluation.compared.finding
     assert finding
-    summary = f"The last snapshots go wrong ({finding.message}), but no pass can be named."
+    summary = f"The compiled program is wrong, but no pass can be named: {finding.message}."
     return Conclusion(
         Outcome.INCONCLUSIVE, summary, findings=(finding,), explanation=tuple(facts.remarks)
     )

@@ -1,10 +1,11 @@
-"""Goes past the last pass: asks the real runtime what it sees."""
+"""Looks for a fault after the last pass, by logging the values inside a real run."""
 
 from dataclasses import dataclass, replace
 
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
+from passblame.analysis.headline import first_that_fits
 from passblame.analysis.probe_story import Story, story_of
 from passblame.analysis.trigger import with_trigger
 from passblame.compiler.job import Job
@@ -24,8 +25,8 @@ from passblame.verdict import Failure, Outcome
 _LIGHTER_AND_LIGHTER = (Probes.ALL, Probes.CALLS, Probes.NUMBERS)
 # What leads to a hang is in the log long before the timeout.
 _HANG_SECONDS = 10.0
-_ALL_VALID = "every access of the host is valid"
-_BLAME = "The last IR is right, and the bytecode or the runtime does something else"
+_ALL_VALID = "every access to a buffer is valid"
+_REPORT = "Report this against IREE's VM: the fix belongs in the runtime or in the bytecode writer."
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def does_the_runtime_stray(facts: Facts) -> Conclusion | None:
     try:
         return _probe(facts, call, run.failure)
     except (ProbeError, ReaderError) as error:
-        facts.remarks.append(f"The runtime could not be probed: {error}.")
+        facts.remarks.append(f"The values inside the run could not be logged: {error}.")
         return None
 
 
@@ -73,9 +74,11 @@ def _hangs_on_one_device(facts: Facts, call: Call, failure: Failure, other: Run)
     )
     return Conclusion(
         Outcome.RUNTIME_DIVERGED,
-        f"The runtime's {device} device is at fault: {message}.",
+        f"IREE's runtime hangs on the {device} device, and the same compiled module works on "
+        f"{other.device}.",
+        remedy=f"Run with --device={other.device} for now, and report this against IREE's runtime.",
         findings=(finding,),
-        explanation=(_agreement(facts), f"To work around it, run with --device={other.device}."),
+        explanation=(_agreement(facts),),
     )
 
 
@@ -110,7 +113,9 @@ def _error_numbers(run: Run) -> dict[str, int]:
 
 
 def _observe(facts: Facts, call: Call, probes: Probes) -> _Observation:
-    facts.job.report(Progress(Stage.PROBE, f"running @{call.function} with probes ({probes})"))
+    facts.job.report(
+        Progress(Stage.PROBE, f"logging the values inside @{call.function} ({probes})")
+    )
     checker = facts.checker
     probed = with_probes(facts.compilation, checker.reader, probes)
     run = probed.run(_job(facts, call))
@@ -130,19 +135,21 @@ def _observe(facts: Facts, call: Call, probes: Probes) -> _Observation:
 def _agreement(facts: Facts) -> str:
     good = [FIRM.judge(checked) == Good() for checked in facts.everything]
     if all(good):
-        return "All snapshots agree with the shapes, from the ABI wrapper to the binding table."
-    return "As far as they could be checked, no snapshot has a fault that explains the failure."
+        return "The IR agrees with the tensors' shapes after every phase of the compiler."
+    return "As far as the IR could be checked, no phase has a fault that explains the failure."
 
 
 def _diverged(facts: Facts, call: Call, story: Story, seen: _Observation) -> Conclusion:
-    message = story.message
-    first = f"Probes in the real runtime find the first value that differs: {message}."
-    lighter = "The full set of probes hides the failure, so it may start before this place."
+    lighter = (
+        "Logging every value hides the failure, so only some were logged, "
+        "and the fault may start before this place."
+    )
     conclusion = Conclusion(
         Outcome.RUNTIME_DIVERGED,
-        f"{_BLAME}: {message}.",
+        story.summary,
+        _REPORT,
         findings=(story.finding(call.function),),
-        explanation=(_agreement(facts), first, *story.sentences()),
+        explanation=(*story.sentences(), _agreement(facts)),
         notes=() if seen.probes is Probes.ALL else (lighter,),
     )
     origin = story.origin
@@ -154,19 +161,19 @@ def _diverged(facts: Facts, call: Call, story: Story, seen: _Observation) -> Con
 def _remark(seen: _Observation, failure: Failure) -> str:
     comparison = seen.comparison
     if seen.run.skipped:
-        return f"The probed module gave no observation. {seen.run.skipped}"
+        return f"The values inside the run could not be logged. {seen.run.skipped}"
     if not seen.shows(failure):
         return (
-            "Even the lightest probes hide or change the failure. So it depends on timing, on "
+            "Logging even a few values hides or changes the failure. So it depends on timing, on "
             "where things lie in memory, or on the VM's register allocation."
         )
     if comparison.differences:
-        return "Probes saw a value that differs from the IR's, but nothing was seen to use it."
-    agree = f"{comparison.compared:,} values that probes saw in the real runtime agree with the IR"
+        return "A value logged in the run differs from the IR's, but nothing was seen to use it."
+    agree = f"{comparison.compared:,} values that were logged in the run agree with the IR"
     if comparison.lost:
         return f"The first {agree}; then {comparison.lost}."
     if failure.kind in ("crash", "hang") and not comparison.finished:
-        return f"All {agree}; the last probe that the run passed is at {comparison.last_seen}."
+        return f"All {agree}; the last op that the run was seen to reach is {comparison.last_seen}."
     return f"All {agree}."
 
 
@@ -177,9 +184,9 @@ def _is_clean(checked: Checked) -> bool:
 
 
 def _from_the_crash(facts: Facts, call: Call, failure: Failure, remark: str) -> Conclusion | None:
-    """A crash does not say who wrote where. That probes hide it proves nothing: they move the heap.
+    """Blames the runtime for a crash that also comes when no kernel runs.
 
-    It is the runtime's if it also comes where no kernel runs and nothing is freed too early.
+    Logging moves things in memory, so a crash that goes away under it proves nothing.
     """
     if any(weighed.finding.kind is Kind.LIFETIME for weighed in facts.phases[LAST].findings):
         return None
@@ -203,10 +210,10 @@ def _from_the_error(
         return None
     if full.shows(failure):
         return _contradicted(facts, call, failure, expected, (_remark(full, failure),))
-    effect = "with them the module runs correctly" if full.flawless else "it becomes another"
+    effect = "the module runs correctly" if full.flawless else "it fails in another way"
     hidden = (
-        f"Probes change the register allocation, and hide the failure: {effect}. "
-        "So the runtime's own error is the observation."
+        f"Logging the run's values changes the VM's register allocation, and then {effect}. "
+        "So the only evidence is the runtime's own error."
     )
     return _contradicted(facts, call, failure, expected, (hidden,))
 
@@ -215,20 +222,25 @@ def _contradicted(
     facts: Facts, call: Call, failure: Failure, expected: str, reasons: tuple[str, ...]
 ) -> Conclusion:
     observed = failure.message.rstrip(".")
+    fails = "crashes" if failure.kind == "crash" else "stops with an error"
     message = f"in the last IR {expected}, and yet the run fails: {observed}"
     finding = Finding(
         Kind.RUNTIME_VALUE,
         f"the run of @{call.function}",
         expected=expected,
         observed=observed,
-        derivation="the last IR, evaluated to its end on the same inputs",
+        derivation="the compiler's last IR says so, when it is followed on the same inputs",
         message=message,
         function=call.function,
         rule="runtime-contradicts-ir",
     )
     return Conclusion(
         Outcome.RUNTIME_DIVERGED,
-        f"{_BLAME}: {message}.",
+        first_that_fits(
+            f"IREE's runtime {fails}, although in the compiler's last IR {expected}.",
+            f"IREE's runtime {fails}, although the compiler's last IR is right.",
+        ),
+        _REPORT,
         findings=(finding,),
         explanation=(_agreement(facts), *reasons),
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.headline import as_clause, first_that_fits, headed
 from passblame.compiler.runs.statuses import read_status
 from passblame.compiler.snapshots.printed import read_printed
 from passblame.model.findings import OVERWRITTEN, Finding, Kind
@@ -19,7 +20,7 @@ _WRAPPER = re.compile(r"failed to (?:run (?:translation|configuration)|serialize
 _SHARED_WORDS = 0.7
 _NO_CAUSE = (Outcome.NO_DIVERGENCE, Outcome.INCONCLUSIVE, Outcome.UNEXPLAINED)
 _ENDINGS = {
-    True: " showed, and no check explains that",
+    True: " showed",
     False: " did not show",
     None: " could not be looked for",
 }
@@ -90,11 +91,8 @@ def answered(
     explains = can_explain(symptom, verdict.failure, verdict.findings)
     aside = accuses and not (explains or (echoed and verdict.outcome is Outcome.PASS_FAILED))
     update: dict[str, object] = {"reported": reported, "side_finding": aside}
-    opening = opening_for(reported)
-    if aside:
-        update["summary"] = f"{opening}A side finding: {verdict.summary}"
-    elif not seen and verdict.outcome in _NO_CAUSE:
-        update["summary"] = f"{opening}{verdict.summary}"
+    if aside or (not seen and verdict.outcome in _NO_CAUSE):
+        verdict = opened(verdict, opening_for(reported), aside=aside)
     untested = seen is None and not (symptom.kind == "wrong_output" and compared)
     if untested and verdict.outcome is Outcome.NO_DIVERGENCE:
         update["outcome"] = Outcome.INCONCLUSIVE
@@ -110,8 +108,23 @@ def _prints(compiler: Finished, symptom: Symptom) -> bool:
 
 
 def opening_for(reported: Reported) -> str:
-    """Of a summary that does not answer the report."""
-    return f"The reported {_NOUNS[reported.kind]}{_ENDINGS[reported.seen]}. "
+    """The start of a summary whose finding is not what was reported."""
+    unexplained = " and is unexplained" * bool(reported.seen)
+    return f"The reported {_NOUNS[reported.kind]}{_ENDINGS[reported.seen]}{unexplained}"
+
+
+def opened(verdict: Verdict, opening: str, *, aside: bool = False) -> Verdict:
+    """Puts a clause before the summary. `aside` if the summary is about another fault."""
+    said, blamed = as_clause(verdict.summary), verdict.culprit or verdict.trigger
+    if aside:
+        where = f", at the pass {blamed.name}" if blamed else ""
+        options = (
+            f"{opening}; as a side finding, {said}.",
+            f"{opening}, but another fault was found{where}.",
+        )
+    else:
+        options = f"{opening}; {said}.", f"{opening}."
+    return headed(verdict, first_that_fits(*options), verdict.summary)
 
 
 def _seen(symptom: Symptom, verdict: Verdict, compared: bool) -> bool | None:
@@ -120,7 +133,8 @@ def _seen(symptom: Symptom, verdict: Verdict, compared: bool) -> bool | None:
         never_ran = symptom.stage == "run" and failure.stage == "compile"
         return None if never_ran else is_same(symptom, failure)
     if is_unreadable(verdict):
-        return (bool(symptom.text) and _reads_alike(symptom.text, verdict.summary)) or None
+        error = " ".join((verdict.summary, *verdict.explanation))
+        return (bool(symptom.text) and _reads_alike(symptom.text, error)) or None
     if symptom.stage == "compile":
         return False
     if verdict.reproduced is None or (symptom.kind == "wrong_output" and not compared):
@@ -138,8 +152,10 @@ def _only_overwritten(verdict: Verdict, *, right: bool) -> Verdict:
     assert verdict.culprit
     which = verdict.findings[0].tensor
     results = "The results are right" if right else "No result was seen to be wrong"
-    summary = f"{results}, but {which} is overwritten. {verdict.summary}"
-    return verdict.model_copy(update={"summary": summary, "side_finding": True})
+    summary = (
+        f"{results}, but your {which} is overwritten because of the pass {verdict.culprit.name}."
+    )
+    return headed(verdict, summary).model_copy(update={"side_finding": True})
 
 
 def _with_side_findings(answer: Conclusion, aside: Sequence[Conclusion]) -> Conclusion:

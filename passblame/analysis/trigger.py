@@ -33,12 +33,9 @@ def with_trigger(facts: Facts, conclusion: Conclusion, callee: str) -> Conclusio
     shown, files = evidence.of_change(facts.reader, passes, index, replayed, ())
     added = _lines_naming(callee, files["after.mlir"])
     name, phase = passes.steps[index].pass_name, passes.steps[index].phase
-    introduced = f"The call was introduced by {name}, which is itself correct."
     return replace(
         conclusion,
-        summary=f"{conclusion.summary.rstrip('.')}; the call was introduced by {name}.",
         trigger=Trigger(name=name, phase=phase, run=run, introduced=f"the call to @{callee}"),
-        explanation=(*conclusion.explanation, introduced),
         evidence=shown.model_copy(update={"excerpt": added or shown.excerpt}),
         files={**conclusion.files, **files},
         passes=pass_statuses(passes, {}, {index: "trigger"}),

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import passblame
@@ -44,4 +45,14 @@ def assert_as_labelled(name, **changes):
     assert any(accept.items() <= said.items() for accept in accepted), verdict.summary
     if verdict.outcome == "pass_diverged":
         assert verdict.culprit.confirmed, verdict.evidence.note
+    assert_reads_well(verdict)
     return verdict
+
+
+def assert_reads_well(verdict):
+    assert len(verdict.summary) <= 200, verdict.summary
+    assert not re.search(r"\. [A-Z]|\n", verdict.summary), verdict.summary
+    if verdict.culprit:
+        assert verdict.culprit.name in verdict.summary
+    ours = " ".join((verdict.summary, *verdict.explanation, *verdict.notes, *verdict.ruled_out))
+    assert not re.findall(r"\b(?:identity|probe[sd]?|latent|silent)\b(?!-)", ours, re.IGNORECASE)

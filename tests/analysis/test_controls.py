@@ -51,7 +51,7 @@ def test_another_targets_results_are_compared_where_it_runs():
     vmvx, cuda = (target.results for target in verdict.targets)
     assert (vmvx.result, cuda.result) == ("differ", "unknown")
     assert "result 0, element [1] is 3, and 2 in the main run (12 of 16 elements)" in vmvx.detail
-    assert f"vmvx: {vmvx.detail}" in terminal(verdict)
+    assert vmvx.detail in terminal(verdict)
     assert "Its results were not compared" in comment(verdict)
 
 
@@ -74,16 +74,15 @@ def test_a_control_with_the_same_fault_gives_no_all_clear_and_vmvx_accuses_nobod
     assert verdict.control.flags == (*verdict.flags, "--iree-opt-level=O2")
     assert verdict.control.results.result == "agree"
     assert verdict.outcome == "inconclusive"
-    assert verdict.summary.endswith(
-        "with vmvx (12 of 16 elements). passblame cannot tell which is right."
-    )
+    assert "passblame cannot tell which is right" in verdict.summary
+    assert verdict.summary.endswith("with vmvx (12 of 16 elements).")
 
 
 def test_vmvx_stands_in_for_a_control_that_does_not_compile():
     verdict = run(picking(miscompiled=False, executable=False), control_flags=["--iree-nope"])
     assert (verdict.outcome, verdict.control) == ("no_divergence", None)
     assert (
-        "All 16 of its result elements agree with a second real run, with vmvx" in verdict.summary
+        "all 16 of its result elements agree with a second real run, with vmvx" in verdict.summary
     )
     assert "has no flag --iree-nope" in verdict.notes[-1]
 
@@ -149,7 +148,8 @@ def test_a_gross_difference_in_narrow_floats_decides_nothing_where_nothing_was_e
     )
     verdict = run(module, control_flags=[*VMVX, "--iree-input-promote-f16-to-f32"])
     assert (verdict.outcome, verdict.control.results.result) == ("inconclusive", "unknown")
-    assert "rounding alone" in verdict.summary
+    assert "may be only rounding" in verdict.summary
+    assert "rounding alone" in verdict.explanation[0]
 
 
 @pytest.mark.slow
@@ -169,6 +169,6 @@ func.func @main(%a: tensor<1536x1536xi8>) -> tensor<1536xi8> {
 }"""
     verdict = bisect(Request(module=module, control_iree="3.11", timeout=30))
     assert (verdict.outcome, verdict.control.iree) == ("no_divergence", "3.11.0")
-    assert "All 1,536 of its result elements agree with a second real run" in verdict.summary
+    assert "all 1,536 of its result elements agree with a second real run" in verdict.summary
     assert "budget" in verdict.notes[-1]
     assert verdict.control.results.result == "agree"

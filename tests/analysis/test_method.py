@@ -75,7 +75,7 @@ def test_an_overwritten_input_explains_no_failure(verdict_of):
 
 
 def test_what_the_probes_could_not_do_is_said(verdict_of):
-    assert "could not be probed" in verdict_of(run=ABORTS).explanation[0]
+    assert "could not be logged" in verdict_of(run=ABORTS).explanation[0]
 
 
 @pytest.mark.parametrize(

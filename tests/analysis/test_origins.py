@@ -12,7 +12,7 @@ TOLD = [
     ("onnx-resize-unsupported", '"onnx.Resize"', "onnx.Resize at input.mlir:5:10 is in your input"),
     ("softmax-decomposed-into-illegal-max", "torch.aten.max.dim", "your torch.aten.softmax.int"),
     ("cuda-f8-cast-left-over", "unrealized_conversion_cast", "f8E4M3FN comes from your input"),
-    ("f64-sine-undefined-symbol", "llvm.intr.sin", "undefined symbol: sin"),
+    ("f64-sine-undefined-symbol", "llvm.intr.sin", "becomes a call to sin"),
     ("demotion-breaks-a-bitcast", "arith.bitcast", "leaves invalid IR"),
     ("copy-outside-the-workgroups", "linalg.generic", "the pass gets through"),
     ("sort-copied-to-the-stack", "memref<1x50000xf32>", "<distribution = [1, 0]"),
@@ -30,7 +30,7 @@ TOLD = [
             ("host-f16-multiply-invalid", '"vm.mul.f32"', "leaves invalid IR"),
             ("user-tile-sizes-rejected", "linalg.matmul", "Your input itself sets"),
             ("dynamic-sort-unbounded-stack", "memref.alloca(", "of dynamic size on the stack"),
-            ("vulkan-dynamic-sort-padded", "memref.alloc()", "the limit is 16,384 bytes"),
+            ("vulkan-dynamic-sort-padded", "memref.alloc()", "over the limit of 16,384"),
             ("cuda-dynamic-sort-silent-stack", "9007199254740991", "more than any device"),
             ("rocm-stack-frame-exits-with-0", "llvm.alloca", "still exits with status 0"),
             ("i128-division-undefined-symbol", "llvm.sdiv", "arith.divsi at input.mlir:7:10"),
@@ -52,7 +52,7 @@ def test_a_failure_is_followed_to_its_origin(name, shown, said):
     assert shown in verdict.evidence.excerpt
     assert said in " ".join([verdict.summary, *verdict.explanation])
     if verdict.trigger:
-        assert verdict.summary.startswith(verdict.trigger.name)
+        assert verdict.summary.startswith(f"The pass {verdict.trigger.name} ")
         marks = {step.name: step.mark for p in verdict.pipeline for step in p.passes if step.mark}
         assert marks == {verdict.trigger.name: "trigger", verdict.culprit.name: "culprit"}
 

@@ -27,7 +27,7 @@ SCATTERED = ["4x1xi32=1", "4x1x4xi32=1", "3x1x4xi32=0"]
 def test_a_run_that_passes_under_the_reports_own_threshold_does_not_reproduce():
     verdict = bisect(read_report((MISREAD / "own-threshold.md").read_text()).to_request())
     assert (verdict.outcome, verdict.reproduced) == ("no_divergence", False)
-    assert verdict.summary.startswith("The reported wrong values did not show.")
+    assert verdict.summary.startswith("The reported wrong values did not show; the module")
 
 
 @pytest.mark.parametrize(
@@ -50,8 +50,8 @@ def test_the_threshold_holds_for_the_executed_program_too(threshold, outcome):
 def test_an_overwritten_input_is_worded_as_what_it_is_and_answers_no_report():
     verdict = bisect(Request(module=SCATTER, inputs=SCATTERED, symptom="wrong values"))
     assert verdict.summary.startswith(
-        "The reported wrong values did not show. "
-        "A side finding: The results are right, but input 2 is overwritten."
+        "The reported wrong values did not show; "
+        "as a side finding, the results are right, but your input 2 is overwritten"
     )
     assert (verdict.reported.seen, verdict.side_finding, is_confirmed(verdict)) == (
         False,
@@ -79,8 +79,8 @@ def test_a_race_takes_the_headline_from_an_overwritten_input_on_a_candidate():
 def test_a_miscompile_does_not_answer_a_report_of_a_crash():
     module = picking(miscompiled=True, executable=True)
     verdict = bisect(Request(module=module, symptom="iree-compile segfaults"))
-    assert verdict.summary.startswith("The reported crash did not show. A side finding: After")
-    assert "a crash at compile time: not seen here" in terminal(verdict)
+    assert verdict.summary.startswith("The reported crash did not show")
+    assert "A crash at compile time: not seen here" in terminal(verdict)
 
 
 @pytest.mark.slow
@@ -93,7 +93,7 @@ def test_inputs_that_do_not_fit_are_at_fault_though_the_module_has_a_fault_too()
 def test_a_failure_that_shows_on_no_candidate_is_not_reproduced():
     request = Request(module=NEGATE, flags=VMVX, symptom="hang", candidates=["3.14", "3.13"])
     verdict = bisect(request)
-    assert verdict.summary.startswith("Not reproduced on IREE 3.13.0 or 3.14.0. The module runs")
+    assert verdict.summary.startswith("Not reproduced on IREE 3.13.0 or 3.14.0")
     assert [tried.result for tried in verdict.choice.tried] == ["good", "good"]
 
 

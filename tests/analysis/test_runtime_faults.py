@@ -1,4 +1,4 @@
-"""The real runtime, with probes."""
+"""The real runtime, with its values logged."""
 
 import pytest
 
@@ -20,8 +20,8 @@ func.func @main(%n: tensor<i32>, %x: tensor<16xi32>) -> tensor<?xi32> {
 def test_a_corrupted_argument_is_followed_from_the_call_to_the_error():
     verdict = assert_as_labelled("runtime/prng-one-lane")
     said = " ".join([verdict.summary, *verdict.explanation])
-    assert "All snapshots agree with the shapes" in said
-    assert "the caller passed 64 and the callee received 0x80_0000_0040" in said
+    assert verdict.summary.startswith("IREE's runtime garbles 64-bit arguments in the call to @")
+    assert "(0x80_0000_0040) is 128 * 2^32 + 64" in said
     assert "gives the length in the error" in said
     assert (verdict.findings[0].kind, verdict.findings[0].op) == ("runtime_value", "vm.call")
 

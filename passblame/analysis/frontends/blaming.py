@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
-from passblame.analysis.accusing import conclusion_of, where_is
+from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
 from passblame.analysis.frontends.creating import creator
 from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.analysis.frontends.pieces import with_the_wrong_op
+from passblame.analysis.headline import breaks
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
 from passblame.compiler.phases import CONVERSION
-from passblame.model.findings import Kind
+from passblame.model.findings import Finding, Kind
 from passblame.model.frontends import ONNX, TORCH
 from passblame.model.judgements import Bad
 from passblame.model.values import Execute
@@ -47,9 +48,7 @@ def _by_values(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conc
     search = Search.of(facts, evaluation, observed)
     found = search.blame(passes)
     if found is None:
-        summary = f"The lowering from {lowering.dialect} goes wrong ({witness.message})"
-        unnamed = f"{summary}, but no pass can be named."
-        doubt = Conclusion(Outcome.INCONCLUSIVE, unnamed, findings=(witness,))
+        doubt = Conclusion(Outcome.INCONCLUSIVE, _unnamed(lowering, witness), findings=(witness,))
         return doubt if lowering.wrong else None
     conclusion = None
     if isinstance(found, Suspects) and found.doubt is Doubt.HIDDEN:
@@ -60,7 +59,7 @@ def _by_values(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conc
 
 
 def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion | None:
-    """Behind snapshots that cannot be executed, an undefined access is its creator's fault."""
+    """Where the IR before cannot be executed, blames the pass that made the invalid access."""
     last = found.indices[-1]
     program = search.program_of(passes.snapshot(last))
     try:
@@ -96,22 +95,26 @@ def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conc
     if finding.kind is Kind.BINDING_RANGE:
         return conclusion
     assert conclusion.culprit
-    summary = f"The lowering from {lowering.dialect} goes wrong ({finding.message})"
     return Conclusion(
         Outcome.INCONCLUSIVE,
-        f"{summary}, but no single pass can be named.",
+        _unnamed(lowering, finding),
         findings=(finding,),
         explanation=conclusion.explanation,
         suspects=(conclusion.culprit.name,),
     )
 
 
+def _unnamed(lowering: FrontEnd, finding: Finding) -> str:
+    wrong = f"The lowering from {lowering.dialect} goes wrong"
+    return f"{wrong}, but no single pass can be named: {finding.message}."
+
+
 def _creation(reader: Reader, blamed: Blamed, deed: str, lowering: FrontEnd | None) -> Conclusion:
     conclusion = conclusion_of(reader, blamed)
     assert conclusion.culprit and lowering
     because = (
-        f"The program is defined on these inputs: {lowering.evaluator} executes it. This pass "
-        "creates the op that is not, and a replay of the pass creates it again."
+        f"The program is valid on these inputs, since {lowering.evaluator} executes it. This pass "
+        "creates the op that goes wrong, and a replay of the pass creates it again."
     )
-    summary = f"After {where_is(conclusion.culprit)}, {deed}."
+    summary = breaks(conclusion.culprit.name, conclusion.findings[0], deed)
     return replace(conclusion, summary=summary, explanation=(because,))

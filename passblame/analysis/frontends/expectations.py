@@ -2,6 +2,7 @@
 
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.remedies import CHECK_THE_EXPECTED, LOOSEN
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.compiler.phases import CONVERSION
 from passblame.verdict import Outcome
@@ -15,16 +16,17 @@ def missed_behind_a_front_end(facts: Facts, evaluation: Evaluation) -> Conclusio
         finding = lowering.met.finding
         if finding is None or lowering.met.by_rounding:
             summary = (
-                f"The program misses the expected outputs ({met.finding.message}), but only as far "
-                f"as rounding goes, or where {lowering.dialect} allows more than one result."
+                "The program misses the expected outputs, but only by rounding or where "
+                f"{lowering.dialect} allows more than one result: {met.finding.message}."
             )
             outcome = Outcome.UNEXPLAINED if evaluation.real else Outcome.INCONCLUSIVE
-            return Conclusion(outcome, summary, findings=(met.finding,))
+            return Conclusion(outcome, summary, LOOSEN, findings=(met.finding,))
         agrees = f"IREE gives what {lowering.evaluator} gives, so no pass is at fault."
         return Conclusion(
             Outcome.INPUT_AT_FAULT,
             f"Even in {lowering.evaluator}, the program misses the expected outputs: "
             f"{finding.message}.",
+            remedy=CHECK_THE_EXPECTED,
             findings=(finding,),
             explanation=(agrees,),
         )
@@ -35,6 +37,6 @@ def missed_behind_a_front_end(facts: Facts, evaluation: Evaluation) -> Conclusio
         Outcome.INCONCLUSIVE,
         f"The fault is in input conversion, or in the expected outputs: {met.finding.message}.",
         findings=(met.finding,),
-        explanation=(f"The first snapshot that passblame can execute already gives {gives}.",),
+        explanation=(f"The first IR that passblame can execute already gives {gives}.",),
         suspects=tuple(dict.fromkeys(step.pass_name for step in steps)),
     )

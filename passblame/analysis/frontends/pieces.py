@@ -48,9 +48,10 @@ def with_the_wrong_op(facts: Facts, lowering: FrontEnd, conclusion: Conclusion) 
     )
     first, *rest = conclusion.findings
     named = replace(first, op=piece.op, location=piece.location or first.location)
+    who = f"The pass {conclusion.culprit.name}" if conclusion.culprit else "Input conversion"
     return replace(
         conclusion,
-        summary=f"{conclusion.summary} It is {piece.op}{place} that is lowered wrongly.",
+        summary=f"{who} lowers your {piece.op}{place} wrongly: {first.message}.",
         findings=(named, *rest),
         explanation=(alone, *conclusion.explanation),
     )

@@ -30,8 +30,11 @@ class Account:
     """The construct, as a noun phrase."""
     lead: str = ""
     """The headline's start. It follows the maker's name, or else is a clause of its own."""
+    brief: str = "makes something"
+    """Follows the maker's name where `lead` is too long."""
     ending: str = ""
     """What follows the failing pass's name in the headline, if not just that it fails."""
+    remedy: str | None = None
     findings: tuple[Finding, ...] = ()
     explanation: tuple[str, ...] = ()
     frames: str | None = None

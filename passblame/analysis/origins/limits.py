@@ -73,7 +73,8 @@ def over_a_limit(inquiry: Inquiry) -> Account | None:
     )
     origin = f" for your {at(written)}" if written else ""
     if maker is Unmade.IN_THE_INPUT:
-        return replace(account, lead=f"Your input itself asks for too much: {finding.message}")
+        lead = f"Your input itself asks for too much {usage.resource}"
+        return replace(account, lead=lead, remedy=f"Make {largest.title} smaller in your module.")
     if maker is Unmade.UNKNOWN:
         return replace(account, lead=finding.message[0].upper() + finding.message[1:])
     before = _usage(reader, maker.previous.snapshot, usage)
@@ -83,6 +84,7 @@ def over_a_limit(inquiry: Inquiry) -> Account | None:
         maker=maker,
         made=buffers_of(made),
         lead=_deed(excess, before, made) + origin + _over(excess),
+        brief=_deed(excess, before, made),
         explanation=tuple(filter(None, (later, *account.explanation))),
     )
 
@@ -144,7 +146,7 @@ def _deed(excess: Excess, before: Usage | None, after: Usage) -> str:
 def _over(excess: Excess) -> str:
     if excess.limit == NO_STACK_FITS:
         return ", more than any device has"
-    return f", where the limit is {excess.limit:,} bytes" if excess.limit else ""
+    return f", over the limit of {excess.limit:,}" if excess.limit else ""
 
 
 def finding_of(excess: Excess) -> Finding:

@@ -54,7 +54,8 @@ def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
         lacking = "this target does not support it"
     else:
         lacking = "this target does not support it outside a kernel"
-    return replace(account, lead=f"{account.lead}, and {lacking}")
+    remedy = f"Write your module without {op.title}, or ask IREE to support it."
+    return replace(account, ending=f"cannot lower it: {lacking}", remedy=remedy)
 
 
 def _lineage(inquiry: Inquiry, op: OpSeen) -> Lineage:
@@ -107,6 +108,7 @@ def _account(op: OpSeen, lineage: Lineage, ending: str) -> Account:
         maker=lineage.maker,
         made=f"{op.title} : {types_of(lineage.first)}",
         lead=f"creates {stemming_from(op.title, lineage.written)}",
+        brief=f"creates {op.title}",
         ending=ending,
     )
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from passblame.analysis.accusing import where_is
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.headline import breaks
 from passblame.analysis.values.searching import Search
 from passblame.analysis.values.serialising import blame_serialisation
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
@@ -111,8 +111,8 @@ def _beside_the_point(conclusion: Conclusion) -> Conclusion:
     assert conclusion.culprit
     return Conclusion(
         Outcome.INCONCLUSIVE,
-        f"A dispatch goes wrong ({conclusion.findings[0].message}), but that was not "
-        "seen to change a result.",
+        "A kernel goes wrong, but that was not seen to change a result: "
+        f"{conclusion.findings[0].message}.",
         findings=conclusion.findings,
         suspects=(conclusion.culprit.name,),
         evidence=conclusion.evidence,
@@ -132,6 +132,5 @@ def _in_the_programs_terms(conclusion: Conclusion, witness: Finding | None) -> C
     )
     summary = conclusion.summary
     if conclusion.culprit:
-        wrong = f"dispatch {inner.dispatch} computes wrong values"
-        summary = f"After {where_is(conclusion.culprit)}, {wrong}: {outer.message}."
+        summary = breaks(conclusion.culprit.name, outer)
     return replace(conclusion, summary=summary, findings=(outer,) if same else (outer, inner))

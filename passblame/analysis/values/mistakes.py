@@ -5,6 +5,7 @@ from passblame.analysis.criteria import aborted
 from passblame.analysis.facts import Facts
 from passblame.analysis.frontends.creating import creator
 from passblame.analysis.frontends.expectations import missed_behind_a_front_end
+from passblame.analysis.remedies import CHECK_THE_EXPECTED
 from passblame.analysis.residue import what_is_left
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.evaluation import Evaluation
@@ -102,12 +103,13 @@ def missed(evaluation: Evaluation, own: bool, remarks: list[str]) -> Conclusion 
         return Conclusion(
             Outcome.INPUT_AT_FAULT,
             summary,
+            CHECK_THE_EXPECTED,
             findings=(met.finding,),
             explanation=agrees if evaluation.real else (),
         )
     doubt = (
-        "The program misses the expected outputs as soon as its front end is lowered: "
-        f"{met.finding.message}. So either they or that lowering are wrong."
+        "Either the expected outputs or the front end's lowering are wrong, since the program "
+        f"misses them as soon as it is lowered: {met.finding.message}."
     )
     remarks.append(doubt)
     return (

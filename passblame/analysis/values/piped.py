@@ -62,7 +62,7 @@ class Piped:
             if found := search.blame(passes):
                 return search.conclusion(found)
         if finding := evaluation.compared.finding or (evaluation.race or Seen()).finding:
-            summary = f"The last snapshot goes wrong ({finding.message}), but no pass can be named."
+            summary = f"The last IR is wrong, but no pass can be named: {finding.message}."
             return Conclusion(Outcome.INCONCLUSIVE, summary, findings=(finding,))
         own = reference.program.snapshot.step < 0
         return mistakes.missed(evaluation, own, []) if evaluation.met else None

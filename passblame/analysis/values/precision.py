@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from passblame.analysis.accusing import conclusion_of, where_is
+from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
+from passblame.analysis.remedies import LOOSEN
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.oracles import ExecutingOracle, deadline_for
 from passblame.compiler.flags import backends, offered_flags, with_flags
@@ -47,14 +48,14 @@ def is_precision_lost(facts: Facts) -> Conclusion | None:
     assert conclusion.culprit
     switch = _switch(facts, evaluation, conclusion.culprit.name)
     summary = (
-        f"{where_is(conclusion.culprit)} loses precision, which it is allowed to do: "
+        f"The pass {conclusion.culprit.name} loses precision, which it is allowed to do: "
         f"{conclusion.findings[0].message}."
     )
     allowed = (
         "The program as written gives the expected outputs. After this pass it rounds in another "
         "way, so this is no miscompile."
     )
-    return replace(conclusion, summary=f"{summary} {switch}", explanation=(allowed,))
+    return replace(conclusion, summary=summary, remedy=switch, explanation=(allowed,))
 
 
 def _switch(facts: Facts, evaluation: Evaluation, name: str) -> str:
@@ -68,5 +69,5 @@ def _switch(facts: Facts, evaluation: Evaluation, name: str) -> str:
             not isinstance(module, Failure)
             and run_module(other, module, job.function, job.inputs).matched
         ):
-            return f"With {' '.join(switch)}, the run gives the expected outputs."
-    return "passblame knows no flag that makes the run give the expected outputs."
+            return f"Compile with {' '.join(switch)}: then the run gives the expected outputs."
+    return f"{LOOSEN} passblame knows no flag that keeps the precision."

@@ -71,6 +71,7 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
         return f"Its values were not compared: {why}."
     total = tally.checked + tally.unknown
     some = f"{tally.checked:,} of its {total:,}" if tally.unknown else f"All {total:,} of its"
+    some = "Both of its" if (total, tally.unknown) == (2, 0) else some
     elements = "Its one result element agrees" if total == 1 else f"{some} result elements agree"
     second = next((one.second_run for one in evaluations if one.second_run), None)
     against = f"a second real run, with {second}" if second else _as_written(evaluations)
@@ -83,9 +84,16 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
     if doubts := [doubt for dispatches in unrun if dispatches for doubt in dispatches.doubts]:
         return f"{elements} with {against} until its kernels are translated, but {doubts[0]}."
     if any(dispatches and dispatches.sampled for dispatches in unrun):
-        sample = "and so does what a sample of the workgroups writes in its last snapshots"
+        sample = "and so does what a sample of the workgroups writes in the last IR"
         return f"{elements} with {against} until its kernels are translated, {sample}."
-    return f"{elements} with {against}{', in its last snapshots' * bool(unrun)}."
+    return f"{elements} with {against}{', in its last IR' * bool(unrun)}."
+
+
+def briefly(evaluations: Sequence[Evaluation]) -> str:
+    """A clause that stands in for `sentence` where that is too long."""
+    if tallies(evaluations).get(Kind.WRONG_VALUE, Tally()).checked:
+        return "its values are right as far as they could be compared"
+    return "its values were not compared"
 
 
 def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:
@@ -98,7 +106,7 @@ def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:
     if doubts:
         yield f"The last IR is not known to be right: {doubts[0]}."
     if left_out:
-        yield f"{total - left_out:,} of {total:,} kernels were executed at their last snapshot."
+        yield f"{total - left_out:,} of {total:,} kernels were executed in their last IR."
     if doubts or left_out:
         return
     kernels = "The kernel's last IR is" if total == 1 else f"All {total:,} kernels' last IR is"

@@ -63,9 +63,14 @@ def disagreement(job: Job, evaluation: Evaluation) -> Conclusion | None:
     if name == _CONTROL and doubt is None:
         summary = f"The results differ from the control's, and no check explains it: {witness}."
         return Conclusion(Outcome.UNEXPLAINED, summary, findings=(finding,))
-    why = f"That may be no fault: {doubt}" if doubt else "passblame cannot tell which is right"
-    summary = f"Two real runs disagree: {witness}. {why}."
-    return Conclusion(Outcome.INCONCLUSIVE, summary, findings=(finding,))
+    why = "which may be only rounding" if doubt else "and passblame cannot tell which is right"
+    return Conclusion(
+        Outcome.INCONCLUSIVE,
+        f"Two real runs disagree, {why}: {witness}.",
+        remedy="Give the expected outputs, so that the right run can be told from the wrong one.",
+        findings=(finding,),
+        explanation=(f"That may be no fault: {doubt}.",) if doubt else (),
+    )
 
 
 def _twins(job: Job) -> list[tuple[str, Job]]:

@@ -1,8 +1,9 @@
 """A kernel whose last IR is right, and whose machine code is wrong."""
 
 from passblame.analysis import evidence
-from passblame.analysis.accusing import pass_statuses, where_is
+from passblame.analysis.accusing import pass_statuses
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.headline import breaks
 from passblame.analysis.values.searching import Search
 from passblame.compiler.phases import SERIALISATION
 from passblame.compiler.runs.harnessed import Harnessed, HarnessError
@@ -24,9 +25,7 @@ def blame_serialisation(search: Search, finding: Finding, alone: Harnessed | Non
         steps = range(len(passes.steps))
         index = next((i for i in steps if _BINARY in passes.snapshot(i).read_bytes()), None)
     if alone is None or index is None:
-        summary = (
-            f"A dispatch goes wrong ({finding.message}), but no snapshot of its passes shows it."
-        )
+        summary = f"A kernel goes wrong, but none of its IR shows why: {finding.message}."
         return Conclusion(Outcome.INCONCLUSIVE, summary, findings=(finding,))
     step = passes.steps[index]
     culprit = Culprit(
@@ -44,7 +43,7 @@ def blame_serialisation(search: Search, finding: Finding, alone: Harnessed | Non
     )
     return Conclusion(
         Outcome.PASS_DIVERGED,
-        f"After {where_is(culprit)}, {finding.message}.",
+        breaks(culprit.name, finding),
         culprit=culprit,
         findings=(finding,),
         explanation=(why,),

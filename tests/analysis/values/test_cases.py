@@ -35,7 +35,7 @@ def test_lost_precision_is_called_allowed_and_comes_with_its_flag():
     verdict = bisect("rounding/f64-demotion-misses-expected")
     assert verdict.findings[0].kind == "precision"
     assert "which it is allowed to do" in verdict.summary
-    assert "--iree-input-demote-f64-to-f32=false" in verdict.summary
+    assert "--iree-input-demote-f64-to-f32=false" in verdict.remedy
 
 
 def test_the_witness_is_in_the_programs_terms_and_the_arrays_are_saved(tmp_path):

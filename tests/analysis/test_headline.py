@@ -1,0 +1,46 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from passblame.analysis.headline import LONGEST, as_clause, headed, shortened
+from passblame.verdict import Failure, Outcome, Verdict
+
+FILLER = "word " * 30
+
+
+@pytest.mark.parametrize(
+    ("text", "summary"),
+    [
+        ("It fails: 'a.b' op is wrong", "It fails: 'a.b' op is wrong."),
+        ("It fails. Then more.", "It fails."),
+        ("It fails: here\n  ^~~", "It fails: here."),
+        (f"It (a) {FILLER}({FILLER}) ends.", f"It (a) {FILLER}ends."),
+        (f"It {FILLER}fails; {FILLER}.", f"It {FILLER}fails."),
+        (f"It {FILLER}{'x' * 99}.", f"It {FILLER}…"),
+    ],
+)
+def test_the_least_important_words_go_first(text, summary):
+    assert shortened(text) == summary
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([FILLER, "x" * 150, "; ", " (a)", ". A", "\n", "?"])).map("".join))
+def test_any_text_becomes_one_short_line_that_stays_as_it_is(text):
+    summary = shortened(f"It {text}")
+    assert len(summary) <= LONGEST
+    assert "\n" not in summary
+    assert shortened(summary) == summary
+
+
+def test_what_is_cut_is_said_once_elsewhere():
+    long = f"The module does not parse: {FILLER}{FILLER}end."
+    verdict = Verdict(outcome=Outcome.INPUT_AT_FAULT, summary="", explanation=("More.",))
+    assert headed(verdict, long).explanation == (long, "More.")
+    failure = Failure(stage="compile", kind="error", message=long[9:], signature="")
+    assert headed(verdict.model_copy(update={"failure": failure}), long).explanation == ("More.",)
+    assert headed(verdict, "Nothing more.").explanation == ()
+
+
+def test_a_name_keeps_its_capitals_inside_a_sentence():
+    assert as_clause("The pass fails.") == "the pass fails"
+    assert as_clause("IREE's runtime hangs.") == "IREE's runtime hangs"
