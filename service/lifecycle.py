@@ -84,7 +84,7 @@ def give_up(session: Session, job: Job, code: ErrorCode, why: str) -> None:
     jobs.set_verdict(session, job, verdict)
     texts = {
         "verdict.json": json.dumps(job.verdict_json, indent=2),
-        "verdict.txt": terminal(verdict),
+        "verdict.txt": terminal(verdict, verbose=True),
     }
     for name, text in texts.items():
         files.replace(session, job.id, files.pack(Role.SNAPSHOT, name, text.encode()))

@@ -48,7 +48,7 @@ def main(argv: list[str]) -> int:
         if args.json:
             emit(json.dumps(verdict.model_dump(mode="json"), indent=2) + "\n")
         else:
-            emit(render.terminal(verdict, wants_colour(sys.stdout)))
+            emit(render.terminal(verdict, wants_colour(sys.stdout), args.verbose))
 
     so_far: list[Verdict] = []
     try:
@@ -76,8 +76,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="passblame bisect",
         usage=_USAGE,
-        description="Names the first pass that made a binding or a workgroup count disagree with\n"
-        "the tensor shapes, or says where else the fault is.",
+        description="Names the compiler pass that makes a module fail or give wrong results,\n"
+        "or says where else the fault is.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -88,6 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the verdict as JSON, and nothing else")
     add("--out", type=Path, metavar="DIR", help="write the verdict, snapshots, diff and replay.sh")
+    add("-v", "--verbose", action="store_true", help="also show the dispatches and the tallies")
     add("-q", "--quiet", action="store_true", help="show no progress")
     add("--version", action="store_true", help="show passblame's version")
     return parser

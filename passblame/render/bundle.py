@@ -48,7 +48,7 @@ def write_bundle(
     """`tools` is the folder of `iree-opt`, if `replay.sh` should look there before the `PATH`."""
     contents: dict[str, Content] = {
         "verdict.json": verdict.model_dump_json(indent=2) + "\n",
-        "verdict.txt": terminal(verdict, colour=False),
+        "verdict.txt": terminal(verdict, verbose=True),
         **files,
     }
     try:

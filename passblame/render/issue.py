@@ -3,7 +3,8 @@
 import re
 import shlex
 
-from passblame.render.comment import FOOTER, code, prose
+from passblame.render.comment import FOOTER
+from passblame.render.markdown import code, prose
 from passblame.render.reduced import MODULE, compile_words, run_words
 from passblame.render.wording import bad_from
 from passblame.verdict import Outcome, Reduced, Verdict

@@ -1,65 +1,87 @@
-"""Sentences that the terminal, the page and the comment share."""
+"""The words for the engine's enums, and phrases that several parts of a verdict share."""
 
-import shlex
+import re
+from dataclasses import dataclass
 
-from passblame.verdict import Outcome, Releases, Verdict, Workaround
+from passblame.model.findings import Finding, Kind
+from passblame.render.document import Mark
+from passblame.verdict import Failure, Outcome, Releases, Verdict
 
-_SYMPTOMS = {
-    "error": "an error",
-    "crash": "a crash",
-    "hang": "a hang",
-    "wrong_output": "wrong values",
+
+@dataclass(frozen=True)
+class Reading:
+    """How an outcome is put to someone who has not read the manual."""
+
+    label: str
+    tone: Mark
+
+
+OUTCOMES = {
+    Outcome.PASS_DIVERGED: Reading("A pass broke it", "bad"),
+    Outcome.PASS_FAILED: Reading("A pass failed", "bad"),
+    Outcome.RUNTIME_DIVERGED: Reading("The runtime is at fault", "bad"),
+    Outcome.INPUT_AT_FAULT: Reading("The input is at fault", "bad"),
+    Outcome.UNEXPLAINED: Reading("Unexplained", "unknown"),
+    Outcome.NO_DIVERGENCE: Reading("No fault found", "good"),
+    Outcome.INCONCLUSIVE: Reading("Inconclusive", "unknown"),
+}
+KINDS = {
+    Kind.BINDING_SIZE: "Buffer size",
+    Kind.BINDING_RANGE: "Range of an access",
+    Kind.BINDING_CONTENTS: "Buffer contents",
+    Kind.WORKGROUP_COUNT: "Workgroup count",
+    Kind.LIFETIME: "Use after free",
+    Kind.RUNTIME_VALUE: "Value in the runtime",
+    Kind.WRONG_VALUE: "Wrong value",
+    Kind.RACE: "Race",
+    Kind.PRECISION: "Lost precision",
+    Kind.RESOURCE_LIMIT: "Resource limit",
+}
+_FLAWED = Reading("Nothing failed, but the IR has a flaw", "unknown")
+_FAILURES = {
+    "error": "stopped with an error",
+    "crash": "crashed",
+    "hang": "did not finish",
+    "wrong_output": "gave a wrong result",
 }
 
 
-def no_workaround(verdict: Verdict) -> str:
-    """For an empty list of workarounds, which is also what a verdict without a fault has."""
-    if verdict.outcome is Outcome.INCONCLUSIVE:
-        searched = any(not finding.latent for finding in verdict.findings)
-    else:
-        searched = verdict.outcome not in (Outcome.NO_DIVERGENCE, Outcome.INPUT_AT_FAULT)
-    if searched:
-        return "None was seen to work."
-    return "None was tried, because no fault of IREE's was found."
+def is_flawed(verdict: Verdict) -> bool:
+    """Whether a check found something that did no harm here."""
+    return verdict.outcome is Outcome.NO_DIVERGENCE and bool(verdict.findings)
 
 
-def no_fix(releases: Releases) -> str:
-    """For a search that names no fix. Where it tried no release, its note says why."""
-    return "No release was seen to fix it." if releases.tried else "No other release was tried."
+def reading(verdict: Verdict) -> Reading:
+    return _FLAWED if is_flawed(verdict) else OUTCOMES[verdict.outcome]
 
 
-def for_tool(workaround: Workaround) -> str:
-    """Flags are the compiler's unless this says otherwise."""
-    return "" if workaround.tool == "iree-compile" else f" for {workaround.tool}"
+def what_happened(failure: Failure) -> str:
+    sentence = f"The {failure.stage} {_FAILURES[failure.kind]}"
+    if failure.failed < failure.attempts:
+        sentence += f" in {failure.failed} of {failure.attempts} tries"
+    return sentence
 
 
 def bad_from(releases: Releases) -> str:
     return f"{releases.first_bad}{' or earlier' * releases.or_earlier}"
 
 
-def reported(verdict: Verdict) -> str | None:
-    """What the reporter saw, and whether we saw that."""
-    if (said := verdict.reported) is None:
-        return None
-    what = _SYMPTOMS[said.kind]
-    if said.stage and said.kind != "wrong_output":
-        what += f" at {said.stage} time"
-    instead = ", and it failed in another way" if verdict.failure else ""
-    seen = {True: "seen here too", False: f"not seen here{instead}", None: "not looked for here"}
-    return f"{what}: {seen[said.seen]}" + (f" ({said.text})" if said.text else "")
+def other_findings(verdict: Verdict) -> list[Finding]:
+    return [finding for finding in verdict.findings if finding is not verdict.deciding]
 
 
-def control_build(verdict: Verdict) -> str | None:
-    """How the control was built, where that is not as the module was."""
-    control = verdict.control
-    if control is None or not control.iree:
-        return None
-    added = [flag for flag in control.flags if flag not in verdict.flags]
-    names = {flag.partition("=")[0] for flag in control.flags}
-    gone = [flag for flag in verdict.flags if flag.partition("=")[0] not in names]
-    parts = [
-        f"on IREE {control.iree}" * (control.iree != verdict.iree),
-        f"with {shlex.join(added)}" * bool(added),
-        f"without {shlex.join(gone)}" * bool(gone),
-    ]
-    return f"Built {', '.join(filter(None, parts))}." if any(parts) else None
+def title_of_the_others(verdict: Verdict) -> str:
+    if is_flawed(verdict):
+        return "Flaws that were not seen to do harm"
+    return "Other findings, which did not decide the verdict"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def as_sentence(clause: str) -> str:
+    """A name at its start keeps its case."""
+    is_a_word = re.match(r"[a-z]+,? ", clause)
+    text = clause[0].upper() + clause[1:] if is_a_word else clause
+    return text if text.endswith((".", "?", "!")) else f"{text}."

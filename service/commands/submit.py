@@ -52,7 +52,7 @@ def main(argv: list[str]) -> int:
         if args.json:
             emit(json.dumps(job["verdict"], indent=2) + "\n")
         else:
-            emit(render.terminal(verdict, wants_colour(sys.stdout)))
+            emit(render.terminal(verdict, wants_colour(sys.stdout), args.verbose))
         if args.out is not None:
             _save(client.bundle(job["id"]), verdict, args.out)
     return {
@@ -82,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the verdict as JSON, and nothing else")
+    add("-v", "--verbose", action="store_true", help="also show the dispatches and the tallies")
     add("-q", "--quiet", action="store_true", help="show no progress")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--out", type=Path, metavar="DIR", help="write the verdict, snapshots, diff and replay.sh")

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from passblame.render.comment import FOOTER, code, comment, fenced, prose
+from passblame.render.comment import FOOTER, comment
+from passblame.render.markdown import code, fenced, prose
 from passblame.verdict import Outcome, Verdict
 from service.github.command import USAGE
 

@@ -9,12 +9,14 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from passblame.render.elements import how_to_read, values_compared
-from passblame.render.reduced import bisect_words, how_reduced
+from passblame.render import dispatches, document, facts
+from passblame.render.advice import advice
+from passblame.render.elements import how_to_read
+from passblame.render.sections import sections
 from passblame.render.style import neutral
-from passblame.render.wording import bad_from, control_build, no_fix, no_workaround, reported
+from passblame.render.wording import other_findings, reading
 from service.errors import RefusedError
-from service.web import dispatches, elements, highlight, picture, pipeline, source, wording
+from service.web import elements, highlight, picture, pipeline, source, wording
 from service.web.form import thresholds_of
 
 FOLDER = Path(__file__).parent
@@ -39,23 +41,21 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals |= {
-    "bad_from": bad_from,
-    "control_build": control_build,
+    "advice": advice,
     "dispatches": dispatches,
     "draw": picture.draw,
-    "lay_out": elements.lay_out,
+    "facts": facts,
     "how_to_read": how_to_read,
-    "values_compared": values_compared,
+    "lay_out": elements.lay_out,
     "line_at": source.line_at,
-    "no_fix": no_fix,
-    "no_workaround": no_workaround,
-    "how_reduced": how_reduced,
-    "bisect_words": bisect_words,
-    "reported": reported,
+    "other_findings": other_findings,
+    "reading": reading,
+    "sections_by_key": lambda verdict: {one.key: one for one in sections(verdict)},
     "stretches": pipeline.stretches,
     "thresholds_of": thresholds_of,
     "wording": wording,
 }
+_templates.tests["piece"] = lambda value, name: isinstance(value, getattr(document, name))
 _templates.filters |= {
     "context": highlight.context,
     "excerpt": highlight.excerpt,

@@ -1,71 +1,22 @@
 """The pages' words for the engine's enums, and the typesetting of its sentences and numbers."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
 from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
-from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.render.style import neutral
-from passblame.verdict import Failure, Outcome, Status
+from passblame.render.wording import KINDS, OUTCOMES, count
+from passblame.verdict import Status
 
+__all__ = ["KINDS", "OUTCOMES", "STAGES", "STATUSES", "count", "number", "prose", "sentence"]
 
-@dataclass(frozen=True)
-class Reading:
-    """How an outcome is put to someone who has not read the manual."""
-
-    label: str
-    tone: Literal["good", "bad", "unknown"]
-    advice: str | None = None
-
-
-OUTCOMES = {
-    Outcome.PASS_DIVERGED: Reading("A pass broke it", "bad"),
-    Outcome.PASS_FAILED: Reading("A pass failed", "bad"),
-    Outcome.RUNTIME_DIVERGED: Reading(
-        "The runtime diverged",
-        "bad",
-        "No pass is blamed. The fix belongs in the bytecode writer or the runtime.",
-    ),
-    Outcome.INPUT_AT_FAULT: Reading(
-        "The input is at fault",
-        "bad",
-        "No pass is blamed. Mend the module or its inputs, or the tool that exported them.",
-    ),
-    Outcome.UNEXPLAINED: Reading(
-        "Unexplained",
-        "unknown",
-        "No pass is blamed, and none is cleared. What follows is worth adding to a bug report.",
-    ),
-    Outcome.NO_DIVERGENCE: Reading(
-        "No divergence",
-        "good",
-        "If it fails for you, give the same release, flags and inputs.",
-    ),
-    Outcome.INCONCLUSIVE: Reading(
-        "Inconclusive", "unknown", "This neither blames a pass nor clears one."
-    ),
-}
 STATUSES = {
     Status.GOOD: "good",
     Status.BAD: "bad",
     Status.UNKNOWN: "unknown",
     Status.NOT_EXAMINED: "not examined",
-}
-KINDS = {
-    Kind.BINDING_SIZE: "Binding size",
-    Kind.BINDING_RANGE: "Binding range",
-    Kind.BINDING_CONTENTS: "Binding contents",
-    Kind.WORKGROUP_COUNT: "Workgroup count",
-    Kind.LIFETIME: "Lifetime",
-    Kind.RUNTIME_VALUE: "Runtime value",
-    Kind.WRONG_VALUE: "Wrong value",
-    Kind.RACE: "Race",
-    Kind.PRECISION: "Lost precision",
-    Kind.RESOURCE_LIMIT: "Resource limit",
 }
 STAGES = {
     Stage.INSTALL: "Install",
@@ -74,17 +25,11 @@ STAGES = {
     Stage.EVALUATE: "Evaluate",
     Stage.SEARCH: "Search",
     Stage.CONFIRM: "Confirm",
-    Stage.PROBE: "Probe",
+    Stage.PROBE: "Watch the run",
     Stage.COMPARE: "Compare",
     Stage.RELEASES: "Releases",
     Stage.WORKAROUNDS: "Workarounds",
     Stage.REDUCE: "Reduce",
-}
-_FAILURES = {
-    "error": "stopped with an error",
-    "crash": "crashed",
-    "hang": "did not finish",
-    "wrong_output": "gave a wrong output",
 }
 _PIECE = re.compile(
     r"`(?P<quoted>[^`\n]+)`"
@@ -99,13 +44,6 @@ _PIECE = re.compile(
     r"|(?!\d)[a-z\d$]*+_[\w$]+)"  # A dispatch or a function.
     r"|(?P<number>[1-9]\d{5,30})(?![\w-]|\.\d))"
 )
-
-
-def symptom(failure: Failure) -> str:
-    sentence = f"the {failure.stage} {_FAILURES[failure.kind]}"
-    if failure.failed < failure.attempts:
-        sentence += f" in {failure.failed} of {failure.attempts} tries"
-    return sentence
 
 
 def sentence(text: str) -> str:
@@ -148,12 +86,8 @@ def number(value: int | str | None) -> Markup:
     return Markup('<span class="digits">{}</span>').format(Markup().join(groups))
 
 
-def count(amount: int, noun: str, plural: str | None = None) -> str:
-    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
-
-
 def source_link(name: str) -> str:
-    """A search, since the file that defines a pass moves between releases."""
+    """A search for the pass, where the verdict does not know its file."""
     places = "repo:iree-org/iree"
     if not name.startswith("iree-"):
         places = f"({places} OR repo:llvm/llvm-project OR repo:llvm/torch-mlir)"

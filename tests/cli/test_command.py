@@ -120,7 +120,7 @@ def test_json_is_alone_on_standard_output(engine, capsys, outcome):
 
 def test_quiet(engine, capsys):
     cli.main(["bisect", "m.mlir", "--quiet"])
-    assert capsys.readouterr() == ("pass_diverged: The summary.\n", "")
+    assert capsys.readouterr() == ("pass_diverged: The summary.\nReport this to IREE.\n", "")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_a_bundle_replays_from_anywhere(tmp_path):
         "verdict.txt",
     ]
     assert Verdict.model_validate_json((out / "verdict.json").read_text()) == BLAMING
-    assert (out / "verdict.txt").read_text() == terminal(BLAMING, colour=False)
+    assert (out / "verdict.txt").read_text() == terminal(BLAMING, verbose=True)
     assert replayed(out) == "module {}"
 
 

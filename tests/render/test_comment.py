@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -6,7 +7,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from passblame.model.findings import Finding, Kind
-from passblame.render.comment import comment, prose
+from passblame.render.comment import comment
+from passblame.render.markdown import prose
 from passblame.verdict import (
     Coverage,
     Culprit,
@@ -64,11 +66,11 @@ def test_says_the_verdict_first_and_folds_the_evidence():
         "**passblame:** iree-input-demote-f64-to-f32 left result 0 of `@main` with 24 bytes.\n"
     )
     for line in [
-        "confirmed by replaying it alone",
-        "**Expected:** 48 bytes (6 x 8 bytes)",
-        "**Observed:** 24 bytes",
-        "Yes, in 3.13.0, in the compiler.",
-        "`--demote=false` (runs cleanly)",
+        "**Next step:** Upgrade to IREE 3.13.0",
+        "**Proof:** Confirmed",
+        "**Expected:** 48 bytes\n- **Observed:** 24 bytes\n- **Because:** 6 x 8 bytes",
+        "**Fixed in 3.13.0, in the compiler.**",
+        "```sh\n--demote=false\n```",
         "#12, #40",
         "(https://blame.example/jobs/abc)",
     ]:
@@ -78,14 +80,26 @@ def test_says_the_verdict_first_and_folds_the_evidence():
     assert "automated" in rest
 
 
+def test_a_commonmark_parser_sees_the_structure_that_is_meant():
+    finding = replace(HALF_SIZE.findings[0], where="elements [16, 20) of input_0")
+    text = comment(HALF_SIZE.model_copy(update={"findings": (finding,)}))
+    html = MarkdownIt("commonmark").render(text)
+    assert (
+        "<li><strong>Where:</strong> elements <code>[16, 20)</code> of <code>input_0</code>" in html
+    )
+    assert '</summary>\n<pre><code class="language-diff">-tensor&lt;6xf64&gt;' in html
+    assert not re.search(r"[*`]", outside_code(text))
+
+
 def test_an_unconfirmed_culprit_says_so():
-    assert "**not confirmed**" in comment(verdict_of("x"))
+    assert "**Not confirmed**" in comment(verdict_of("x"))
 
 
-def test_a_latent_finding_is_not_shown_as_the_fault():
+def test_a_harmless_flaw_is_in_view_and_is_not_shown_as_the_fault():
     latent = Finding(Kind.LIFETIME, "buffer 1", "live", "freed", "", latent=True)
     verdict = Verdict(outcome=Outcome.NO_DIVERGENCE, summary="Nothing failed.", findings=(latent,))
     assert "Expected" not in comment(verdict)
+    assert "**Use after free:** buffer 1" in comment(verdict).partition("<details>")[0]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +109,10 @@ def test_a_latent_finding_is_not_shown_as_the_fault():
         ("see #12 and GH-13", "see `#12` and `GH-13`"),
         ("the op `vm.call @f`, twice", "the op `vm.call @f`, twice"),
         ("2^39 + 112 bytes (of 1,024)", "2^39 + 112 bytes (of 1,024)"),
+        ("elements [16, 20) of it", "elements `[16, 20)` of it"),
+        ("element [1, 0, 2], as (see [4, 8))", "element `[1, 0, 2]`, as (see `[4, 8)`)"),
+        ("it says -1 : i32.", "it says `-1 : i32`."),
+        ("a copy (input.mlir:3:8) of", "a copy (`input.mlir:3:8`) of"),
         ("go to www.example.com", "go to `www.example.com`"),
     ],
 )
@@ -118,7 +136,7 @@ def test_a_report_cannot_mention_forge_or_break_out(text):
     assert "/passblame" not in markdown
     live = outside_code(markdown)
     assert not re.search(r"@|#|<img|<a |x\.test", live)
-    assert live.count("<details>") == live.count("</details>") == 2
+    assert live.count("<details>") == live.count("</details>") > 1
     assert live.rstrip().endswith("</sub></p>")
 
 

@@ -20,7 +20,7 @@ def verdict_with(elements):
 def test_the_pattern_and_the_dispatch_show_in_the_terminal_and_the_comment():
     verdict = verdict_with(DIAGONAL)
     assert "  x..\n  .x.\n  ..x\n" in terminal(verdict)
-    assert "dispatch  first" in terminal(verdict)
+    assert "Dispatch  first" in terminal(verdict)
     assert "\nx..\n.x.\n..x\n```" in comment(verdict)
     assert "**Dispatch:** `first`" in comment(verdict)
 

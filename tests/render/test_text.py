@@ -37,24 +37,28 @@ VERDICT = Verdict(
 )
 
 
-def shown(**changes):
-    return terminal(VERDICT.model_copy(update=changes), colour=False)
+def shown(verbose=False, **changes):
+    return terminal(VERDICT.model_copy(update=changes), verbose=verbose)
 
 
 def test_the_first_lines_say_it_all():
-    assert shown().splitlines()[:7] == [
+    assert shown().splitlines()[:10] == [
         "pass_diverged: A pass shrank a binding.",
+        "Report this to IREE. To mend it, start in iree-vm-conversion.",
         "",
-        "  pass      iree-vm-conversion (run 2 in phase vm), confirmed by replay",
-        "  where     dispatch main_dispatch_77_x, binding 1 at model.mlir:3:8",
-        "  expected  4800000000 bytes",
-        "  observed  505032704 bytes",
-        "  because   40000 x 30000 x 4 bytes",
+        "  Culprit         iree-vm-conversion (run 2 in the vm phase)",
+        "  Proof           Confirmed (the pass does the same when it runs alone)",
+        "  On IREE 3.14.0  The module was not run",
+        "  Where           dispatch main_dispatch_77_x, binding 1, at model.mlir:3:8",
+        "  Expected        4800000000 bytes",
+        "  Observed        505032704 bytes",
+        "  Because         40000 x 30000 x 4 bytes",
     ]
 
 
 def test_everything_else_follows_in_order():
     text = shown(
+        verbose=True,
         explanation=("It wraps.",),
         releases=Releases(
             last_good="3.10.0", first_bad="3.11.0", fixed_in="3.13.0", fixed_side="runtime"
@@ -71,18 +75,19 @@ def test_everything_else_follows_in_order():
         notes=("Dropped -o.",),
     )
     parts = [
+        "Upgrade to IREE 3.13.0",
+        "It wraps.",
         "+new",
         "iree-opt reproducer.mlir",
-        "It wraps.",
-        "good on 3.10.0, bad from 3.11.0, fixed in 3.13.0, in the runtime",
-        "--iree-a=false: the run ended well",
-        "vmvx    no_divergence",
-        "in phase hal: a call",
-        "d0: tile size 4; workgroups expected 2, observed 2x1x1",
-        "14 checked, 1 unknown",
+        "Fixed in 3.13.0, in the runtime. Bad from 3.11.0, and good on 3.10.0.",
+        "--iree-a=false\n  With that added to the flags of iree-compile: the run ended well",
+        "vmvx  No fault found. Fine.",
+        "in the hal phase: a call",
+        "14 checks made, and 1 not possible",
         "test.op is not known",
         "No target was given.",
         "Dropped -o.",
+        "d0: tile size 4; workgroups expected 2, observed 2x1x1",
     ]
     assert sorted(parts, key=text.index) == parts
     assert re.search(r"write +6xf64 +48 +24\n", text)
@@ -92,23 +97,29 @@ def test_doubt_is_shown():
     failure = Failure(stage="run", kind="crash", message="died", signature="", failed=2, attempts=5)
     culprit = VERDICT.culprit.model_copy(update={"confirmed": False})
     text = shown(culprit=culprit, failure=failure, workarounds=())
-    assert "not confirmed" in text
-    assert "died (fails 2 of 5 runs)" in text
+    assert "Not confirmed" in text
+    assert "The run crashed in 2 of 5 tries" in text
+    assert "\n  died\n" in text
     assert "None was seen to work" in text
 
 
 def test_a_trigger_is_not_accused():
     text = shown(culprit=None, trigger=Trigger(name="outline", phase="hal", run=1))
-    assert "outline (run 1 in phase hal), which is itself correct" in text
+    assert "outline (run 1 in the hal phase; it is itself correct)" in text
 
 
-def test_a_long_dispatch_table_keeps_the_dispatch_at_fault():
+def test_the_tallies_and_the_dispatches_that_play_no_part_are_kept_for_verbose():
     binding = (BindingRow("2xf32", "read", 8, 8),)
-    text = shown(
-        dispatches=tuple(DispatchRow(f"main_dispatch_{i}_x", 1, binding) for i in range(500))
-    )
-    assert "\n  main_dispatch_77_x:" in text
-    assert "490 more dispatches" in text
+    dispatches = tuple(DispatchRow(f"main_dispatch_{i}_x", 1, binding) for i in range(500))
+    text = shown(dispatches=dispatches)
+    assert re.findall(r"\n  (main_dispatch\w+):", text) == ["main_dispatch_77_x"]
+    assert "14 checks" not in text
+    assert "300 more dispatches" in shown(verbose=True, dispatches=dispatches)
+
+
+def test_what_was_left_unchecked_is_shown_beside_an_all_clear():
+    text = shown(outcome=Outcome.NO_DIVERGENCE, culprit=None, findings=())
+    assert "Not checked\n  - test.op is not known." in text
 
 
 def test_users_text_cannot_steer_the_terminal():

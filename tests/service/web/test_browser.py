@@ -110,7 +110,7 @@ def test_a_job_is_followed_from_the_queue_to_its_end_without_a_reload(visit):
     expect(page.locator("h1")).to_have_text(DIVERGED.summary)
     expect(page.locator("#announcer")).to_have_text(DIVERGED.summary)
     expect(page.locator("#releases")).to_contain_text("Still to come")
-    page.get_by_text("1 other finding").click()
+    page.get_by_text("Other findings, which did not decide the verdict (1)").click()
 
     with service.database.transaction() as session:
         job = lifecycle.held(session, lease)
@@ -233,7 +233,7 @@ def test_a_maintainer_signs_in_filters_and_marks(visit):
     page.keyboard.press("Enter")
     tally, listed = page.locator("#tally"), page.locator(".jobs > li")
     expect(tally).to_contain_text("0 right, 0 wrong, 3 unmarked")
-    expect(page.locator("#duplicates tbody tr")).to_contain_text([f"2 jobs {PASS} Binding size"])
+    expect(page.locator("#duplicates tbody tr")).to_contain_text([f"2 jobs {PASS} Buffer size"])
 
     page.locator("#job-3").get_by_role("button", name="Right").click()
     expect(tally).to_contain_text("1 right, 0 wrong, 2 unmarked")

@@ -10,6 +10,7 @@ from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.render import terminal
 from passblame.render.comment import comment
+from passblame.render.wording import reading
 from passblame.verdict import Control, Outcome, Releases, Status, TargetResult, Verdict
 from service import lifecycle
 from service.store import files
@@ -30,9 +31,10 @@ from tests.service.web.support import (
 
 SAYS = {
     Outcome.PASS_DIVERGED: [
-        f"Culprit {PASS} Run 2 in phase stream",
-        "Confirmed by replaying",
-        "Expected 4800 bytes Observed 2400 bytes Because 600 x 8 bytes",
+        f"Culprit {PASS} run 2 in the stream phase",
+        "Confirmed the pass does the same",
+        "Expected 4800 bytes Observed 2400 bytes",
+        "Because 600 x 8 bytes",
         "Source return %x : i32",
         "2400 outside",
         "64 not covered",
@@ -46,24 +48,25 @@ SAYS = {
     ],
     Outcome.PASS_FAILED: [
         "Not confirmed",
-        "The compile crashed SIGSEGV",
+        "The compile crashed",
+        "The failure SIGSEGV",
         "The replay did not crash.",
         "None was seen to work.",
     ],
     Outcome.RUNTIME_DIVERGED: [
-        f"Trigger, itself correct {PASS}",
+        f"Trigger {PASS} run 1 in the stream phase; it is itself correct",
         "Observed 549755814000",
         f"{PASS} : good trigger",
         "Fixed in 3.12.0, in the runtime",
     ],
-    Outcome.INPUT_AT_FAULT: ["No pass is blamed", "The fault is there before the first pass."],
+    Outcome.INPUT_AT_FAULT: ["Mend the module", "The fault is there before the first pass."],
     Outcome.UNEXPLAINED: ["none is cleared", "OUT_OF_RANGE", "Ruled out Every binding has room"],
-    Outcome.NO_DIVERGENCE: ["No failure was seen", "Latent findings", "9 checks made"],
+    Outcome.NO_DIVERGENCE: ["The run gave no error", "but the IR has a flaw", "9 checks made"],
     Outcome.INCONCLUSIVE: [
-        "neither blames a pass nor clears one",
-        "Nothing was run",
+        "None of them is proved to be at fault",
+        "The module was not run",
         f"{PASS} : unknown suspect",
-        f"any of these passes: {PASS}, canonicalize.",
+        f"Passes in doubt {PASS}, canonicalize",
         "3 not possible",
     ],
 }
@@ -80,9 +83,9 @@ def test_every_outcome_has_a_page_that_says_what_it_means(client, outcome):
     verdict = VERDICTS[outcome]
     text = Document(client.get(store(client.service, verdict).url)).text
     shown = text.partition("The verdict as a GitHub comment")[0]
-    assert f"{wording.OUTCOMES[outcome].label} {verdict.summary}" in shown
+    assert f"{reading(verdict).label} {verdict.summary}" in shown
     assert [words for words in SAYS[outcome] if words not in shown] == []
-    assert ("Culprit" in shown) == (verdict.culprit is not None)
+    assert ("Culprit" in shown) == (outcome is Outcome.PASS_DIVERGED)
 
     bare = store(client.service, Verdict(outcome=outcome, summary="Only this is known."))
     assert "No size, range or count was checked." in client.get(bare.url).text

@@ -129,7 +129,7 @@ def test_jobs_are_filtered_grouped_and_paged(make_client, database_url, monkeypa
     assert (listed(client, like=1), listed(client, like=5)) == ([2, 1], [5, 4])
     assert listed(client, like=99) == []
     groups = re.findall(rf"2 jobs {PASS} (\D+) \d", Document(client.get("/triage")).text)
-    assert groups == ["No finding", "Binding size stream.cmd.dispatch"]
+    assert groups == ["No finding", "Buffer size stream.cmd.dispatch"]
 
     monkeypatch.setattr(queries, "PAGE", 3)
     older = re.search(r'href="/triage\?before=(\d+)"', client.get("/triage").text)[1]
