@@ -2,10 +2,14 @@
 
 python benchmarks/reductions.py cases [FOLDER ...] [--seconds 120] [--out DIR]
 python benchmarks/reductions.py buried [--kernels 100]
+
+For each case, the reduced request and its issue.md are analysed again, and its test.mlir and
+check.sh are run on the release that has the fault. The test has to fail, or say that it does not.
 """
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -15,7 +19,9 @@ from collections import Counter
 from pathlib import Path
 
 import passblame
-from passblame.request import DEFAULT_REDUCE_SECONDS
+from passblame.compiler.toolchain import release
+from passblame.reports import read_report
+from passblame.request import COMPARISON, DEFAULT_REDUCE_SECONDS
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 CONTRACT = (
@@ -28,6 +34,13 @@ CONTRACT = (
     "run",
     "timeout",
 )
+BIN = Path(sys.executable).parent
+LIT_CONFIG = """\
+import lit.formats
+config.name, config.suffixes = "passblame", [".mlir"]
+config.test_format = lit.formats.ShTest()
+config.substitutions.append(("FileCheck", "filecheck"))
+"""
 FLAGS = ("--iree-hal-target-backends=llvm-cpu", "--iree-llvmcpu-target-cpu=generic")
 
 
@@ -37,38 +50,80 @@ def claims(verdict: passblame.Verdict) -> tuple:
 
 
 def again(verdict: passblame.Verdict) -> passblame.Verdict:
-    fields = {name: getattr(verdict.reduced, name) for name in ("module", *CONTRACT)}
+    fields = {
+        name: getattr(verdict.reduced, name)
+        for name in ("module", "symptom", *CONTRACT, *COMPARISON)
+    }
     return passblame.bisect(passblame.Request(**fields))
+
+
+def status_of(command: list, folder: Path, version: str) -> int:
+    """Runs it with that release's tools first on the PATH."""
+    tools = [release(version).tool(name).parent for name in ("iree-compile", "iree-run-module")]
+    path = os.pathsep.join(map(str, [*tools, BIN, os.environ["PATH"]]))
+    environment = {**os.environ, "PATH": path}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode
+
+
+def grade_files(verdict: passblame.Verdict, folder: Path, analyse: bool) -> list[str]:
+    """What issue.md, test.mlir and check.sh do on the release that has the fault."""
+    reduced = verdict.reduced
+    read = read_report((folder / "issue.md").read_text()).to_request()
+    is_same = read.module.strip() == reduced.module.strip() and all(
+        getattr(read, name) == getattr(reduced, name) for name in (*CONTRACT, *COMPARISON)
+    )
+    if is_same and analyse:
+        is_same = claims(passblame.bisect(read)) == claims(verdict)
+    (folder / "lit.cfg.py").write_text(LIT_CONFIG)
+    if status_of([BIN / "lit", "test.mlir"], folder, reduced.iree) == 1:
+        test = "test fails"
+    else:
+        is_marked = "passes in spite of the fault" in (folder / "test.mlir").read_text()
+        test = "test is marked" if is_marked else "TEST PASSES"
+    status = status_of(["./check.sh"], folder, reduced.iree)
+    return [
+        "issue reads back" if is_same else "ISSUE DIFFERS",
+        test,
+        "script fails" if status == 1 else f"SCRIPT GIVES {status}",
+    ]
+
+
+def grade(file: Path, out: Path, args: argparse.Namespace) -> tuple[list[str], str]:
+    """The marks of one case, with the bad ones in capitals, and what there is to say besides."""
+    case = json.loads(file.read_text())
+    fields = {key: case[key] for key in CONTRACT if key in case}
+    request = passblame.Request(
+        module=file.with_name("input.mlir"), reduce=True, reduce_seconds=args.seconds, **fields
+    )
+    verdict = passblame.bisect(request, out=out)
+    if {"outcome": verdict.outcome} in case["accept"] and verdict.outcome == "no_divergence":
+        return ["no fault"], "as its label allows"
+    if (reduced := verdict.reduced) is None:
+        return ["NOT REDUCED"], " ".join(verdict.notes[-1:])
+    is_same = not args.again or claims(again(verdict)) == claims(verdict)
+    marks = ["same verdict" if is_same else "ANOTHER VERDICT"]
+    marks += ["fewer ops"] * (reduced.ops_after < reduced.ops_before)
+    marks += ["out of time"] * (not reduced.finished)
+    runs = filter(None, (verdict.culprit, verdict.trigger))
+    marks += ["NO SOURCE" for run in runs if run.name.startswith("iree-") and not run.source]
+    marks += grade_files(verdict, out, args.again)
+    return marks, f"{reduced.ops_before} to {reduced.ops_after} ops"
 
 
 def cases(args: argparse.Namespace) -> int:
     tally: Counter[str] = Counter()
     for file in (file for folder in args.folders for file in sorted(folder.rglob("case.json"))):
-        case, name = json.loads(file.read_text()), f"{file.parents[1].name}/{file.parent.name}"
-        if case["accept"][0]["outcome"] == "no_divergence":
+        if json.loads(file.read_text())["accept"][0]["outcome"] == "no_divergence":
             continue
-        fields = {key: case[key] for key in CONTRACT if key in case}
-        request = passblame.Request(
-            module=file.with_name("input.mlir"), reduce=True, reduce_seconds=args.seconds, **fields
+        name, start = f"{file.parents[1].name}/{file.parent.name}", time.monotonic()
+        with tempfile.TemporaryDirectory() as scratch:
+            marks, detail = grade(file, (args.out or Path(scratch)) / file.parent.name, args)
+        tally.update(marks)
+        print(
+            f"{name:48} {time.monotonic() - start:4.0f}s  {detail}: {', '.join(marks)}", flush=True
         )
-        start = time.monotonic()
-        verdict = passblame.bisect(request, out=args.out and args.out / file.parent.name)
-        seconds, reduced = time.monotonic() - start, verdict.reduced
-        if {"outcome": verdict.outcome} in case["accept"] and verdict.outcome == "no_divergence":
-            result, detail = "no fault", "as its label allows"
-        elif reduced is None:
-            result, detail = "not reduced", " ".join(verdict.notes[-1:])
-        else:
-            is_same = not args.again or claims(again(verdict)) == claims(verdict)
-            result = "same" if is_same else "DIFFERENT"
-            detail = f"{reduced.ops_before} to {reduced.ops_after} ops"
-            detail += "" if reduced.finished else ", out of time"
-        runs = filter(None, (verdict.culprit, verdict.trigger))
-        lacking = [run.name for run in runs if run.name.startswith("iree-") and not run.source]
-        tally.update([result, *["without a file"] * len(lacking)])
-        print(f"{result:11} {name:48} {seconds:5.0f}s  {verdict.outcome}, {detail}", flush=True)
-    print(", ".join(f"{count} {result}" for result, count in tally.items()))
-    return 0 if set(tally) <= {"same", "no fault"} else 1
+    print(", ".join(f"{count} {mark}" for mark, count in tally.items()))
+    return 1 if any(mark.isupper() for mark in tally) else 0
 
 
 def buried_module(kernels: int) -> str:
@@ -176,7 +231,7 @@ def main() -> int:
         "--not-again",
         action="store_false",
         dest="again",
-        help="trusts the reduction's own last check, and saves one analysis a case",
+        help="saves two analyses a case: trusts the last check, and only reads issue.md",
     )
     args = parser.parse_args()
     return {"cases": cases, "buried": buried}[args.what](args)

@@ -216,6 +216,8 @@ class Reduced(Model):
     expected_f64_threshold: float | None = None
     expected_rtol: float | None = None
     equality_mode: str | None = None
+    symptom: str | None = None
+    """The reporter's, where another fault would head the verdict without it."""
     parameters: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     """The names of the data files that it could not do without."""

@@ -40,7 +40,7 @@ class DataFiles:
 
     def check_parameters(self, parameters: Sequence[str]) -> None:
         for parameter in parameters:
-            scope, name = self._scoped(parameter)
+            scope, name = self.scoped(parameter)
             try:
                 if not re.fullmatch(r"[\w.:-]*", scope):
                     raise ValueError("its scope is not a name")
@@ -69,14 +69,14 @@ class DataFiles:
     def place_parameters(self, parameters: Sequence[str], folder: Path) -> tuple[str, ...]:
         return tuple(
             f"{scope}=" * bool(scope) + self._copy(name, folder)
-            for scope, name in map(self._scoped, parameters)
+            for scope, name in map(self.scoped, parameters)
         )
 
     def unused(self, texts: Sequence[str], parameters: Sequence[str]) -> list[str]:
-        used = {*map(file_named, texts), *(self._scoped(entry)[1] for entry in parameters)}
+        used = {*map(file_named, texts), *(self.scoped(entry)[1] for entry in parameters)}
         return [name for name in self._files if name not in used]
 
-    def _scoped(self, parameter: str) -> tuple[str, str]:
+    def scoped(self, parameter: str) -> tuple[str, str]:
         scope, equals, name = parameter.strip().partition("=")
         return (scope, name) if equals and parameter not in self._files else ("", parameter.strip())
 

@@ -19,7 +19,10 @@ class Case:
     inputs: tuple[Datum, ...] | None
     """None leaves it to the analysis to make them up."""
     expected: tuple[Datum, ...] = ()
-    """Edits keep these true, so only one that leaves each result's value alone may have any."""
+    """The reporter's. While there are any, no edit may change the value of a result."""
+    expects_reference: bool = False
+    """The expected outputs are worked out anew after each edit, by executing the program."""
+    symptom: str | None = None
 
     @property
     def entry(self) -> TextOp | None:

@@ -1,15 +1,15 @@
 """States what a reduced module should give, so that IREE's own tools can see it go wrong."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from passblame.model.data import IGNORED, parse_values
+from passblame.model.data import IGNORED, Datum, parse_values
 from passblame.model.elements import Family
+from passblame.model.findings import Kind
 from passblame.reduction import data
-from passblame.reduction.real_values import loaded
+from passblame.reduction.real_values import reference_outputs
 from passblame.reduction.trials import Tested
 from passblame.request import COMPARISON, Request
 
@@ -22,7 +22,7 @@ def with_right_outputs(trial: Tested) -> Request | None:
     if trial.request.expected_outputs or trial.case.inputs is None:
         return None
     if not job.slack:
-        return _with_right_shapes(trial)
+        return _without_slack(trial)
     texts: list[str] = []
     thresholds: dict[str, Any] = {}
     for datum, slack in zip(
@@ -41,14 +41,24 @@ def with_right_outputs(trial: Tested) -> Request | None:
     return replace(trial.request, expected_outputs=tuple(texts), **thresholds)
 
 
-def _with_right_shapes(trial: Tested) -> Request | None:
-    """Where a result has another shape, no elements were compared, and no slack is known."""
-    failure, texts = trial.analysis.verdict.failure, []
-    if failure is None or failure.kind != "wrong_output":
+def _without_slack(trial: Tested) -> Request | None:
+    """For the two faults where no run's elements were compared, so that no slack is known.
+
+    A result of the wrong shape fails whatever its elements are. For a kernel that did not run here,
+    only integer results are stated, since a right GPU may round floats in another way.
+    """
+    verdict = trial.analysis.verdict
+    is_misshapen = verdict.failure is not None and verdict.failure.kind == "wrong_output"
+    is_unrun = verdict.failure is None and verdict.reproduced is None
+    of_values = any(finding.kind is Kind.WRONG_VALUE for finding in verdict.findings[:1])
+    if not (is_misshapen or (is_unrun and of_values and not trial.request.pass_pipeline)):
         return None
-    for number, value in enumerate(trial.case.results):
-        path = trial.analysis.files.get(f"reference-{number}.npy")
-        array = loaded(path) if isinstance(path, Path) else None
-        datum = None if array is None else data.for_type(value.type, array)
-        texts.append((datum and datum.element and data.inline(datum)) or IGNORED)
+    texts = []
+    for datum in reference_outputs(trial.case, trial.analysis):
+        is_stated = datum and datum.element and (is_misshapen or _is_integer(datum))
+        texts.append((data.inline(datum) if datum and is_stated else None) or IGNORED)
     return replace(trial.request, expected_outputs=tuple(texts)) if set(texts) - {IGNORED} else None
+
+
+def _is_integer(datum: Datum) -> bool:
+    return datum.element_type.family in (Family.INTEGER, Family.UNSIGNED)

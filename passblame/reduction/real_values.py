@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from passblame.analysis import Analysis
 from passblame.analysis.values.programs import setting_of
 from passblame.compiler.job import Job
 from passblame.compiler.phases import CONVERSION
@@ -64,10 +65,25 @@ class RealValues:
             reference = Reference(program, call, setting_of(job, False))
             with Reader(job.tools) as reader, suppress(ReaderError):
                 reader.ask(SaveArrays(reference, (), folder))
-        return [loaded(folder / f"reference-{number}.npy") for number in range(len(values))]
+        return [_loaded(folder / f"reference-{number}.npy") for number in range(len(values))]
 
 
-def loaded(path: Path) -> NDArray[Any] | None:
+def saved_results(analysis: Analysis, whose: str, count: int) -> list[NDArray[Any] | None]:
+    """The results that an analysis saved: those of the `reference`, or of the `real` run."""
+    paths = (analysis.files.get(f"{whose}-{number}.npy") for number in range(count))
+    return [_loaded(path) if isinstance(path, Path) else None for path in paths]
+
+
+def reference_outputs(case: Case, analysis: Analysis) -> list[Datum | None]:
+    """What the program gives as it is written. None for a result that is not known."""
+    arrays = saved_results(analysis, "reference", len(case.results))
+    return [
+        None if array is None else data.for_type(value.type, array)
+        for value, array in zip(case.results, arrays, strict=True)
+    ]
+
+
+def _loaded(path: Path) -> NDArray[Any] | None:
     try:
         return None if path.is_symlink() else np.asarray(np.load(path))
     except (OSError, ValueError, EOFError):

@@ -40,6 +40,9 @@ class Reduction:
         self._values = RealValues(trials.job)
         self._kept: list[Tested] = []
         self._settled: set[Hashable] = set()
+        failure = original.verdict.failure
+        self._hang_seconds = _LEAST_PATIENCE if failure and failure.kind == "hang" else None
+        """How long a step waits, if the fault is a hang. The last check waits the whole timeout."""
         self.start = self._as_given()
         self.finished = False
         """Whether it ran out of steps, and not out of time."""
@@ -69,32 +72,58 @@ class Reduction:
 
         named = (finding.function for finding in verdict.findings[:1])
         function = asked.function or next(named, None) or job.function
-        inputs = values(job.inputs) if asked.inputs or _depends_on_data(verdict) else ()
+        needs_inputs = _depends_on_data(verdict) or (asked.inputs and not _only_compiles(verdict))
+        inputs = values(job.inputs) if needs_inputs else ()
+        expected = () if _only_compiles(verdict) else values(asked.expected_outputs)
         # The default target is for the compiler, which a pipeline does without.
         flags = job.flags if self._trials.original.flags or not job.pass_pipeline else ()
-        case = Case(tree, flags, function, inputs or None, values(asked.expected_outputs))
+        case = Case(
+            tree, flags, function, inputs or None, expected, symptom=self._trials.original.symptom
+        )
         takes_none = case.entry and not case.entry.blocks[0].arguments and job.function
         return replace(case, inputs=()) if takes_none else case
 
+    def _starts(self) -> list[Case]:
+        """The request as it was given, in the forms that leave the edits the most freedom first."""
+        verdict, given = self._original.verdict, self.start
+        free = replace(given, expected=())
+        if not given.expected:
+            return [free]
+        # Without a rule or a signature, nothing would tell this fault from one that an edit makes.
+        if not _has_an_identity(verdict):
+            return [given]
+        starts = [] if _is_of_kind(verdict, Kind.PRECISION) else [free]
+        if given.entry and _reference_meets_expected(self._original):
+            starts.append(replace(free, expects_reference=True))
+        return [*starts, given]
+
     def _first_case(self) -> Case:
-        """Without its expected outputs, if the fault shows without them."""
-        verdict, free = self._original.verdict, replace(self.start, expected=())
-        starts = [self.start] if self.start.expected else []
-        # Nothing else would tell such a fault from the one that an edit makes.
-        if _has_an_identity(verdict) or not starts:
-            starts.insert(0, free)
-            if free.tree.size > _SMALL:
-                with suppress(OutOfTimeError):
-                    if cut := self._first_kept(self._cuts(free)):
-                        return cut[1]
-        for start in starts:
-            step = Shrinking(
-                "start", "printing the module without its locations", partial(replace, start)
+        starts = self._starts()
+        can_be_cut = _has_an_identity(self._original.verdict) and not starts[0].expected
+        if can_be_cut and starts[0].tree.size > _SMALL:
+            with suppress(OutOfTimeError):
+                if cut := self._first_kept(self._cuts(starts[0])):
+                    return cut[1]
+        case = self._first_start(starts)
+        if case is None and self._hang_seconds is not None:
+            # The whole module may need more than the short wait to get as far as its hang.
+            self._hang_seconds = math.inf
+            self._settled.clear()
+            case = self._first_start(starts)
+        if case is None:
+            raise NotReducedError(
+                "the verdict does not come again when the module is printed without its locations "
+                "and analysed on its own"
             )
-            # With no result at all there would be nothing to show for the time spent.
+        return case
+
+    def _first_start(self, starts: Sequence[Case]) -> Case | None:
+        """It may run past the budget, since there would otherwise be no result at all."""
+        for start in starts:
+            step = Shrinking("start", "printing it without its locations", partial(replace, start))
             if kept := self._first_kept(iter([step]), in_time=False):
                 return kept[1]
-        raise NotReducedError("the verdict changes once the module is printed without locations")
+        return None
 
     def _cuts(self, case: Case) -> Iterator[Shrinking[Case]]:
         places = cuts.places_in(self._original.verdict)
@@ -114,16 +143,24 @@ class Reduction:
         return replace(case, tree=tree)
 
     def _shrink(self, case: Case) -> None:
-        exact: list[Strategy[Case]] = [strategies.unused, strategies.functions, strategies.results]
+        exact: list[Strategy[Case]] = [
+            strategies.symptom,
+            strategies.unused,
+            strategies.functions,
+            strategies.results,
+        ]
         if case.expected or not _has_an_identity(self._original.verdict):
-            shrink(case, [*exact, strategies.flags], self._first_kept)
+            shrink(case, [*exact, self._flags], self._first_kept)
             return
         of_ops = [*exact, strategies.endings, self._beginnings, strategies.ops, self._calls]
         size = math.inf
         while case.tree.size < size:
             size, case = case.tree.size, shrink(case, of_ops, self._first_kept)
         of_data = (strategies.weights, strategies.trips, strategies.sizes, strategies.inputs)
-        shrink(case, [strategies.flags, *of_data], self._first_kept)
+        shrink(case, [self._flags, *of_data], self._first_kept)
+
+    def _flags(self, case: Case) -> Iterator[Shrinking[Case]]:
+        return strategies.flags(case, keeps_target=not self._trials.job.pass_pipeline)
 
     def _beginnings(self, case: Case) -> Iterator[Shrinking[Case]]:
         return strategies.beginnings(self._values, case)
@@ -140,7 +177,10 @@ class Reduction:
         if kept is None:
             return None
         step, trial = kept
-        self._settled.add(_contents(trial.request))
+        asked = trial.request
+        if trial.case.expects_reference:
+            asked = self._trials.request_for(trial.case) or asked
+        self._settled.add(_contents(trial.case, asked))
         for earlier in self._kept[-1 - _MOST_CHECKS : -_MOST_CHECKS]:
             earlier.discard()
         self._kept.append(trial)
@@ -156,7 +196,7 @@ class Reduction:
         if self._kept and _is_unchanged(self._kept[-1].case, case):
             return None
         request = self._trials.request_for(case)
-        if request is None or (contents := _contents(request)) in self._settled:
+        if request is None or (contents := _contents(case, request)) in self._settled:
             return None
         self._say(step.doing)
         screen = partial(sameness.may_keep, self._original.verdict)
@@ -170,9 +210,10 @@ class Reduction:
 
     @property
     def _patience(self) -> float:
-        """A step may well make a loop endless, and that must not use up the budget."""
-        failure = self._original.verdict.failure
-        if not self._kept or (failure and failure.kind == "hang"):
+        """The timeout of a step's tools. An endless loop must not use up the budget."""
+        if self._hang_seconds is not None:
+            return self._hang_seconds
+        if not self._kept:
             return math.inf
         return max(_LEAST_PATIENCE, 2 * self._kept[-1].seconds)
 
@@ -189,6 +230,22 @@ def _has_an_identity(verdict: Verdict) -> bool:
     return bool(verdict.fault.rule or verdict.fault.signature)
 
 
+def _is_of_kind(verdict: Verdict, kind: Kind) -> bool:
+    return bool(verdict.findings) and verdict.findings[0].kind is kind
+
+
+def _reference_meets_expected(analysis: Analysis) -> bool:
+    """Then the program as written is what the reporter wants, also after an edit."""
+    evaluations = analysis.facts.evaluations if analysis.facts else ()
+    return any(one.met and one.met.finding is None for one in evaluations)
+
+
+def _only_compiles(verdict: Verdict) -> bool:
+    """The compile fails, and no finding rests on the shapes of the inputs."""
+    failure = verdict.failure
+    return failure is not None and failure.stage == "compile" and verdict.fault.rule is None
+
+
 def _depends_on_data(verdict: Verdict) -> bool:
     of_values = any(finding.kind in (Kind.WRONG_VALUE, Kind.RACE) for finding in verdict.findings)
     return of_values or (verdict.failure is not None and verdict.failure.stage == "run")
@@ -196,9 +253,9 @@ def _depends_on_data(verdict: Verdict) -> bool:
 
 def _is_unchanged(one: Case, other: Case) -> bool:
     same_call = one.inputs is other.inputs and one.flags == other.flags
-    return same_call and one.tree.text == other.tree.text
+    return same_call and one.symptom == other.symptom and one.tree.text == other.tree.text
 
 
-def _contents(request: Request) -> Hashable:
+def _contents(case: Case, request: Request) -> Hashable:
     parts = (request.flags, request.inputs, request.expected_outputs, request.files.values())
-    return hash((request.module, *map(tuple, parts)))
+    return hash((request.module, request.symptom, case.expects_reference, *map(tuple, parts)))

@@ -110,8 +110,16 @@ def weights(case: Case) -> Steps:
             yield Shrinking(("weights", op.number), "dropping weights", make)
 
 
-def flags(case: Case) -> Steps:
-    for some in chunks([flag for flag in case.flags if not _NAMES_A_TARGET.search(name_of(flag))]):
+def symptom(case: Case) -> Steps:
+    """It is needed only to choose among several faults of one module."""
+    if case.symptom:
+        yield Shrinking("symptom", "leaving the symptom out", partial(replace, case, symptom=None))
+
+
+def flags(case: Case, *, keeps_target: bool) -> Steps:
+    """Without the flags of its target, a compile would get passblame's default and not IREE's."""
+    needed = [flag for flag in case.flags if keeps_target and _NAMES_A_TARGET.search(name_of(flag))]
+    for some in chunks([flag for flag in case.flags if flag not in needed]):
         kept = tuple(flag for flag in case.flags if flag not in some)
         yield Shrinking(("flags", some), "dropping flags", partial(replace, case, flags=kept))
 
@@ -139,7 +147,7 @@ def inputs(case: Case) -> Steps:
         for some in chunks(varied):
             make = partial(_with_simple_data, case, some, simpler == "ones")
             yield Shrinking((simpler, some), f"making inputs {simpler}", make)
-    if any(data.inline(datum) is None for datum in given):
+    if not case.expects_reference and any(data.inline(datum) is None for datum in given):
         yield Shrinking("made up", "leaving the inputs out", partial(replace, case, inputs=None))
 
 

@@ -55,9 +55,15 @@ def write_bundle(
         out.mkdir(parents=True, exist_ok=True)
         earlier = {name for name, digest in _read_manifest(out).items() if _has(out / name, digest)}
         written: dict[str, str] = {}
-        names = {name: _write(out, name, contents[name], earlier, written) for name in contents}
-        for script in (name for name in names.values() if name.endswith(".sh") and name in written):
-            (out / script).chmod(0o755)
+        names: dict[str, str] = {}
+        # Scripts come last, since a file that they name may have had to take another name.
+        for name in sorted(contents, key=lambda name: name.endswith(".sh")):
+            content, is_script = contents[name], name.endswith(".sh")
+            if is_script and isinstance(content, str):
+                content = _renamed(content, names)
+            names[name] = _write(out, name, content, earlier, written)
+            if is_script and names[name] in written:
+                (out / names[name]).chmod(0o755)
         if verdict.evidence and verdict.evidence.command:
             script = _replay_script(verdict.evidence.command, verdict.iree, names, tools)
             (out / _write(out, REPLAY, script, earlier, written)).chmod(0o755)
@@ -92,10 +98,14 @@ def _write(
     return chosen
 
 
-def _replay_script(command: str, release: str, names: dict[str, str], tools: Path | None) -> str:
+def _renamed(script: str, names: dict[str, str]) -> str:
     for name, chosen in names.items():
         if chosen != name:
-            command = re.sub(rf"(?<!\S){re.escape(name)}(?!\S)", chosen, command)
+            script = re.sub(rf"(?<![^\s=@]){re.escape(name)}(?![^\s'])", chosen, script)
+    return script
+
+
+def _replay_script(command: str, release: str, names: dict[str, str], tools: Path | None) -> str:
     lines = [
         "#!/bin/sh",
         f"# Needs the tools of IREE {one_line(release)}. IREE_TOOLS names their folder; otherwise",
@@ -104,7 +114,9 @@ def _replay_script(command: str, release: str, names: dict[str, str], tools: Pat
     ]
     if tools:
         lines.append(f"PATH={shlex.quote(str(tools))}:$PATH")
-    return "\n".join([*lines, "PATH=${IREE_TOOLS:+$IREE_TOOLS:}$PATH", command, ""])
+    return "\n".join(
+        [*lines, "PATH=${IREE_TOOLS:+$IREE_TOOLS:}$PATH", _renamed(command, names), ""]
+    )
 
 
 def _read_manifest(out: Path) -> dict[str, str]:

@@ -3,7 +3,13 @@
 import re
 import shlex
 
-from passblame.render.reduced import MODULE, compile_words, option_words, run_words, shows_in_a_run
+from passblame.render.reduced import (
+    MODULE,
+    compile_words,
+    failing_run_words,
+    option_words,
+    shows_in_a_run,
+)
 from passblame.render.style import one_line
 from passblame.verdict import Failure, Reduced, Verdict
 
@@ -52,7 +58,7 @@ def fault_script(verdict: Verdict, reduced: Reduced) -> str:
         before, failing = [], compiling
     elif failure and shows_in_a_run(verdict, reduced):
         before = [f"{compiling} || exit 125"]
-        failing = f'try {shlex.join(run_words(reduced))} --module="$work/out"'
+        failing = f'try {shlex.join(failing_run_words(verdict, reduced))} --module="$work/out"'
     else:
         rule = verdict.fault.rule
         return opening + _BY_ANALYSIS.format(

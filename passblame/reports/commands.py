@@ -179,7 +179,7 @@ def _compile(call: Invocation, arguments: list[Argument]) -> CompileCommand:
             if name == "pass-pipeline":
                 command.pass_pipeline = value
             elif effect_of(name[:200]) is not Effect.OUTPUT:
-                passes.append(name)
+                passes.append(f"--{name}" if value is None else f"--{name}={value}")
         elif name.startswith("Xcompiler"):
             passed = name.removeprefix("Xcompiler").lstrip(",")
             passed = "=".join(part for part in (passed, value) if part)
@@ -188,10 +188,13 @@ def _compile(call: Invocation, arguments: list[Argument]) -> CompileCommand:
             flags.append(f"--{name}" if value is None else f"--{name}={value}")
     if command.source in (None, "-", "stdin") and (piped := MODULE_FILE.findall(call.before)):
         command.source = piped[-1]
-    if passes and not command.pass_pipeline:
+    if command.pass_pipeline:
+        # Beside a pipeline no flag can name a pass, so these are settings, such as a test's target.
+        flags = [flag for flag in passes if flag.startswith("--iree-")]
+    elif passes:
         command.notes.append(
-            f"Left out iree-opt's --{passes[0][:80]}, so the whole compiler is examined. To "
-            "examine only some passes, name them in --pass-pipeline='builtin.module(...)'."
+            f"Left out iree-opt's --{name_of(passes[0])[:80]}, so the whole compiler is examined. "
+            "To examine only some passes, name them in --pass-pipeline='builtin.module(...)'."
         )
     command.flags, notes = keep_flags(flags)
     command.notes += notes

@@ -19,7 +19,7 @@ from passblame.request import Request
 
 _LARGEST_COMPARED = 1 << 20
 _LONGEST_QUOTED = 200
-_NAMES = {"iree": "release", "control": "working twin"}
+_NAMES = {"iree": "release", "run": "--no-run", "control": "working twin"}
 _TARGET = (BACKENDS, DEVICE, LOCAL_BACKENDS)
 
 

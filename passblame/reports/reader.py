@@ -23,6 +23,7 @@ from passblame.reports.commands import CompileCommand, RunCommand, interpret, ke
 from passblame.reports.cues import Cue
 from passblame.reports.logs import passed_over
 from passblame.reports.modules import FoundModule, Wholeness, find_modules, looks_lowered
+from passblame.reports.own_reports import own_options, without_findings
 from passblame.reports.page import CodeBlock, Page, code_page, decode, markdown_page
 from passblame.reports.pasted import with_flags, without_bare_flags
 from passblame.reports.prose import Paragraph, Surroundings, paragraphs_of
@@ -124,11 +125,13 @@ def _read(page: Page, fetched: Fetched | None) -> Undated:
     attachments, link_notes = opened.files, [failure.note for failure in opened.unfetched]
     if fetched is None and (links := find_links(page)):
         link_notes = [f"Did not fetch {_names(links)}."]
+    page, findings_notes = without_findings(page)
+    options = own_options(page)
     page, attached = _with_attachments(page, attachments)
     pieces = _find_pieces(page, attached)
     usable = [module for module in pieces.modules if _is_input(module, pieces)]
     choice = choose(usable[:_MOST_MODULES], pieces.commands, pieces.around)
-    commands = _commands(choice, pieces)
+    commands = options.over(_commands(choice, pieces))
     if choice.module:
         functions = entry_points(choice.module.content)
         commands = with_good_outputs(commands, page, choice.working)
@@ -145,7 +148,8 @@ def _read(page: Page, fetched: Fetched | None) -> Undated:
         "inputs": [] if has_run else [_NO_INPUTS],
     }
     topics = {note: name for name, notes in about.items() for note in notes}
-    notes = dict.fromkeys([*about["module"], *pieces.notes, *commands.notes, *topics])
+    others = [*findings_notes, *pieces.notes, *commands.notes, *options.notes]
+    notes = dict.fromkeys([*about["module"], *others, *topics])
     report = Report(
         **{**vars(commands), "notes": tuple(notes)},
         module=choice.module.content if choice.module else None,
@@ -157,6 +161,7 @@ def _read(page: Page, fetched: Fetched | None) -> Undated:
         unfetched=opened.unfetched,
         topics=topics,
     )
+    report = replace(report, **options.fields)
     return Undated(report.with_file_note(), find_version(pieces.paragraphs))
 
 

@@ -58,6 +58,9 @@ class Report(Commands):
     candidates: tuple[str, ...] = ()
     """The releases to try, where the report's own build is none."""
     symptom: str | None = None
+    run: bool | None = None
+    timeout: float | None = None
+    """Only a report that passblame wrote states these two."""
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
     """The attached files that inputs, expected outputs and parameters name."""
     spare: Mapping[str, bytes] = field(default_factory=dict)
@@ -125,7 +128,8 @@ class Report(Commands):
             "expected_outputs": list(self.expected_outputs) or None,
             **self.comparison,
             "symptom": self.symptom,
-            "run": True,
+            "run": self.run is not False,
+            **({"timeout": self.timeout} if self.timeout else {}),
             "releases": False,
             "workarounds": False,
             **({"pass_pipeline": self.pass_pipeline} if self.pass_pipeline else {}),
@@ -139,7 +143,7 @@ class Report(Commands):
         if self.module is None:
             raise RequestError(self.missing or "The report has no module.", field="module")
         given: dict[str, Any] = {**self.fields(), **self.usable()}
-        return Request(**given)
+        return Request(**{name: value for name, value in given.items() if value is not None})
 
     def _lacking(self, name: str) -> list[str]:
         named = [] if name in self.typed else named_files({name: getattr(self, name)})

@@ -25,7 +25,8 @@ from service.reports import read_report
 USAGE = (
     "/passblame [--iree VERSION] [--function NAME] [--input V]... [--expected-output V]... "
     "[--expected_f32_threshold X] [--symptom TEXT] [--control-flags FLAGS] "
-    "[--control-iree VERSION] [--no-run] [--reduce] [--sweep] [-- FLAGS]\n/passblame retract"
+    "[--control-iree VERSION] [--no-run] [--reduce] [--sweep] [--reduce-seconds N] [-- FLAGS]\n"
+    "/passblame retract"
 )
 _COMMAND = re.compile(r" {0,3}/passblame(?:\s|$)", re.IGNORECASE)
 _TRIES_FOR_EXTRAS = 3
@@ -151,9 +152,10 @@ def _parse(arguments: str) -> Stated:
         "--expected-output", "--expected_output", action="append", dest="expected_outputs"
     )
     parser.add_argument("--symptom")
-    parser.add_argument("--no-run", action="store_false", dest="run")
+    parser.add_argument("--no-run", action="store_false", dest="run", default=None)
     parser.add_argument("--reduce", action="store_true", default=None)
     parser.add_argument("--sweep", action="store_true", default=None)
+    parser.add_argument("--reduce-seconds", type=float)
     add_comparison_options(parser)
     add_control_options(parser.add_argument)
     if re.match(r"(?i)retract\s", arguments):

@@ -73,13 +73,14 @@ def typed_in(form: Form, uploads: Uploads) -> dict[str, Any]:
 
 
 def choices_in(form: Form) -> dict[str, Any]:
-    """What to do, which no report says."""
+    """What to do. A box that is left alone does not replace what the report says."""
     check_length(form.also_targets, "also_targets")
     if len(form.control_flags) > LIGHT_TEXT:
         raise RequestError("This is too long for the control's flags.", "control_flags")
+    timeout = _seconds(form.timeout, "timeout", DEFAULT_TIMEOUT)
     return {
-        "run": not form.no_run,
-        "timeout": _seconds(form.timeout, "timeout", DEFAULT_TIMEOUT),
+        **({"run": False} if form.no_run else {}),
+        **({"timeout": timeout} if form.timeout.strip() else {}),
         "releases": form.releases,
         "workarounds": form.workarounds,
         "reduce": form.reduce,

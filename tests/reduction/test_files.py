@@ -11,9 +11,10 @@ import passblame
 from passblame.compiler.toolchain import release
 from passblame.model.findings import Finding, Kind
 from passblame.reduction.regression import _checks, _file, _whole
+from passblame.render.fault_script import fault_script
 from passblame.render.issue import issue
 from passblame.reports import read_report
-from passblame.verdict import Failure, Outcome, Reduced, Verdict
+from passblame.verdict import Evidence, Failure, Outcome, Reduced, Releases, Verdict
 from tests.analysis.support import CASES, label
 
 BIN = Path(sys.executable).parent
@@ -40,7 +41,8 @@ def lit(folder, version="3.14.0"):
 
 def reduced_in(folder, name):
     case = label(name)
-    fields = {key: case[key] for key in ("iree", "flags", "function", "inputs") if key in case}
+    keys = ("iree", "flags", "function", "inputs", "pass_pipeline")
+    fields = {key: case[key] for key in keys if key in case}
     module = CASES / name / "input.mlir"
     request = passblame.Request(module=module, reduce=True, reduce_seconds=0.001, **fields)
     return passblame.bisect(request, out=folder)
@@ -119,23 +121,84 @@ def test_a_reporters_string_is_no_directive(tmp_path):
     assert not list(tmp_path.rglob("made"))
 
 
+MODULE = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {\n  return %x : tensor<2xf32>\n}"
+VMVX = ("--iree-hal-target-backends=vmvx",)
+CALL = {"function": "main", "inputs": ("2xf32=1",), "expected_outputs": ("2xf32=3",)}
+
+
+def reduced_with(**fields):
+    usual = {"module": MODULE, "iree": "3.9.0", "flags": VMVX, "timeout": 300}
+    return Reduced(**usual | fields, ops_before=9, ops_after=2, summary="")
+
+
 @pytest.mark.parametrize(
     "fields",
     [
+        {},
         {"inputs": ("2xf32=1 -2", "7"), "expected_outputs": ("2xf32=3",), "function": "main"},
-        {"inputs": ("2xf32=1",), "expected_outputs": ("2xf32=3",), "expected_f32_threshold": 0.5},
-        {"pass_pipeline": "builtin.module(func.func(cse))"},
+        {**CALL, "expected_f32_threshold": 0.5},
+        {**CALL, "timeout": 12.5, "run": False, "symptom": "error: it's 'odd'"},
+        {"function": "main", "run": False},
+        {"pass_pipeline": "builtin.module(func.func(cse))", "flags": ()},
+        {
+            **CALL,
+            "pass_pipeline": "builtin.module(cse)",
+            "flags": ("--iree-gpu-test-target=sm_80",),
+        },
     ],
 )
-def test_the_issue_holds_the_whole_request(fields):
-    module = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {\n  return %x : tensor<2xf32>\n}"
-    flags = () if "pass_pipeline" in fields else ("--iree-hal-target-backends=vmvx",)
-    request = {"module": module, "iree": "3.9.0", "flags": flags, **fields}
-    reduced = Reduced(**request, timeout=300, ops_before=9, ops_after=2, summary="")
-    failure = Failure(stage="run", kind="wrong_output", message="", signature="")
-    verdict = Verdict(outcome=Outcome.UNEXPLAINED, summary="Ask @someone.", failure=failure)
+def test_the_issue_holds_the_whole_request_and_its_findings_add_nothing(fields):
+    reduced = reduced_with(**fields)
+    verdict = Verdict(
+        outcome=Outcome.UNEXPLAINED,
+        summary="Ask @someone. With the input 2xf32=5 6 it crashes, and should be 2xf32=7 8. "
+        "It fails with --iree-opt-level=O3 on IREE 3.4.0.",
+        evidence=Evidence(excerpt="@@ -1 +1 @@\n" + MODULE.replace("2x", "4x")),
+        releases=Releases(last_good="3.2.0", first_bad="3.3.0", fixed_in="3.11.0"),
+    )
     text = issue(verdict, reduced, verdict, "local-task")
     read = read_report(text).to_request()
     assert "`@someone`" in text
-    assert read.module.strip() == request.pop("module")
-    assert {name: getattr(read, name) for name in request} == request
+    assert read.module.strip() == MODULE
+    for name in (Reduced.model_fields.keys() & vars(read).keys()) - {"module", "files"}:
+        assert getattr(read, name) == getattr(reduced, name), name
+
+
+def test_the_issue_shows_the_error_and_says_when_iree_is_not_at_fault():
+    failure = Failure(stage="run", kind="error", message="OUT_OF_RANGE; too far", signature="")
+    verdict = Verdict(outcome=Outcome.INPUT_AT_FAULT, summary="", failure=failure)
+    text = issue(verdict, reduced_with(**CALL), verdict, "local-task")
+    assert "OUT_OF_RANGE; too far" in text
+    assert "not in IREE" in text
+    assert "not in IREE" in _file(verdict, [], [], MODULE)
+
+
+def test_the_tool_is_not_run_without_the_inputs_that_it_needs():
+    failure = Failure(stage="run", kind="crash", message="", signature="")
+    verdict = Verdict(outcome=Outcome.UNEXPLAINED, summary="", failure=failure)
+    assert "iree-run-module" in fault_script(verdict, reduced_with(**CALL))
+    assert "iree-run-module" not in fault_script(verdict, reduced_with(function="main"))
+
+
+def test_a_bare_list_of_passes_is_given_to_iree_opt_as_a_pipeline(tmp_path):
+    verdict = Verdict(outcome=Outcome.PASS_DIVERGED, summary="")
+    runs, checks = _whole(verdict, reduced_with(pass_pipeline="func.func(cse)", flags=()))
+    (tmp_path / "test.mlir").write_text(_file(verdict, runs, checks, MODULE))
+    assert "PASS: passblame :: test.mlir" in lit(tmp_path)
+    assert "passes in spite of the fault" in checks[1]
+
+
+@pytest.mark.slow
+def test_a_buffer_over_the_limit_fails_the_test(tmp_path):
+    reduced_in(tmp_path, "origins/hoisted-stack-buffer-petabytes")
+    assert "CHECK-NOT: excluded string found" in lit(tmp_path, "3.11.0")
+
+
+@pytest.mark.slow
+def test_where_a_pass_may_be_right_to_fail_the_source_is_compiled_too(tmp_path):
+    reduced_in(tmp_path, "origins/sort-copied-to-the-stack")
+    test = tmp_path / "test.mlir"
+    assert "reduced.mlir:" in (tmp_path / "issue.md").read_text()
+    assert "exceeded stack allocation limit" in lit(tmp_path)
+    test.write_text(test.read_text().partition("\n")[2])
+    assert "exceeded stack allocation limit" in lit(tmp_path)

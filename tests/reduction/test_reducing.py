@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import passblame
+from passblame.errors import CancelledError
 from service.reuse import is_reusable
 from tests.analysis.support import bisect
 
@@ -80,6 +81,35 @@ def test_when_the_time_runs_out_the_result_is_still_checked():
     verdict = bisect("origins/hoisted-stack-buffer-petabytes", reduce=True, reduce_seconds=0.001)
     assert (verdict.reduced.finished, verdict.reduced.checked) == (False, True)
     assert "hoist-statically-bound-allocations" in verdict.reduced.pass_pipeline
+
+
+@pytest.mark.slow
+def test_a_loss_of_precision_shrinks_with_outputs_that_are_worked_out_anew():
+    module = """\
+func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %large = arith.constant dense<1.0e9> : tensor<2xf64>
+  %wide = arith.extf %x : tensor<2xf32> to tensor<2xf64>
+  %far = arith.addf %wide, %large : tensor<2xf64>
+  %back = arith.subf %far, %large : tensor<2xf64>
+  %narrow = arith.truncf %back : tensor<2xf64> to tensor<2xf32>
+  %square = arith.mulf %narrow, %narrow : tensor<2xf32>
+  return %square : tensor<2xf32>
+}"""
+    call = {"inputs": ["2xf32=2 3"], "expected_outputs": ["2xf32=4 9"], "symptom": "wrong values"}
+    request = passblame.Request(module=module, reduce=True, **call)
+    seen = []
+
+    def stop_at_fewer_ops(verdict):
+        if verdict.reduced and verdict.reduced.ops_after < verdict.reduced.ops_before:
+            seen.append(verdict)
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        passblame.bisect(request, on_verdict=stop_at_fewer_ops)
+    reduced = seen[0].reduced
+    assert seen[0].findings[0].kind == "precision"
+    assert "mulf" not in reduced.module
+    assert (reduced.expected_outputs, reduced.symptom) == (("2xf32=2 3",), None)
 
 
 def test_a_module_that_does_not_parse_is_not_reduced():

@@ -74,3 +74,12 @@ def test_a_file_is_no_folder(tmp_path):
     (tmp_path / "out").touch()
     with pytest.raises(RequestError, match="it is a file"):
         prepare_out(tmp_path / "out")
+
+
+def test_a_script_names_our_files_where_the_users_have_their_names(tmp_path):
+    (tmp_path / "reduced.mlir").write_text("the user's")
+    (tmp_path / "x.bin").write_text("the user's")
+    files = {"check.sh": "tool reduced.mlir '--input=2xi8=@x.bin'", "reduced.mlir": "", "x.bin": ""}
+    write_bundle(tmp_path, Verdict(outcome=Outcome.UNEXPLAINED, summary=""), files)
+    script = "tool passblame-reduced.mlir '--input=2xi8=@passblame-x.bin'"
+    assert (tmp_path / "check.sh").read_text() == script

@@ -63,6 +63,7 @@ def test_overrides(bot):
     bot.send(
         command_event(
             "/passblame --iree 3.11 --function main --input 'i32=5' --no-run --reduce "
+            "--reduce-seconds 45 "
             "-- --iree-hal-target-device=local --iree-hal-local-target-device-backends llvm-cpu"
         )
     )
@@ -74,7 +75,7 @@ def test_overrides(bot):
     ]
     assert request.releases
     assert request.workarounds
-    assert request.reduce
+    assert (request.reduce, request.reduce_seconds) == (True, 45)
 
 
 def test_a_module_in_the_command_replaces_the_issues(bot):

@@ -1,7 +1,9 @@
 """A reduction on the form, the page and the comment."""
 
 from passblame.render.comment import comment
+from passblame.render.issue import issue
 from passblame.verdict import Outcome, Reduced, Swept
+from service.github.command import Command, request_for
 from tests.service.support import TINY
 from tests.service.web.support import VERDICTS, Document, request_of, store
 
@@ -28,6 +30,16 @@ def test_the_form_asks_for_it_and_offers_it_again(make_client):
     assert 'value="45"' in again.text
     refused = client.post("/", data={"module": TINY, "reduce": "on", "reduce_seconds": "soon"})
     assert "must be a number of seconds" in Document(refused).text
+
+
+def test_the_form_and_the_bot_read_its_issue_back(make_client):
+    reduced = REDUCED.model_copy(update={"run": False, "timeout": 15.0})
+    verdict = VERDICTS[Outcome.PASS_DIVERGED]
+    text, client = issue(verdict, reduced, verdict, "local-task"), make_client()
+    of_form = request_of(client.service, client.post("/", data={"report": text}).url.path)
+    of_bot, _ = request_for(text, Command(), releases=False, tried=0, most_tries=1)
+    for request in (of_form, of_bot):
+        assert (request.run, request.timeout, tuple(request.flags)) == (False, 15, reduced.flags)
 
 
 def test_the_page_and_the_comment_show_the_module_as_text(make_client):
