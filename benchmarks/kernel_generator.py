@@ -326,3 +326,23 @@ def generate(seed: int) -> Kernel:
     body = "".join(f"  {line}\n" for line in [*builder.lines, f"return {result.typed}"])
     text = f"func.func @main({signature}) -> {result.type} {{\n{body}}}\n"
     return Kernel(text, tuple(map(_spelled, builder.arguments)), result, tolerance)
+
+
+def product(seed: int) -> Kernel:
+    """A product of matrices that is large enough for a GPU's pipelines to use shared memory."""
+    rng = random.Random(seed)
+    builder = Drawer(rng)
+    builder.exact, builder.hides = True, 0
+    element, (m, k, n) = rng.choice(("f32", "f16")), rng.choices((32, 64, 96, 128), k=3)
+    a, b = builder.argument([m, k], element), builder.argument([k, n], element)
+    data = a.data @ b.data
+    type_ = f"tensor<{m}x{n}xf32>"
+    text = f"""\
+func.func @main({a.name}: {a.type}, {b.name}: {b.type}) -> {type_} {{
+  %zero = arith.constant dense<0.0> : {type_}
+  %product = linalg.matmul ins({a.name}, {b.name} : {a.type}, {b.type})
+      outs(%zero : {type_}) -> {type_}
+  return %product : {type_}
+}}
+"""
+    return Kernel(text, (_spelled(a), _spelled(b)), replace(a, data=data, element="f32"), 0.0)

@@ -1,4 +1,4 @@
-"""Changes one size, offset, count or operand in a snapshot of the default release."""
+"""Changes one thing in a snapshot of the default release, and lists what a host program offers."""
 
 import random
 import re
@@ -15,21 +15,27 @@ _HOST = re.compile(
     r"|hal\.(tensor\.|buffer_view\.create|command_buffer\.(dispatch|copy|fill)|device\.queue\.)"
     r"|tensor\.(concat|extract_slice|insert_slice)|linalg\.generic"
 )
-_IN_KERNELS = re.compile(r"dispatch\.tensor\.(load|store)|tensor\.\w+_slice|memref\.subview")
-_COUNTS = ("hal.return", "iree_codegen.yield")
 _MEMORY = re.compile(r"tensor<|!stream\.resource|!hal\.buffer$|!vm\.ref<!hal\.buffer>")
+_IN_DIALECTS = {
+    "llvm": ("llvm.mlir.constant", "llvm.add"),
+    "spirv": ("spirv.Constant", "spirv.IAdd"),
+}
 _VM_NUMBER = re.compile(r"offset|length|size|workgroup")
 
 Change = Callable[[random.Random], str]
+Changes = Iterator[tuple[str, Change]]
+"""Each with its kind."""
 
 
-def mutate(text: str, rng: random.Random, *, kernel: bool) -> tuple[str, str] | None:
+def mutate(
+    text: str, rng: random.Random, changes_in: Callable[[Any], Changes]
+) -> tuple[str, str] | None:
     """The changed snapshot, and what was changed. None if the attempt does not verify."""
     _mlir_libs._mlir.globals.dialect_search_modules = []
     with ir.Context() as context, ir.Location.unknown():
         context.attach_diagnostic_handler(lambda _: True)
         module = ir.Module.parse(text)
-        changes = list((_in_kernel if kernel else _in_host)(module.operation))
+        changes = list(changes_in(module.operation))
         if not changes:
             return None
         # The kind comes first, or the most common one would crowd out the others.
@@ -43,23 +49,23 @@ def mutate(text: str, rng: random.Random, *, kernel: bool) -> tuple[str, str] | 
     return printed + "\n", f"{kind}: {what}"
 
 
-def _walk(op: Any, *, kernels: bool) -> Iterator[Any]:
+def walk(op: Any, *, kernels: bool) -> Iterator[Any]:
     for region in op.regions:
         for block in region.blocks:
             for inner in (view.operation for view in block.operations):
                 yield inner
                 opaque = inner.name.endswith((".executable", "dispatch.workgroups"))
                 if kernels or not opaque:
-                    yield from _walk(inner, kernels=kernels)
+                    yield from walk(inner, kernels=kernels)
 
 
-def _in_host(top: Any) -> Iterator[tuple[str, Change]]:
+def in_the_host(top: Any) -> Changes:
     imports = {}
-    for op in _walk(top, kernels=False):
+    for op in walk(top, kernels=False):
         if op.name == "vm.import":
             names = re.findall(r'vm\.name = "(\w+)"', str(op))
             imports[ir.StringAttr(op.attributes["sym_name"]).value] = names
-    for op in _walk(top, kernels=False):
+    for op in walk(top, kernels=False):
         if op.name.startswith("vm.call"):
             names = imports.get(str(op.attributes["callee"]).lstrip("@"), [])
             numbers = [i for i, name in enumerate(names) if _VM_NUMBER.search(name)]
@@ -71,29 +77,14 @@ def _in_host(top: Any) -> Iterator[tuple[str, Change]]:
             continue
         for index, value in enumerate(op.operands):
             if index in numbers and str(value.type) in ("index", "i32", "i64"):
-                yield "count" if index in counts else "size or offset", partial(_shift, op, index)
-            elif _MEMORY.match(str(value.type)) and (others := _alike(op, value)):
-                yield "operand", partial(_swap, op, index, others)
+                yield "count" if index in counts else "size or offset", partial(shift, op, index)
+            elif _MEMORY.match(str(value.type)) and (others := alike(op, value)):
+                yield "operand", partial(swap, op, index, others)
         if op.name in _SLICES:
-            yield from _static(op, "static_offsets", "size or offset")
+            yield from static(op, "static_offsets", "size or offset")
 
 
-def _in_kernel(top: Any) -> Iterator[tuple[str, Change]]:
-    for op in _walk(top, kernels=True):
-        if _IN_KERNELS.search(op.name):
-            yield from _static(op, "static_offsets", "size or offset")
-            for index, value in enumerate(op.operands):
-                if str(value.type) == "index":
-                    yield "size or offset", partial(_shift, op, index)
-        elif op.name == "scf.forall" and "workgroup_mapping" in str(op).rpartition("}")[0][-300:]:
-            yield from _static(op, "staticUpperBound", "count")
-        elif op.name == "iree_codegen.workgroup_count_hint":
-            yield from _static(op, "static_sizes", "count")
-        elif op.name in _COUNTS and len(op.operands) == 3:
-            yield from (("count", partial(_shift, op, index)) for index in range(3))
-
-
-def _static(op: Any, name: str, kind: str) -> Iterator[tuple[str, Change]]:
+def static(op: Any, name: str, kind: str) -> Changes:
     numbers = list(ir.DenseI64ArrayAttr(op.attributes[name]))
 
     def change(index: int, rng: random.Random) -> str:
@@ -104,7 +95,7 @@ def _static(op: Any, name: str, kind: str) -> Iterator[tuple[str, Change]]:
     yield from ((kind, partial(change, i)) for i, n in enumerate(numbers) if n != _DYNAMIC)
 
 
-def _shift(op: Any, index: int, rng: random.Random) -> str:
+def shift(op: Any, index: int, rng: random.Random) -> str:
     value, step = op.operands[index], rng.choice((-4, -1, 1, 4))
     # An execution region takes commands alone, so the sum goes before it.
     place = op
@@ -113,6 +104,7 @@ def _shift(op: Any, index: int, rng: random.Random) -> str:
     names = ("arith.constant", "arith.addi")
     if op.name.startswith("vm."):
         names = (f"vm.const.{value.type}", f"vm.add.{value.type}")
+    names = _IN_DIALECTS.get(op.name.partition(".")[0], names)
     with ir.InsertionPoint(place):
         number = {"value": ir.IntegerAttr.get(value.type, step)}
         constant = ir.Operation.create(names[0], [value.type], attributes=number).result
@@ -120,7 +112,7 @@ def _shift(op: Any, index: int, rng: random.Random) -> str:
     return f"operand {index} of {op.name} {step:+}"
 
 
-def _alike(op: Any, value: Any) -> list[Any]:
+def alike(op: Any, value: Any) -> list[Any]:
     """Other values of the same type that earlier ops of the block use or make."""
     found = []
     for earlier in (view.operation for view in op.block.operations):
@@ -130,6 +122,6 @@ def _alike(op: Any, value: Any) -> list[Any]:
     return [other for other in found if other != value]
 
 
-def _swap(op: Any, index: int, others: list[Any], rng: random.Random) -> str:
+def swap(op: Any, index: int, others: list[Any], rng: random.Random) -> str:
     op.operands[index] = rng.choice(others)
     return f"operand {index} of {op.name}"

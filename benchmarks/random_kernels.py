@@ -18,18 +18,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from corpus import OUR_FAULT
-from kernel_builder import FLOATS
 from kernel_generator import Kernel, generate
+from kernel_runs import gives_numpys_result
 from random_programs import OVERWRITES, overwrites_inputs
 
 from passblame import Outcome, Request
 from passblame.analysis import Analysis, analyse_job
 from passblame.compiler.job import Job
-from passblame.compiler.runs import build, run_module
+from passblame.compiler.runs import build
 from passblame.intake import prepare
-from passblame.model.data import parse_values
 from passblame.model.findings import OVERWRITTEN, Kind
 
 RELEASES = ("3.3.0", "3.10.0", "3.14.0")
@@ -65,17 +63,7 @@ def flags_for(seed: int) -> list[str]:
 def runs_right(job: Job, kernel: Kernel) -> bool | None:
     """None if it does not compile."""
     module = build(job)
-    if not isinstance(module, Path):
-        return None
-    results = run_module(job, module, "main", kernel.inputs, keep=True).results
-    if not results:
-        return False
-    element, right = kernel.result.element, kernel.result.data.ravel()
-    (result,) = parse_values(results, job.tools.folder)
-    real = np.frombuffer(b"".join(result.chunks()), FLOATS.get(element, f"int{element[1:]}"))
-    if real.shape != right.shape:
-        return False
-    return bool((np.abs(real.astype(right.dtype) - right) <= kernel.tolerance).all())
+    return gives_numpys_result(job, module, kernel) if isinstance(module, Path) else None
 
 
 def grade(analysis: Analysis, right: bool) -> tuple[str, str]:
