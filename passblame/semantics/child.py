@@ -6,7 +6,9 @@ import gc
 import json
 import os
 import pickle
+import resource
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +23,8 @@ from passblame.semantics.trace.tiles import answering as tiles
 from passblame.semantics.values import answering as valued
 from passblame.semantics.values import expected, made_up, saving, two_runs
 from passblame.semantics.values.frontends import answering as fronted
+
+_GROWTH, _SHARE_OF_THE_TIME = 1.25, 0.03
 
 
 def _print(session: Session, question: questions.Print) -> bool:
@@ -77,6 +81,28 @@ def _reply(session: Session, line: str) -> dict[str, object]:
         return {"error": bugs.noted(error)}
 
 
+class _Collector:
+    """A module and its ops refer to each other, and hold much more than Python can see.
+
+    So garbage is collected between questions. Each collection walks all the traces that are kept,
+    so one is made only if the memory has grown, or if it takes a small share of the time.
+    """
+
+    def __init__(self) -> None:
+        self._peak, self._due = _peak_memory(), 0.0
+
+    def collect_if_due(self) -> None:
+        start = time.process_time()
+        if start >= self._due or _peak_memory() > _GROWTH * self._peak:
+            gc.collect()
+            end = time.process_time()
+            self._peak, self._due = _peak_memory(), end + (end - start) / _SHARE_OF_THE_TIME
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def main() -> None:
     # Contents are compared along chains of dispatches as long as the program.
     sys.setrecursionlimit(200_000)
@@ -85,13 +111,12 @@ def main() -> None:
     # Native code must not print into the answers.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    session = Session()
+    session, collector = Session(), _Collector()
     for line in sys.stdin:
         reply = _reply(session, line) | {"bugs": bugs.pending}
         print(json.dumps(reply, default=_plain), file=answers, flush=True)
         bugs.pending.clear()
-        # A module and its ops refer to each other, and hold much more than Python can see.
-        gc.collect()
+        collector.collect_if_due()
 
 
 if __name__ == "__main__":
