@@ -7,6 +7,7 @@ from pathlib import Path
 
 from passblame.analysis.checker import Checker
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import criterion_for
 from passblame.analysis.plans import Plan, plans
 from passblame.analysis.reproduction import Reproduction, job_for, reproduce
 from passblame.analysis.timelines import Phases
@@ -110,12 +111,12 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     if start := starting_phase(job.flags):
         paths = {start: job.source} | paths
     plan, checker = settle_plan(job, reader, paths, compilation.ordinals)
-    checker = replace(checker, forms=write_forms(compilation, paths))
+    checker = checker.with_forms(write_forms(compilation, paths))
     compiled = compilation.finished.ending is Ending.OK
     programs = Borrowing(dumps, checker)
     if compiled and plan.invented:
         plan = with_varied_inputs(plan, programs)
-        checker = replace(checker, scenario=replace(checker.scenario, calls=plan.calls))
+        checker = checker.on_calls(plan.calls)
     facts = Facts(job=job, plan=plan, dumps=dumps, checker=checker)
     if not plan.calls:
         return facts
@@ -131,7 +132,7 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     if programs.has_borrowed and not all(map(is_all_well, evaluations)):
         executed = [execute(facts.programs, call) for call in plan.calls]
         evaluations, reproduction = evaluate(facts.programs, plan, executed, real)
-    return replace(facts, reproduction=reproduction, evaluations=evaluations)
+    return further_into_loops(replace(facts, reproduction=reproduction, evaluations=evaluations))
 
 
 def settle_plan(
@@ -170,3 +171,14 @@ def check_phases(facts: Facts) -> Facts:
         phases[phase] = checker.check(checker.end_of(phase))
     report(Progress(Stage.EVALUATE, "checking tiles and workgroup counts"))
     return replace(facts, phases=phases, kernels=checker.check_kernels())
+
+
+def further_into_loops(facts: Facts) -> Facts:
+    """The budget stays spent unless something is wrong that a loop's first trips do not show."""
+    if not facts.checker.is_spent:
+        return facts
+    criterion = criterion_for(facts.run)
+    seen = [weighed for checked in facts.phases.values() for weighed in criterion.counted(checked)]
+    if all(weighed.early for weighed in seen) and (seen or not facts.run.failure):
+        return facts
+    return check_phases(replace(facts, checker=facts.checker.lifted()))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.divergence import first_bad_phase
-from passblame.analysis.facts import Facts, check_phases
+from passblame.analysis.facts import Facts, check_phases, further_into_loops
 from passblame.compiler.phases import LAST
 from passblame.compiler.runs.probed import Probed, ProbeError, with_probes
 from passblame.model.judgements import Unknown
@@ -35,6 +35,7 @@ def with_readbacks(facts: Facts) -> Facts:
         return facts
     checker = replace(facts.checker, scenario=replace(facts.checker.scenario, calls=calls))
     informed = check_phases(replace(facts, plan=replace(facts.plan, calls=calls), checker=checker))
+    informed = further_into_loops(informed)
     if _tells_less(informed, facts):
         return facts
     return _noted(informed, *(_stated(call) for call in calls if call.answers))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ASSUMPTION = "1 twice and then 0, so that a loop on it runs twice"
+FEW_TRIPS = 400
+"""How far loops are followed once the job's budget of steps is spent."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Scenario:
     calls: tuple[Call, ...]
     packed_booleans: bool = False
     ordinals: Mapping[str, Mapping[int, str]] = field(default_factory=dict, hash=False)
+    most_trips: int | None = None
+    """Of all of a call's loops together. None leaves it to the budget of steps."""
 
 
 @dataclass(frozen=True)

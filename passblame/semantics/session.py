@@ -51,4 +51,5 @@ class Session:
             self.invocations(scenario),
             exports=self.exports(snapshot, scenario),
             in_place=snapshot.in_place,
+            most_trips=scenario.most_trips,
         )

@@ -228,8 +228,10 @@ class Contents:
                 return source
         return None
 
-    def _shifted(self, by: int) -> list[Piece]:
-        return [Piece(start + by, end + by, src, offset) for start, end, src, offset in self.runs]
+    def _shifted(self, by: int) -> tuple[Piece, ...]:
+        if by == 0:
+            return self.runs
+        return tuple([Piece(start + by, end + by, src, at) for start, end, src, at in self.runs])
 
     def _overlapping(self, start: int, end: int) -> tuple[int, int]:
         return bisect_right(self.runs, start, key=_END), bisect_left(self.runs, end, key=_START)
@@ -241,6 +243,11 @@ class Contents:
         if start == 0 and length == self.length and (not self.runs or self.runs[-1].end <= end):
             return self
         first, last = self._overlapping(start, end)
+        if start == 0 and first < last:
+            # A loop may copy a whole buffer on each trip, with a run for each trip before.
+            cut = self.runs[last - 1]._replace(end=min(self.runs[last - 1].end, end))
+            if self.runs[first].start >= 0:
+                return Contents(length, (*self.runs[first : last - 1], cut))
         runs = []
         for run in self.runs[first:last]:
             low = max(run.start, start)
@@ -260,7 +267,12 @@ class Contents:
             for run in near
             if run.end > end
         ]
-        middle = _merged([*before, *update._shifted(start), *after])
+        new = update._shifted(start)
+        # The update's own runs are merged already.
+        if len(new) > 2:
+            middle = _merged([*before, new[0]]) + new[1:-1] + _merged([new[-1], *after])
+        else:
+            middle = _merged([*before, *new, *after])
         return Contents(self.length, self.runs[:first] + middle + self.runs[last:])
 
     def value(self) -> int | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from passblame.semantics.ir import Module, Op
 from passblame.semantics.machine import (
     Handler,
+    OutOfStepsError,
     Stepper,
     StopError,
     UnsupportedError,
@@ -63,17 +64,23 @@ class Tracer(Stepper):
         self.kernel: KernelRun | None = None
         self.point: Sequence[int] = ()
         """The position in the iteration space, inside the body of a linalg op."""
+        self._most_trips: int | None = None
 
-    def begin(self, trace: Trace, readbacks: Readbacks) -> None:
+    def begin(self, trace: Trace, readbacks: Readbacks, most_trips: int | None = None) -> None:
         """Starts on another entry point, with the globals as they are."""
         self.trace = self.device.trace = trace
         self.readbacks = readbacks
-        self.steps = 0
+        self.steps, self._most_trips = 0, most_trips
 
     def loop_again(self) -> None:
         self.trace.trips += 1
         if self.trace.trips == EARLY_TRIPS:
             self.trace.opening = self.trace.cut_short()
+        if self.trace.trips == self._most_trips:
+            raise OutOfStepsError(
+                f"a loop used up the budget of {self.budget:,} steps, so other snapshots were "
+                f"followed for only {self._most_trips:,} trips"
+            )
         super().loop_again()
 
     def evaluate(self, op: Op, arguments: list[Value]) -> Value:

@@ -40,6 +40,7 @@ def evaluate(
     exports: Exports | None = None,
     in_place: bool = True,
     observer: Callable[[Op, list[Value]], None] | None = None,
+    most_trips: int | None = None,
 ) -> list[Trace]:
     """One trace for each invocation. They share the globals, as calls to a loaded module do."""
     exports = exports or Exports(module)
@@ -51,7 +52,7 @@ def evaluate(
         fresh = machine is None or bool(traces[-1].stopped or traces[-1].blind)
         if machine is None or fresh:
             machine = Tracer(module, HANDLERS, any_structured, exports, in_place, observer)
-        machine.begin(trace, Readbacks(invocation.answers, invocation.loads))
+        machine.begin(trace, Readbacks(invocation.answers, invocation.loads), most_trips)
         try:
             for initializer in initializers(module) if fresh else ():
                 machine.call(initializer, [])

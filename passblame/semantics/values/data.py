@@ -15,6 +15,7 @@ from passblame.semantics.ir.types import Shape
 
 Array = Any
 """A NumPy array or scalar."""
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 class Data:
@@ -78,7 +79,7 @@ class Data:
 
     def owned(self, lanes: Shape, part: "Data") -> "Data":
         """A copy with at least these lanes, that can take the part's elements and marks."""
-        shape = np.broadcast_shapes(self.lanes, lanes) + self.shape
+        shape = np.broadcast_shapes(self.lanes, lanes) + self.shape if lanes else self.array.shape
         array = np.empty(shape, np.promote_types(self.array.dtype, part.array.dtype))
         array[...] = self.array
         if self.marks is None and part.marks is None:
@@ -182,7 +183,7 @@ def wrapped(array: Array, element: Element) -> Array:
 
 
 def unsigned(array: Array, element: Element) -> Array:
-    array = array.astype(f"u{array.dtype.itemsize}")
+    array = array.astype(_UNSIGNED[array.dtype.itemsize])
     return array if element.width == 8 * array.dtype.itemsize else array & (2**element.width - 1)
 
 

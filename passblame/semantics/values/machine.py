@@ -103,6 +103,11 @@ class Ragged:
         return Ragged(keys, [*one.parts, *other.parts])
 
 
+def _holds_anywhere(where: Array) -> bool:
+    """`np.any` takes longer on a scalar than most ops do."""
+    return bool(where if type(where) is np.bool_ else np.any(where))
+
+
 class Executor(Stepper):
     def __init__(
         self,
@@ -205,7 +210,7 @@ class Executor(Stepper):
         stray: int | None = None,
     ) -> Array:
         """The marks of elements that are undefined `where` that holds. None if it holds nowhere."""
-        if self.follows == "inputs" or not (where is True or np.any(where)):
+        if self.follows == "inputs" or not (where is True or _holds_anywhere(where)):
             return None
         cause = Cause(op, why, from_data, allowed, stray)
         if cause not in self._marks:

@@ -9,17 +9,18 @@ import numpy as np
 
 from passblame.model.findings import Finding
 from passblame.model.values import Observed, Program, Reference
+from passblame.semantics.machine import OutOfStepsError
 from passblame.semantics.session import Session
 from passblame.semantics.values.computing import Computation, Way, compute, executor
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.gpu.stages import is_for_a_gpu
 from passblame.semantics.values.harness import read_harness
 from passblame.semantics.values.launch import Place
-from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.machine import STEP_BUDGET, Executor
 from passblame.semantics.values.program import Shaped, shaped
 from passblame.semantics.values.recording import Recorded, Recorder, again
 from passblame.semantics.values.witness import finding_for, race_in
-from passblame.semantics.values.yardstick import Pair, Yardstick
+from passblame.semantics.values.yardstick import Compute, Pair, Yardstick
 
 # With no real run, this many workgroups of a large kernel are executed, unless each is large too.
 _SAMPLE, _LEAST_SAMPLE, _SAMPLED_THREADS = 16, 3, 1024
@@ -97,7 +98,20 @@ class Trial:
             return Yardstick.of_run(Computation(shaped(reference.given), idle))
         rewritten = partial(self.compute, reference.rewritten) if reference.rewritten else None
         own = partial(self.compute, reference.program, marked=True)
-        return Yardstick(own, rewritten, dict(reference.setting.narrowest))
+        return Yardstick(own, rewritten, dict(reference.setting.narrowest), self._right(own))
+
+    def _right(self, own: Compute) -> Computation:
+        """A function that has used up the budget once gets a tenth of it on other inputs."""
+        reference = self.reference
+        key = reference.program, reference.call.function, reference.dispatch
+        overruns: dict[tuple[str, ...], str] = self.session.remember(("overruns", *key), dict)
+        if reference.call.inputs in overruns:
+            raise OutOfStepsError(overruns[reference.call.inputs])
+        try:
+            return own(Way(budget=STEP_BUDGET // 10 if overruns else None))
+        except OutOfStepsError as error:
+            overruns[reference.call.inputs] = str(error)
+            raise
 
     @property
     def steps(self) -> int:

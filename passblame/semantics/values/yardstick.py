@@ -62,9 +62,13 @@ def paired(rights: Sequence[Shaped | None], others: Sequence[Shaped | None]) -> 
 
 class Yardstick:
     def __init__(
-        self, compute: Compute, rewritten: Compute | None, narrowest: Mapping[str, str]
+        self,
+        compute: Compute,
+        rewritten: Compute | None,
+        narrowest: Mapping[str, str],
+        right: Computation | None = None,
     ) -> None:
-        self.right = compute(Way())
+        self.right = right or compute(Way())
         self.slack: list[Array] = [r and self._least(r) for r in self.right.results]
         self._narrowest = narrowest
         steps = max(self.right.machine.steps, 1)

@@ -241,3 +241,11 @@ def test_a_loop_on_assumed_data_runs_twice():
     trace = run(function(body, f"%x: {tensor}"), "4097xi32=3")
     assert trace.outputs["result 0"].shape == (2,)
     assert [answer.value for answer in trace.answers] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("op", ["scf.for", "cf.cond_br"])
+def test_a_loop_is_followed_for_as_many_trips_as_the_job_allows(op):
+    text = function(PROGRAMS[op], "%n: index")
+    trace = trace_of(text, "1000000", most_trips=7)
+    assert (trace.out_of_steps, trace.trips) == (True, 7)
+    assert trace_of(text, "5", most_trips=7).stopped is None

@@ -68,9 +68,11 @@ def _wrapping(function: Function) -> Function:
 
 
 def _division(function: Function) -> Function:
-    return lambda a, b: Partial(
-        function(a, np.where(b == 0, 1, b).astype(b.dtype)), b == 0, "divides by zero"
-    )
+    def divide(a: Array, b: Array) -> Partial:
+        by_zero = b == 0
+        return Partial(function(a, b + by_zero), by_zero, "divides by zero")
+
+    return divide
 
 
 def _shift(function: Function, read: Callable[[Function], Function]) -> Function:

@@ -31,14 +31,16 @@ def reshaped(op: Op, tensor: Data, shape: Sequence[int]) -> Data:
 
 def slice_parts(op: Op, args: Sequence[Value]) -> list[list[Data]]:
     """The offsets, sizes and strides, from the op's last three groups of operands."""
-    names = ("static_offsets", "static_sizes", "static_strides")
     return [
-        [
-            part if isinstance(part, Data) else index(part)
-            for part in mixed(op.integers(name), group)
-        ]
-        for name, group in zip(names, op.groups(args)[-3:], strict=True)
+        [part if isinstance(part, Data) else index(part) for part in parts]
+        for parts in _numbers_or_operands(op, args)
     ]
+
+
+def _numbers_or_operands(op: Op, args: Sequence[Value]) -> list[tuple[Value, ...]]:
+    names = ("static_offsets", "static_sizes", "static_strides")
+    groups = op.groups(args)[-3:]
+    return [mixed(op.integers(name), group) for name, group in zip(names, groups, strict=True)]
 
 
 def slice_indices(machine: Executor, op: Op, args: Sequence[Value]) -> tuple[list[Data], list[int]]:
@@ -54,10 +56,13 @@ def plain_slices(
 ) -> list[slice] | None:
     """The slice as NumPy's own, if it is the same in all lanes and lies inside."""
     slices = []
-    for extent, *parts in zip(shape, *slice_parts(op, args), strict=True):
-        if any(part.array.ndim or part.marks is not None for part in parts):
-            return None
-        offset, size, stride = (int(part.array) for part in parts)
+    for extent, *parts in zip(shape, *_numbers_or_operands(op, args), strict=True):
+        for number, part in enumerate(parts):
+            if type(part) is not int:
+                if part.array.ndim or part.marks is not None:
+                    return None
+                parts[number] = int(part.array)
+        offset, size, stride = parts
         end = offset + (size - 1) * stride + 1
         if min(size, stride) < 1 or offset < 0 or end > extent:
             return None
