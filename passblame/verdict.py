@@ -127,6 +127,10 @@ class Evidence(Model):
     """Replays the pass, in the folder that holds the reproducer."""
     note: str | None = None
     """Why the replay could not be done, where it could not."""
+    why_no_diff: str | None = None
+    """Why the IR reads the same before and after the pass. The excerpt is then plain IR."""
+    line: int | None = None
+    """Where the op of the deciding finding is in `after.mlir`, from 1."""
 
 
 class ReleaseResult(Model):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from passblame.analysis import evidence
-from passblame.analysis.changes import describe_change
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.headline import breaks
 from passblame.analysis.timelines import Passes
@@ -58,14 +57,14 @@ def _accusation(reader: Reader, found: Blamed) -> Conclusion:
     assert isinstance(timeline, Passes), "only a pass has no finer steps"
     passes, step = timeline.dumped, timeline.steps[index]
     replayed, run = timeline.replayed(index)
-    shown, files = evidence.of_change(reader, passes, index, replayed, findings)
+    shown, files, change = evidence.of_change(reader, passes, index, replayed, findings)
     culprit = Culprit(
         name=step.pass_name,
         phase=step.phase,
         run=run,
         confirmed=True,
         scope=str(step.scope),
-        change=describe_change(passes, index),
+        change=change,
     )
     return Conclusion(
         Outcome.PASS_DIVERGED,
@@ -89,7 +88,7 @@ def _doubt(reader: Reader, found: Suspects) -> Conclusion:
         if found.doubt in (Doubt.UNCONFIRMED, Doubt.UNPROVEN):
             (index,) = found.indices
             replayed, _ = timeline.replayed(index)
-            shown, files = evidence.of_change(reader, passes, index, replayed, findings)
+            shown, files, _ = evidence.of_change(reader, passes, index, replayed, findings)
     return Conclusion(
         Outcome.INCONCLUSIVE,
         f"The IR goes wrong, but no single pass can be named: {findings[0].message}.",

@@ -4,19 +4,18 @@ from collections import Counter
 from dataclasses import replace
 from typing import TypeVar
 
-from passblame.analysis.accusing import status_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Observed
 from passblame.analysis.headline import headed
 from passblame.analysis.reproduction import Reproduction
+from passblame.analysis.statuses import phase_statuses
 from passblame.analysis.values import reporting
-from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
 from passblame.compiler.sources import source_of
 from passblame.model.checked import Checked, Weight
 from passblame.model.findings import DispatchRow, Finding, Kind
 from passblame.model.scenario import ASSUMPTION
-from passblame.verdict import Coverage, Outcome, PassRun, PhaseStatus, Status, Tally, Verdict
+from passblame.verdict import Coverage, Outcome, PassRun, Tally, Verdict
 
 _RULED_OUT = {
     Kind.BINDING_SIZE: "every binding has room for its tensor, and results keep their shapes",
@@ -67,7 +66,7 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
         assumptions=(*job.assumptions, *plan.assumptions, *_assumed(everything)),
         notes=(*job.notes, *plan.notes, *reproduction.notes, *of_values, *conclusion.notes),
         evidence=conclusion.evidence,
-        pipeline=_pipeline(conclusion, observed),
+        pipeline=phase_statuses(conclusion, observed),
         dispatches=_dispatches(everything),
     )
     return headed(verdict, conclusion.summary)
@@ -168,33 +167,6 @@ def _assumed(everything: list[Checked]) -> tuple[str, ...]:
         return ()
     where = ", ".join(list(places)[:4])
     return (f"The host reads tensor data at {where}. It was taken to be {ASSUMPTION}.",)
-
-
-def _pipeline(conclusion: Conclusion, observed: Observed) -> tuple[PhaseStatus, ...]:
-    blamed = conclusion.culprit.phase if conclusion.culprit else None
-    # The checks of shapes have nothing to say of the phases after values went wrong.
-    of_values = any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1])
-    phases = dict(observed.phases)
-    if KERNEL_SOURCES in phases and observed.kernels != Checked():
-        phases[TRANSLATION[-1]] = observed.kernels
-
-    def status(phase: Phase) -> Status:
-        if phase == blamed:
-            return Status.BAD
-        if phase not in phases or (of_values and blamed and phase.comes_after(Phase(blamed))):
-            return Status.NOT_EXAMINED
-        # The kernels and the host program are checked apart, and a phase holds both.
-        other = phases.get(KERNEL_SOURCES) if phase.translates else observed.kernels
-        if phase.kernels > KernelStage.SOURCES and other and FIRM.findings(other):
-            return Status.BAD
-        refuses = phases[phase].refusals and not phases[phase].assumed
-        return Status.BAD if refuses else status_of(FIRM.judge(phases[phase]))
-
-    names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
-    return tuple(
-        PhaseStatus(phase=name, status=status(name), passes=conclusion.passes.get(name, ()))
-        for name in names
-    )
 
 
 def _dispatches(everything: list[Checked]) -> tuple[DispatchRow, ...]:

@@ -30,7 +30,7 @@ def with_trigger(facts: Facts, conclusion: Conclusion, callee: str) -> Conclusio
     if len(after) <= len(before):
         return conclusion  # The pass gave an old call a new name.
     replayed, run = found.timeline.replayed(index)
-    shown, files = evidence.of_change(facts.reader, passes, index, replayed, ())
+    shown, files, _ = evidence.of_change(facts.reader, passes, index, replayed, ())
     added = _lines_naming(callee, files["after.mlir"])
     name, phase = passes.steps[index].pass_name, passes.steps[index].phase
     return replace(

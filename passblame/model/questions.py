@@ -95,8 +95,13 @@ class ListSteps(Question[dict[str, str | None]]):
 
 
 @dataclass(frozen=True)
-class Print(Question[bool]):
-    """Writes a snapshot in the custom form that people read."""
+class Print(Question[tuple[bool, ...]]):
+    """Writes a snapshot in the custom form that people read.
+
+    The answer says of each op with the title `op`, from the top, whether it stems from `location`.
+    """
 
     path: Path
     to: Path
+    op: str | None = None
+    location: str | None = None

@@ -1,33 +1,99 @@
-"""What a pass changed: the whole diff, and the few lines of it that matter."""
+"""What a pass changed: which lines, and which value of one side is which of the other."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import takewhile
 
+from passblame.render.listing import LONGEST_READ, MAP, VALUE, Listing, Value
 from passblame.render.matching import Change, Pair, changes_between, matching_lines
 
 _CONTEXT = 3
-_WIDTH = 220
-_LONGEST_KEY = 4000
-_SMALLEST_HUNK = 5
+_SMALL_CHANGE = 5
 
-_VALUE = re.compile(r"%[\w$.-]+")
-# What the printer numbers afresh: %12, %arg3, the _4 of %c0_4, ^bb2, #map1. A constant's name
-# holds its value, so that stays.
-_NUMBERING = re.compile(r"(%)(?:arg)?\d+\b|(%[\w$.-]+?)_\d+\b|(\^bb|#map)\d+")
+# What the printer numbers afresh: %12, %arg3, the _4 of %c0_4, ^bb2. A constant's name holds its
+# value, so that stays.
+_NUMBERING = re.compile(r"(%)(?:arg)?\d+\b|(%[\w$.-]+?)_\d+\b|(\^bb)\d+")
 _LOCATION = re.compile(r" loc\(#loc\d*\)|^#loc\d* = .*")
-_DEFINED = re.compile(r"^\s*%[^=(]*=|[(,] ?%[\w$.-]+(?::| =)|(?:as|for) %[\w$.-]+")
-_ROUTINE = re.compile(
-    r"\s*(%\S+ = (arith\.constant|vm\.const\S*) .*|[})]*|#\w+ = .*|vm\.import .*)"
-)
-_AFFINITY = re.compile(r"(?<=\()#hal\.device\.affinity<[^<>]*>(?=\))")
+_CALLEE = re.compile(r"(?<= )@[\w$.]+")
 
 
-@dataclass(frozen=True)
-class _Hunk:
-    change: Change
-    score: float
+class Diff:
+    """A line whose values were only renumbered has not changed. One that uses another value has."""
+
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        self.old, self.new = Listing(old), Listing(new)
+        self.became: dict[Value, Value] = {}
+        """The value after the pass, for each value before it that has a counterpart."""
+        self._counterparts: set[Value] = set()
+        alike = matching_lines(_keys(self.old), _keys(self.new))
+        self.edited, self.moved = self._same_ops(changes_between(alike, len(old), len(new)))
+        """The lines of ops that stayed in their place but changed, and of those that moved."""
+        for i, j in (*alike, *self.edited, *self.moved):
+            for before, after in zip(self.old.defined(i), self.new.defined(j), strict=False):
+                self._link(before, after)
+        kept: list[Pair] = []
+        for i, j in alike:
+            uses = zip(self.old.values[i], self.new.values[j], strict=False)
+            same = [self.is_same(*use) or self._is_replaced(*use) for use in uses]
+            (kept if all(same) else self.edited).append((i, j))
+        self.changes = _rewrites_joined(changes_between(kept, len(old), len(new)), old)
+
+    @classmethod
+    def of(cls, before: str, after: str) -> "Diff":
+        return cls(_lines(before), _lines(after))
+
+    def is_same(self, before: Value, after: Value) -> bool:
+        if before.constant or after.constant:
+            return before.constant == after.constant
+        return self.became.get(before) is after
+
+    def renamed(self, index: int, names: dict[Value, str]) -> str:
+        """A line from before the pass, with the names that its values and maps have after it."""
+        now = {meaning: name for name, meaning in self.new.maps.items()}
+
+        def alias(found: re.Match[str]) -> str:
+            meaning = self.old.maps.get(found[0], "")
+            return now.get(meaning) or found[0] + "_old" * (found[0] in self.new.maps)
+
+        values = [self.became.get(value, value) for value in self.old.values[index]]
+        return MAP.sub(alias, with_names(self.old.lines[index], values, names))
+
+    def _link(self, before: Value, after: Value) -> bool:
+        free = before not in self.became and after not in self._counterparts
+        if free and before.constant == after.constant:
+            self.became[before] = after
+            self._counterparts.add(after)
+        return self.became.get(before) is after
+
+    def _is_replaced(self, before: Value, after: Value) -> bool:
+        """The result of a new op may take over from that of an op which is gone."""
+        both_unknown = before.line is None and after.line is None
+        return (both_unknown and before.name == after.name) or self._link(before, after)
+
+    def _same_ops(self, changes: Sequence[Change]) -> tuple[list[Pair], list[Pair]]:
+        edited: list[Pair] = []
+        left: dict[tuple[str | None, str], tuple[list[int], list[int]]]
+        left = defaultdict(lambda: ([], []))
+        for change in changes:
+            old, new = _ops(self.old, change.old), _ops(self.new, change.new)
+            rows, columns = list(old), list(new)
+            for x, y in matching_lines(list(old.values()), list(new.values())):
+                edited.append((rows[x], columns[y]))
+                del old[rows[x]], new[columns[y]]
+            for side, (listing, ops) in enumerate(((self.old, old), (self.new, new))):
+                for index, op in ops.items():
+                    left[listing.function(index), op][side].append(index)
+        return edited, [(old[0], new[0]) for old, new in left.values() if len(old) == len(new) == 1]
+
+
+def changed_lines(old: Sequence[str], new: Sequence[str]) -> list[Change]:
+    return Diff(old, new).changes
+
+
+def with_names(line: str, values: Sequence[Value], names: dict[Value, str]) -> str:
+    """The start of the line, with one of `values` for each name on it."""
+    chosen = (names.get(value, value.name) for value in values)
+    return VALUE.sub(lambda _: next(chosen), line[:LONGEST_READ])
 
 
 def unified(before: str, after: str) -> str:
@@ -39,7 +105,7 @@ def unified(before: str, after: str) -> str:
         trail = min(_CONTEXT, len(old) - group[-1].old.stop)
         a = range(group[0].old.start - lead, group[-1].old.stop + trail)
         b = range(group[0].new.start - lead, group[-1].new.stop + trail)
-        out.append(_header(a, b))
+        out.append(header(a, b))
         position = a.start
         for change in group:
             out += [" " + line for line in old[position : change.old.start]]
@@ -47,38 +113,6 @@ def unified(before: str, after: str) -> str:
             position = change.old.stop
         out += [" " + line for line in old[position : a.stop]]
     return "\n".join(["--- before.mlir", "+++ after.mlir", *out, ""]) if out else ""
-
-
-def changed_lines(old: list[str], new: list[str]) -> list[Change]:
-    """A line whose values were only renumbered has not changed."""
-    pairs = matching_lines([_key(line) for line in old], [_key(line) for line in new])
-    changes = changes_between(_only_renumbered(old, new, pairs), len(old), len(new))
-    return _rewrites_joined(changes, old)
-
-
-def excerpt(before: str, after: str, hints: Sequence[str], max_lines: int = 24) -> str:
-    """At most `max_lines` lines of the diff, those near `hints` (op and dispatch names) first."""
-    old, new = _lines(before), _lines(after)
-    changes = changed_lines(old, new)
-    weights = _weights(hints, before, after)
-    hunks = [_Hunk(change, _score(old, new, change, weights)) for change in changes]
-    hunks.sort(key=lambda hunk: -hunk.score)
-
-    shown: list[tuple[int, list[str]]] = []
-    room = max_lines - (len(hunks) > 1)
-    for hunk in hunks:
-        whole = _size(hunk.change) + 2 <= room
-        relevant = hunk.score >= 1 or hunks[0].score < 1
-        if not shown or whole or (relevant and room >= _SMALLEST_HUNK):
-            lines = _show(old, new, hunk.change, weights, room)
-            shown.append((hunk.change.old.start, lines))
-            room -= len(lines)
-        if room < 2:
-            break
-    out = [line for _, lines in sorted(shown) for line in lines]
-    if left := len(hunks) - len(shown):
-        out.append(f"@@ {left} more change{'s' * (left > 1)} @@")
-    return "\n".join(out[:max_lines])
 
 
 def _lines(text: str) -> list[str]:
@@ -96,47 +130,43 @@ def _groups(changes: list[Change]) -> Iterator[list[Change]]:
         yield group
 
 
-def _header(old: range, new: range) -> str:
+def header(old: range, new: range) -> str:
     a, b = (f"{side.start + bool(side)},{len(side)}" for side in (old, new))
     return f"@@ -{a} +{b} @@"
 
 
-def _key(line: str) -> str:
+def _keys(listing: Listing) -> list[str]:
+    return [_key(line, listing.maps) for line in listing.lines]
+
+
+def _key(line: str, maps: dict[str, str]) -> str:
     """The line without its indentation and numbering. A line of weights is left as it is."""
-    if len(line) > _LONGEST_KEY:
+    if len(line) > LONGEST_READ:
         name, equals, rest = line.partition(" = ")
-        return _key(name) + equals + rest if len(name) < 100 else line
+        return _key(name, maps) + equals + rest if len(name) < 100 else line
     line = _LOCATION.sub("", line.strip()) if "#loc" in line else line.strip()
+    if "#map" in line:
+        line = MAP.sub(lambda found: maps.get(found[0], found[0]), line)
     return _NUMBERING.sub(r"\1\2\3", line)
 
 
-def _only_renumbered(old: list[str], new: list[str], pairs: list[Pair]) -> list[Pair]:
-    """Drops the pairs that look alike but now use another value, as swapped operands do."""
-    now_called: dict[str, str] = {}
-    kept, position = [], 0
-    for i, j in pairs:
-        for line in old[position:i]:
-            for name in _definitions(line):
-                now_called.pop(name, None)
-        position = i + 1
-        if "%" not in old[i]:
-            kept.append((i, j))
-            continue
-        defined = _definitions(old[i])
-        values = (_VALUE.findall(line[:_LONGEST_KEY]) for line in (old[i], new[j]))
-        names = list(zip(*values, strict=False))
-        if all(a in defined or now_called.get(a, b) == b for a, b in names):
-            kept.append((i, j))
-        now_called.update((a, b) for a, b in names if a in defined)
-    return kept
+def _ops(listing: Listing, lines: range) -> dict[int, str]:
+    """The op on each line that has one, with what it calls or dispatches. A block counts too."""
+    ops = {}
+    for index in lines:
+        line = listing.lines[index][:LONGEST_READ].lstrip()
+        op = "^" if line.startswith("^") else listing.op(index)
+        if op and not listing.is_constant(index):
+            ops[index] = " ".join([op, *_CALLEE.findall(line)[:1]])
+    return ops
 
 
-def _rewrites_joined(changes: list[Change], old: list[str]) -> list[Change]:
+def _rewrites_joined(changes: list[Change], old: Sequence[str]) -> list[Change]:
     """When a pass rewrites everything, braces still match by chance, and tear the sides apart."""
     joined: list[Change] = []
     for change in changes:
         last = joined[-1] if joined else None
-        if last and min(_size(last), _size(change)) > _SMALLEST_HUNK:
+        if last and min(last.size, change.size) > _SMALL_CHANGE:
             between = old[last.old.stop : change.old.start]
             if all(line.strip() in ("", "}") for line in between):
                 old_side = range(last.old.start, change.old.stop)
@@ -144,98 +174,3 @@ def _rewrites_joined(changes: list[Change], old: list[str]) -> list[Change]:
                 continue
         joined.append(change)
     return joined
-
-
-def _size(change: Change) -> int:
-    return len(change.old) + len(change.new)
-
-
-def _definitions(line: str) -> list[str]:
-    return _VALUE.findall(" ".join(_DEFINED.findall(line[:_LONGEST_KEY])))
-
-
-def _weights(hints: Sequence[str], before: str, after: str) -> dict[str, float]:
-    """A hint counts for more the rarer it is."""
-    counts = {hint: before.count(hint) + after.count(hint) for hint in hints if hint}
-    return {hint: 2 + 8 / count for hint, count in counts.items() if count}
-
-
-def _line_score(line: str, weights: dict[str, float]) -> float:
-    line = line[:_LONGEST_KEY]
-    score = sum(weight for hint, weight in weights.items() if hint in line)
-    return score / 10 if score and _ROUTINE.fullmatch(line) else score
-
-
-def _score(old: list[str], new: list[str], change: Change, weights: dict[str, float]) -> float:
-    """At least 1 for a change that holds a hint, or follows one as a dispatch's bindings do."""
-    lines = [*(old[i] for i in change.old), *(new[j] for j in change.new)]
-    above = old[max(0, change.old.start - _CONTEXT) : change.old.start]
-    inside = max(_line_score(line, weights) for line in lines)
-    near = max((_line_score(line, weights) for line in above), default=0) / 2
-    if all(_ROUTINE.fullmatch(line[:_LONGEST_KEY]) for line in lines):
-        return inside / 2
-    return max(inside, near, 0.5)
-
-
-def _show(
-    old: list[str], new: list[str], change: Change, weights: dict[str, float], room: int
-) -> list[str]:
-    room -= 1
-    context = []
-    if change.old.start and _size(change) < room:
-        context = [(" ", old[change.old.start - 1])]
-    old_room = min(len(change.old), max(room // 2, room - len(change.new)))
-    removed = _chosen([old[i] for i in change.old], weights, old_room)
-    added = _chosen([new[j] for j in change.new], weights, room - len(removed))
-    marked = [*context, *(("-", line) for line in removed), *(("+", line) for line in added)]
-    indent = min((len(line) - len(line.lstrip()) for _, line in marked if line), default=0)
-    lines = [_header(change.old, change.new)]
-    for mark, line in marked:
-        others = {"-": added, "+": removed}.get(mark, [])
-        lines.append(" ..." if line is None else mark + _cut(line, others)[indent:])
-    return lines
-
-
-def _chosen(lines: list[str], weights: dict[str, float], room: int) -> list[str | None]:
-    """The lines nearest to a hint that fit in `room`, with None for each gap."""
-    if len(lines) <= room:
-        return list(lines)
-    scores = [_line_score(line, weights) for line in lines]
-    for k in range(1, len(lines)):
-        scores[k] = max(scores[k], scores[k - 1] * 0.6)
-    for k in reversed(range(len(lines) - 1)):
-        scores[k] = max(scores[k], scores[k + 1] * 0.5)
-    routine = [bool(_ROUTINE.fullmatch(line[:_LONGEST_KEY])) for line in lines]
-    order = sorted(range(len(lines)), key=lambda k: (-round(scores[k], 2), routine[k]))
-    for count in range(room - 1, 0, -1):
-        picked = sorted(order[:count])
-        shown: list[str | None] = []
-        for k, following in zip(picked, [*picked[1:], len(lines)], strict=True):
-            # A gap of one line takes the room that the line would.
-            shown += lines[k:following] if following <= k + 2 else [lines[k], None]
-        if len(shown) <= room:
-            return shown
-    return [lines[order[0]]] if room > 0 else []
-
-
-def _cut(line: str, others: Sequence[str | None]) -> str:
-    """Keeps a long line's start, and the place where it departs from its counterpart."""
-    indent = len(line) - len(line.lstrip())
-    if len(line) <= indent + _WIDTH:
-        return line
-    line, *rivals = (_AFFINITY.sub("...", text[:_LONGEST_KEY]) for text in (line, *others) if text)
-    if len(line) <= indent + _WIDTH:
-        return line
-    shared = max((_shared(line, other) for other in rivals), default=0)
-    if shared < indent + _WIDTH - 30:
-        return line[: indent + _WIDTH] + " ..."
-    window = line[shared - 30 : shared + _WIDTH // 2 - 30]
-    more = " ..." * (shared + _WIDTH // 2 - 30 < len(line))
-    return f"{line[: indent + _WIDTH // 2]} ... {window}{more}"
-
-
-def _shared(line: str, other: str) -> int:
-    """How far the two agree, after the results that they define."""
-    start, other_start = (text.find(" = ", 0, 100) + 1 for text in (line, other))
-    pairs = zip(line[start:_LONGEST_KEY], other[other_start:], strict=False)
-    return start + sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

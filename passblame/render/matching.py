@@ -19,6 +19,10 @@ class Change:
     old: range
     new: range
 
+    @property
+    def size(self) -> int:
+        return len(self.old) + len(self.new)
+
 
 def matching_lines(old: Sequence[str], new: Sequence[str]) -> list[Pair]:
     """Pairs of equal lines, rising on both sides."""

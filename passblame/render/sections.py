@@ -88,6 +88,8 @@ def _of_the_ir(verdict: Verdict) -> Iterator[Section]:
     evidence, change = verdict.evidence, of_the_change(verdict)
     blocks: list[Block] = [Facts(change)] if change else []
     is_diff = evidence is not None and evidence.excerpt.startswith(("@@", "--- ", "-", "+"))
+    if evidence and evidence.why_no_diff:
+        blocks.append(said(evidence.why_no_diff))
     if evidence and evidence.excerpt.strip():
         blocks.append(Listing(evidence.excerpt, "diff" if is_diff else "mlir"))
     if evidence and evidence.note:

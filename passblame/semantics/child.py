@@ -27,9 +27,11 @@ from passblame.semantics.values.frontends import answering as fronted
 _GROWTH, _SHARE_OF_THE_TIME = 1.25, 0.03
 
 
-def _print(session: Session, question: questions.Print) -> bool:
-    question.to.write_text(Module.load(question.path).top.raw.get_asm(large_elements_limit=256))
-    return True
+def _print(session: Session, question: questions.Print) -> tuple[bool, ...]:
+    top = Module.load(question.path).top
+    question.to.write_text(top.raw.get_asm(large_elements_limit=256))
+    ops = top.walk() if question.op else ()
+    return tuple(op.location == question.location for op in ops if op.title == question.op)
 
 
 _ANSWERS: dict[type, Callable[[Session, Any], object]] = {

@@ -11,7 +11,7 @@ from typing import Self
 
 from markupsafe import Markup
 
-from passblame.verdict import Verdict
+from passblame.verdict import Evidence, Verdict
 from service.web import highlight
 from service.web.alignment import Row, align, packed, unpacked
 
@@ -24,6 +24,7 @@ _DISTINCTIVE = 100
 """A smaller number turns up in IR by chance."""
 
 _SIDE = re.compile(r" ([-+])(\d{1,9})(?:,(\d{1,9}))?")
+_NAME = re.compile(r"(%c-?\d+)[\w$.-]*|%[\w$.-]+|#map\w*")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Clues:
 
     excerpt: str = ""
     numbers: frozenset[str] = frozenset()
+    line: int | None = None
+    """As in `Evidence`."""
 
     @classmethod
     def of(cls, verdict: Verdict | None) -> Self:
@@ -39,7 +42,8 @@ class Clues:
             return cls()
         values = [value for f in verdict.findings[:1] for value in (f.expected, f.observed)]
         numbers = (str(v) for v in values if isinstance(v, int) and v >= _DISTINCTIVE)
-        return cls(verdict.evidence.excerpt if verdict.evidence else "", frozenset(numbers))
+        evidence = verdict.evidence or Evidence(excerpt="")
+        return cls(evidence.excerpt, frozenset(numbers), evidence.line)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Shown:
     old: Cell | None
     new: Cell | None
     changed: bool
+    is_the_op: bool = False
+    """The fault shows in this op."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,7 @@ class Comparison:
             quoted = self._quoted(changed)
             telling = [index for index in quoted if self._has_number(self.rows[index])]
             changed = telling or quoted or changed[:_ALL_CHANGES_UP_TO]
+        changed += (index for index, row in enumerate(self.rows) if self._is_the_op(row))
         near = {index + step for index in changed for step in range(-_CONTEXT, _CONTEXT + 1)}
         return self._folded(range(len(self.rows)), near)
 
@@ -104,7 +111,7 @@ class Comparison:
         unread: dict[str, range] = {}
         found = []
         for text in self.clues.excerpt.split("\n"):
-            sign, quote = text[:1], text[1:].strip().partition("...")[0][:_QUOTED_PREFIX]
+            sign, quote = text[:1], _unnamed(text[1:].partition("...")[0])[:_QUOTED_PREFIX]
             if sign == "@":
                 unread = {
                     side: range(len(lines[side]))[max(int(first) - 1, 0) :][: int(count or 1)]
@@ -112,11 +119,14 @@ class Comparison:
                 }
             elif sign in unread:
                 for k in unread[sign]:
-                    if k in row_of[sign] and lines[sign][k].lstrip().startswith(quote):
+                    if k in row_of[sign] and _unnamed(lines[sign][k]).startswith(quote):
                         found.append(row_of[sign][k])
                         unread[sign] = range(k + 1, unread[sign].stop)
                         break
         return found
+
+    def _is_the_op(self, row: Row) -> bool:
+        return row.new is not None and row.new + 1 == self.clues.line
 
     def _has_number(self, row: Row) -> bool:
         starts = (text[: highlight.LONGEST_LINE] for text in self._texts(row))
@@ -147,7 +157,13 @@ class Comparison:
             None if row.old is None else Cell(row.old + 1, left),
             None if row.new is None else Cell(row.new + 1, right),
             row.changed,
+            self._is_the_op(row),
         )
+
+
+def _unnamed(line: str) -> str:
+    """The excerpt gives each value one name, which need not be the one that it has here."""
+    return _NAME.sub(r"\1", line[: highlight.LONGEST_LINE].strip())
 
 
 def view(

@@ -39,6 +39,10 @@ class Drawing:
     contested: int
     """How much is wrong although it lies inside: shared, or holding something else."""
 
+    @property
+    def marks_a_fault(self) -> bool:
+        return any(bar.faults for bar in self.bars)
+
 
 @dataclass(frozen=True)
 class _Scale:
@@ -58,15 +62,15 @@ def draw(finding: Finding, picture: Picture) -> Drawing:
     extent, spans = picture.extent, picture.spans[:_MOST_SPANS]
     ends = [0, extent, *(end for span in spans for end in (span.start, span.end))]
     scale = _Scale(min(ends), max(ends))
-    contested = _contested(finding, spans)
+    contested = [picture.wrong] if picture.wrong else _contested(finding, spans)
     bars = [_bar(span, picture, scale, contested) for span in spans]
 
+    whole = picture.name or ("buffer" if picture.space == "buffer" else "iteration space")
     covered = [span for span in picture.spans if span.role == "covered"]
     gaps = list(_gaps(covered, extent)) if covered else []
     if gaps or not any((s.role, s.start, s.end) == ("bound", 0, extent) for s in spans):
-        label = "buffer" if picture.space == "buffer" else "iteration space"
         faults = tuple(scale.box(*gap) for gap in gaps[:_MOST_TILES])
-        bars.insert(0, Bar("whole", label, 0, extent, scale.box(0, extent), 0, faults))
+        bars.insert(0, Bar("whole", whole, 0, extent, scale.box(0, extent), 0, faults))
     uncovered = sum(end - start for start, end in gaps)
     omitted = len(picture.spans) - len(spans)
     wrong = sum(end - start for start, end in contested)
@@ -74,19 +78,20 @@ def draw(finding: Finding, picture: Picture) -> Drawing:
 
 
 def _contested(finding: Finding, spans: Sequence[Span]) -> list[tuple[int, int]]:
-    """Where the spans meet, for wrong contents and for ranges that should share nothing."""
+    """For verdicts stored before pictures said what is wrong: it is where their spans meet."""
     if not spans or any(span.role == "covered" for span in spans):
         return []
     start, end = max(span.start for span in spans), min(span.end for span in spans)
     shared = (finding.expected, finding.observed) == (0, end - start)
-    return (
-        [(start, end)] if start < end and (shared or finding.kind is Kind.BINDING_CONTENTS) else []
-    )
+    of_contents = finding.kind is Kind.BINDING_CONTENTS or len(spans) == 1
+    inside = 0 <= start < end <= (finding.picture.extent if finding.picture else 0)
+    return [(start, end)] if inside and (shared or of_contents) else []
 
 
 def _bar(span: Span, picture: Picture, scale: _Scale, contested: list[tuple[int, int]]) -> Bar:
     sides = [(span.start, min(span.end, 0)), (max(span.start, picture.extent), span.end)]
     outside = [(start, end) for start, end in sides if start < end]
+    own = [(start, end) for start, end in contested if span.start <= start and end <= span.end]
     ticks: Sequence[int] = ()
     if span.role == "covered" and picture.tile and picture.tile > 0:
         few = span.end - span.start <= _MOST_TILES * picture.tile
@@ -98,7 +103,7 @@ def _bar(span: Span, picture: Picture, scale: _Scale, contested: list[tuple[int,
         span.end,
         scale.box(span.start, span.end),
         sum(end - start for start, end in outside),
-        tuple(scale.box(*side) for side in outside + contested),
+        tuple(scale.box(*side) for side in outside + own),
         tuple(map(scale.at, ticks)),
     )
 

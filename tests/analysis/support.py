@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import passblame
+from tests.analysis.consistency import assert_agrees_with_itself
 
 CASES = Path(__file__).parents[1] / "cases"
 _REQUEST_KEYS = (
@@ -46,6 +47,7 @@ def assert_as_labelled(name, **changes):
     if verdict.outcome == "pass_diverged":
         assert verdict.culprit.confirmed, verdict.evidence.note
     assert_reads_well(verdict)
+    assert_agrees_with_itself(verdict)
     return verdict
 
 

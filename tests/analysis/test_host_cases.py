@@ -1,9 +1,12 @@
 """Real faults of the host program, and healthy modules, on the real compiler and runtime."""
 
+import re
+
 import pytest
 
 from passblame.verdict import Tally
-from tests.analysis.support import assert_as_labelled, bisect, cases, label
+from tests.analysis.consistency import assert_agrees_with_itself
+from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
 
 # Any other release has to be installed first.
 USUAL = ("3.8.0", "3.11.0", "3.14.0")
@@ -11,11 +14,20 @@ FOUND = [
     pytest.param(name, marks=[pytest.mark.slow] * (label(name)["iree"] not in USUAL))
     for name in cases("found")
 ]
+# What the excerpt has to hold, beyond the finding's op.
+SHOWN = {
+    "contents/elided-clone-shared-concat-prefix": r"\n-.*async.update .*_old\[.*\n\+.*async.update",
+    "found/cse-merges-two-transfers": r"\n-.*tensor.export .*_old .*\n\+.*tensor.export",
+    "found/callers-input-overwritten": r"// This writes into your input 0:\n.*stream.async.fill",
+    "sizes/vm-add-sub-fold-size": r"\n-.*vm.sub.i64",
+}
 
 
 @pytest.mark.parametrize("name", [*cases("sizes", "contents"), *FOUND])
 def test_a_fault_gets_its_label(name):
-    assert_as_labelled(name)
+    verdict = assert_as_labelled(name)
+    if shown := SHOWN.get(name):
+        assert re.search(shown, verdict.evidence.excerpt), verdict.evidence.excerpt
 
 
 @pytest.mark.parametrize("name", cases("healthy"))
@@ -36,3 +48,19 @@ def test_a_fault_is_found_without_a_run_or_expected_outputs():
 def test_a_release_with_the_fix_raises_no_alarm():
     verdict = bisect("contents/two-loops-share-zeros", iree="3.14.0", expected_outputs=())
     assert verdict.outcome == "no_divergence"
+
+
+@pytest.mark.slow
+def test_the_excerpt_is_from_the_function_that_has_the_fault():
+    guilty = (CASES / "found/callers-input-overwritten/input.mlir").read_text()
+    innocent = guilty.replace("@main", "@first").replace("into %arg0", "into %t3")
+    verdict = bisect(
+        "found/callers-input-overwritten",
+        module=innocent + guilty,
+        function=None,
+        inputs=(),
+        expected_outputs=(),
+    )
+    assert_agrees_with_itself(verdict)
+    assert (verdict.deciding.function, verdict.deciding.tensor) == ("main", "input 0")
+    assert re.search(r"@main.*// This writes into your input 0", verdict.evidence.excerpt, re.S)

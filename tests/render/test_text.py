@@ -103,6 +103,12 @@ def test_doubt_is_shown():
     assert "None was seen to work" in text
 
 
+def test_an_empty_diff_is_explained_above_the_ir():
+    evidence = Evidence(excerpt="%0 = test.fill", why_no_diff="A copy is missing.")
+    text = shown(evidence=evidence)
+    assert text.index("A copy is missing.") < text.index("%0 = test.fill")
+
+
 def test_a_trigger_is_not_accused():
     text = shown(culprit=None, trigger=Trigger(name="outline", phase="hal", run=1))
     assert "outline (run 1 in the hal phase; it is itself correct)" in text

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.evidence import about_op
 from passblame.analysis.facts import Facts
 from passblame.analysis.frontends.lowering import FrontEnd
 from passblame.compiler.flags import with_flags
@@ -53,6 +54,7 @@ def with_the_wrong_op(facts: Facts, lowering: FrontEnd, conclusion: Conclusion) 
         conclusion,
         summary=f"{who} lowers your {piece.op}{place} wrongly: {first.message}.",
         findings=(named, *rest),
+        evidence=conclusion.evidence and about_op(conclusion.evidence, conclusion.files, named),
         explanation=(alone, *conclusion.explanation),
     )
 

@@ -46,6 +46,17 @@ def test_among_many_changes_the_one_with_the_findings_number_is_shown():
     assert [part.changed for part in parts if isinstance(part, Fold)] == [478, 117]
 
 
+def test_the_findings_op_and_the_lines_that_the_excerpt_renamed_are_shown():
+    old, new = (
+        "".join(f"%{k} = {op if k % 2 else 'test.kept'}{k}\n" for k in range(600))
+        for op in ("test.old", "test.new")
+    )
+    clues = Clues("@@ -102,1 +102,1 @@ in @f\n-%101_old = test.old101", line=301)
+    shown = [one for one in Comparison.of(old, new, clues).overview() if isinstance(one, Shown)]
+    assert [row.new.number for row in shown] == [*range(100, 105), *range(299, 304)]
+    assert [row.new.number for row in shown if row.is_the_op] == [301]
+
+
 def test_unfolding_reaches_every_line_a_page_at_a_time():
     comparison = rewritten(2 * PAGE + 50, Clues())
     seen, parts = [], comparison.overview()
@@ -65,6 +76,14 @@ def test_the_overhang_of_a_range_is_hatched():
     buffer, needed = drawing.bars
     assert (drawing.edge, buffer.box, needed.outside) == (50, picture.Box(0, 50), 2400)
     assert needed.faults == (picture.Box(50, 50),)
+
+
+@pytest.mark.parametrize("said", [{"wrong": (2, 4), "name": "result 0"}, {}], ids=["new", "stored"])
+def test_wrong_contents_are_hatched_whatever_their_kind(said):
+    drawn = Picture("buffer", 8, "elements", (Span("needed", "holds 7 : i32", 2, 4),), **said)
+    whole, wrong = picture.draw(replace(SHORT_BUFFER, picture=drawn), drawn).bars
+    assert (whole.label, whole.faults) == (said.get("name", "buffer"), ())
+    assert wrong.faults == (picture.Box(25, 25),)
 
 
 def test_the_tiles_and_the_gap_that_they_leave_are_drawn():

@@ -1,0 +1,63 @@
+"""Which phases the verdict shows as good and as bad."""
+
+from passblame.analysis.accusing import status_of
+from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.criteria import FIRM
+from passblame.analysis.facts import Observed
+from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
+from passblame.model.checked import Checked
+from passblame.model.findings import Kind
+from passblame.verdict import Outcome, PhaseStatus, Status
+
+_OF_VALUES = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
+
+
+def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseStatus, ...]:
+    """No phase is good once a fault that lasts has begun, even if its own checks miss that one."""
+    phases = dict(observed.phases)
+    if KERNEL_SOURCES in phases and observed.kernels != Checked():
+        phases[TRANSLATION[-1]] = observed.kernels
+    names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
+    begins = _where_the_fault_begins(conclusion, names)
+    of_values = any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1])
+    rules = {finding.rule for finding in conclusion.findings}
+
+    def status(phase: Phase) -> Status:
+        if conclusion.culprit and phase == conclusion.culprit.phase:
+            return Status.BAD
+        is_after = begins is not None and phase.comes_after(begins)
+        # The checks of shapes have nothing to say of the phases after values went wrong.
+        if phase not in phases or (of_values and is_after):
+            return Status.NOT_EXAMINED
+        own = _by_its_checks(phase, phases, observed.kernels)
+        if not is_after and phase != begins:
+            return own
+        if any(weighed.finding.rule in rules for weighed in phases[phase].findings):
+            return Status.BAD
+        if own is Status.GOOD:
+            return Status.NOT_EXAMINED if is_after else Status.UNKNOWN
+        return own
+
+    return tuple(
+        PhaseStatus(phase=name, status=status(name), passes=conclusion.passes.get(name, ()))
+        for name in names
+    )
+
+
+def _where_the_fault_begins(conclusion: Conclusion, names: tuple[Phase, ...]) -> Phase | None:
+    """The culprit's phase; or, for a fault in the IR that has none, the first that may hold it."""
+    if conclusion.culprit:
+        return Phase(conclusion.culprit.phase)
+    if conclusion.outcome is not Outcome.INCONCLUSIVE or not conclusion.findings:
+        return None
+    opened = (name for name in names if any(one.mark for one in conclusion.passes.get(name, ())))
+    return next(opened, names[0] if conclusion.findings[0].kind in _OF_VALUES else None)
+
+
+def _by_its_checks(phase: Phase, phases: dict[Phase, Checked], kernels: Checked) -> Status:
+    # The kernels and the host program are checked apart, and a phase holds both.
+    other = phases.get(KERNEL_SOURCES) if phase.translates else kernels
+    if phase.kernels > KernelStage.SOURCES and other and FIRM.findings(other):
+        return Status.BAD
+    refuses = phases[phase].refusals and not phases[phase].assumed
+    return Status.BAD if refuses else status_of(FIRM.judge(phases[phase]))

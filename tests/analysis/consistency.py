@@ -1,0 +1,51 @@
+"""The parts of a verdict agree with its headline. Every labelled case is held to this."""
+
+import re
+from collections import Counter
+from itertools import groupby
+
+from service.web.picture import draw
+
+
+def assert_agrees_with_itself(verdict):
+    _no_phase_is_good_after_a_lasting_fault(verdict)
+    _each_picture_marks_something(verdict)
+    if verdict.evidence and verdict.deciding:
+        _the_excerpt_holds_the_op(verdict)
+    if verdict.outcome == "pass_diverged":
+        _the_excerpt_is_a_diff_or_says_why_not(verdict.evidence)
+        _each_name_stands_for_one_value(verdict.evidence.excerpt)
+
+
+def _no_phase_is_good_after_a_lasting_fault(verdict):
+    if verdict.culprit:
+        start = [phase.phase for phase in verdict.pipeline].index(verdict.culprit.phase)
+        statuses = [phase.status for phase in verdict.pipeline[start:]]
+        assert statuses[0] == "bad" and "good" not in statuses, statuses
+
+
+def _each_picture_marks_something(verdict):
+    for finding in verdict.findings:
+        assert not finding.picture or draw(finding, finding.picture).marks_a_fault, finding
+
+
+def _the_excerpt_holds_the_op(verdict):
+    op, excerpt = verdict.deciding.op or "", verdict.evidence.excerpt
+    if verdict.outcome != "pass_diverged":
+        # The IR is from another stage than the finding, and may have the op in another dialect.
+        op = op.rpartition(".")[2]
+    assert op in excerpt, f"{op} is not in:\n{excerpt}"
+
+
+def _the_excerpt_is_a_diff_or_says_why_not(evidence):
+    assert evidence.excerpt.startswith("@@") != bool(evidence.why_no_diff), evidence
+
+
+def _each_name_stands_for_one_value(excerpt):
+    """In one function, a name is that of one op: once before the pass and once after, at most."""
+    hunks = re.findall(r"^@@ .*? @@(.*)\n((?:[-+ ].*\n?)*)", excerpt, re.MULTILINE)
+    for _, group in groupby(hunks, key=lambda hunk: hunk[0]):
+        text = "".join(lines for function, lines in group if function)
+        for side in "-+":
+            names = Counter(re.findall(rf"^[{side} ] *(%\d+)(?::\d+)? = ", text, re.MULTILINE))
+            assert max(names.values(), default=1) == 1, excerpt
