@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from passblame.render.listing import LONGEST_READ, MAP, VALUE, Listing, Value
 from passblame.render.matching import Change, Pair, changes_between, matching_lines
@@ -12,7 +13,9 @@ _SMALL_CHANGE = 5
 
 # What the printer numbers afresh: %12, %arg3, the _4 of %c0_4, ^bb2. A constant's name holds its
 # value, so that stays.
-_NUMBERING = re.compile(r"(%)(?:arg)?\d+\b|(%[\w$.-]+?)_\d+\b|(\^bb)\d+")
+_NUMBERED = re.compile(r"%(?:arg)?\d+\b")
+_SUFFIXED = re.compile(r"(%[\w$.-]+?)_\d+\b")
+_BLOCK = re.compile(r"\^bb\d+")
 _LOCATION = re.compile(r" loc\(#loc\d*\)|^#loc\d* = .*")
 _CALLEE = re.compile(r"(?<= )@[\w$.]+")
 
@@ -147,7 +150,7 @@ def _key(line: str, maps: dict[str, str]) -> str:
     line = _LOCATION.sub("", line.strip()) if "#loc" in line else line.strip()
     if "#map" in line:
         line = MAP.sub(lambda found: maps.get(found[0], found[0]), line)
-    return _NUMBERING.sub(r"\1\2\3", line)
+    return _BLOCK.sub("^bb", _SUFFIXED.sub(itemgetter(1), _NUMBERED.sub("%", line)))
 
 
 def _ops(listing: Listing, lines: range) -> dict[int, str]:

@@ -19,6 +19,7 @@ _MOST_FOLLOWED = 200
 _OF_THE_FOCUS = 100.0
 
 _ROUTINE = re.compile(r"\s*(%\S+ = (arith\.constant|vm\.const).*|[})]*|#\w+ = .*|vm\.import .*)")
+_ATTRIBUTES = re.compile(r" attributes \{.*")
 _AFFINITY = re.compile(r"(?<=\()#hal\.device\.affinity<[^<>]*>(?=\))")
 
 
@@ -81,6 +82,8 @@ def lead_up(listing: Listing, focus: Focus) -> str:
     head = listing.heads[focus.line]
     shown = sorted({*wanted, *_whole_op(listing, focus.line), focus.line if head is None else head})
     texts = _without_affinity([listing.lines[line][:LONGEST_READ] for line in shown])
+    if head is not None:
+        texts[shown.index(head)] = _ATTRIBUTES.sub(" {", texts[shown.index(head)])
     outer, out = min(map(listing.indent, shown)), []
     for previous, line, text in zip([shown[0], *shown], shown, texts, strict=False):
         comments = ["..."] * (line > previous + 1) + [focus.caption] * (line == focus.line)

@@ -10,8 +10,9 @@ LONGEST_READ = 4000
 VALUE = re.compile(r"%[\w$.-]+")
 MAP = re.compile(r"#map\d*\b")
 
-_DEFINED = re.compile(
-    r"^\s*%[^=(]*=|[(,] ?%[\w$.-]+(?::| =(?!>))|(?: as|\.for) %[\w$.-]+|\(%[^()]*\) (?:=|in) \("
+_RESULTS = re.compile(r"\s*%[^=(]*=")
+_ARGUMENTS = re.compile(
+    r"[(,] ?%[\w$.-]+(?::| =(?!>))|(?: as|\.for) %[\w$.-]+|\(%[^()]*\) (?:=|in) \("
 )
 _CONSTANT = re.compile(r'\s*%\S+ = "?(?:arith\.constant|vm\.const\b)')
 _FUNCTION = re.compile(r'( *)(?:\w+\.func (?:\w+ )*(@[\w$.-]+|@"[^"]*")|(\w+\.initializer))')
@@ -34,6 +35,15 @@ class Value:
         return self.constant is not None and not self.name.startswith("%cst")
 
 
+def _defined_names(line: str, *, opens_region: bool) -> list[str]:
+    results = _RESULTS.match(line)
+    start = results.end() if results else 0
+    names = VALUE.findall(line, 0, start)
+    if opens_region or "^" in line:
+        names += VALUE.findall(" ".join(_ARGUMENTS.findall(line, start)))
+    return names
+
+
 class Listing:
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
@@ -45,7 +55,7 @@ class Listing:
             names = VALUE.findall(line)
             if names:
                 constant = whole.partition(" = ")[2] if _CONSTANT.match(line) else None
-                for name in VALUE.findall(" ".join(_DEFINED.findall(line))):
+                for name in _defined_names(line, opens_region=whole.endswith("{")):
                     latest[name] = Value(name, index, constant)
             self.values.append(
                 [latest.get(n) or latest.setdefault(n, Value(n, None)) for n in names]

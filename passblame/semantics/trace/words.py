@@ -90,9 +90,8 @@ def binding_name(kernel: str, binding: int) -> str:
 
 
 def fitted(message: str) -> str:
-    """Shortens the names in a message that is too long. The finding's other fields keep them."""
-    if len(message) > LONGEST_MESSAGE:
-        message = _KERNEL.sub(r"\1", message)
+    """Cuts each kernel's name after its number, and other names as far as it takes to fit."""
+    message = _KERNEL.sub(r"\1", message)
     while (excess := len(message) - LONGEST_MESSAGE) > 0:
         word = max(message.split(), key=len)
         if len(word) <= _SHORTEST_WORD:

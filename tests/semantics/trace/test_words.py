@@ -30,13 +30,13 @@ def test_bits_become_indices():
     assert not layout.divides(288, 352)
 
 
-def test_a_long_message_loses_the_tails_of_its_kernel_names_first():
+def test_a_kernel_is_named_by_its_number():
     kernel = "dispatch main_dispatch_{}_" + "matmul_transpose_b_" * 3 + "f32"
     message = f"{kernel.format(1)} reads the output of {kernel.format(20)}"
     assert (
         fitted(message) == "dispatch main_dispatch_1 reads the output of dispatch main_dispatch_20"
     )
-    assert fitted(kernel.format(1)) == kernel.format(1)
+    assert fitted("dispatch my_own_kernel reads it") == "dispatch my_own_kernel reads it"
 
 
 @pytest.mark.parametrize("subject", ["x" * 400, "many words " * 40])

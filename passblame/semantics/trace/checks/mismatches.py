@@ -1,5 +1,6 @@
 """Puts wrong contents into words: which elements of which tensor, and what they hold instead."""
 
+import math
 from dataclasses import dataclass, replace
 
 from passblame.model.elements import whole_bytes
@@ -42,22 +43,24 @@ def wrong_tensor(place: Place, mismatch: Mismatch) -> Finding:
     shifted = theirs is not None and theirs.source.digest == ours.source.digest
     expected, observed = _both(ours, theirs, layout)
     part = layout.elements(start, end) if layout else byte_range(start, end)
-    at = "" if (start, end) == (0, mismatch.length) else f" at {part}"
+    whole = (start, end) == (0, mismatch.length)
     owner = _reader(reader) if reader else f"{'your ' * place.is_input}{place.tensor}"
+    subject = owner if whole else f"{part} of {owner}"
     got, instead = _briefly(ours, theirs, expected, observed, layout)
     if reader:
         message = f"{owner} reads {got} instead of {instead}"
     elif place.is_input:
-        message = f"{owner} was overwritten{at} with {got}"
+        message = f"{owner} was overwritten{'' if whole else f' at {part}'} with {got}"
+        expected = "the data that you passed"
+    elif theirs is None:
+        message = f"nothing writes {subject}, which should hold {instead}"
     else:
-        subject, many = (
-            (f"{part} of {owner}", not part.startswith("element ")) if at else (owner, False)
-        )
-        if theirs is None:
-            message = f"nothing writes {subject}, which should hold {instead}"
-        else:
-            message = f"{subject} hold{'s' * (not many)} {got} instead of {instead}"
+        holds = "holds" if whole or part.startswith("element ") else "hold"
+        message = f"{subject} {holds} {got} instead of {instead}"
     name = _operand(layout) if reader else place.tensor
+    picture = _picture(name, mismatch, layout, f"holds {got}" if theirs else "never written")
+    if theirs and shifted and not place.is_input:
+        picture = _picture_of_the_source(ours, theirs) or picture
     where = f"{owner}, {part}" if not layout or layout.shape else owner
     where += f" of {name}" * bool(reader and where != owner)
     return Finding(
@@ -67,7 +70,7 @@ def wrong_tensor(place: Place, mismatch: Mismatch) -> Finding:
         observed,
         _reason(place, mismatch),
         message,
-        picture=_picture(name, mismatch, layout, f"holds {got}" if theirs else "never written"),
+        picture=picture,
         rule=OVERWRITTEN if place.is_input else "wrong-contents",
         tensor=place.tensor,
     )
@@ -107,7 +110,7 @@ def _reader(reader: Computed) -> str:
 
 
 def _operand(layout: Layout | None) -> str:
-    return f"its {describe(layout.shape, layout.element)} operand" if layout else "an operand"
+    return f"the {describe(layout.shape, layout.element)} operand" if layout else "an operand"
 
 
 def _first_wrong_element(mismatch: Mismatch, layout: Layout | None) -> Mismatch:
@@ -225,3 +228,19 @@ def _picture(name: str, mismatch: Mismatch, layout: Layout | None, label: str) -
         scale, unit, extent = 8, "bytes", whole_bytes(mismatch.length)
     span = Span("needed", label, mismatch.start // scale, mismatch.end // scale)
     return Picture("buffer", extent, unit, (span,), name=name, wrong=(span.start, span.end))
+
+
+def _picture_of_the_source(ours: Piece, theirs: Piece) -> Picture | None:
+    """For an offset that is only a little off: the range that is taken, beside the right one."""
+    layout, right, taken = ours.source.layout, ours.taken, theirs.taken
+    if layout is None or not (right[0] < taken[1] and taken[0] < right[1]):
+        return None
+    aligned = layout.divides(*right) and layout.divides(*taken)
+    scale, unit = (layout.bits, "elements") if aligned else (1, "bits")
+    spans = (
+        Span("needed", "should be taken", right[0] // scale, right[1] // scale),
+        Span("bound", "taken", taken[0] // scale, taken[1] // scale),
+    )
+    start, end = (taken[0], right[0]) if taken < right else (right[1], taken[1])
+    extent, wrong = math.prod(layout.shape) * layout.bits // scale, (start // scale, end // scale)
+    return Picture("buffer", extent, unit, spans, name=str(ours.source), wrong=wrong)

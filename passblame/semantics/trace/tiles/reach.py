@@ -136,7 +136,7 @@ def _miscounted(subject: Subject, count: Count, tiles: Tiles, span: Span, why: s
         where,
         wanted,
         got,
-        tiles.derivation,
+        "each tile needs one workgroup, and there are " * bool(tiles.sizes) + tiles.derivation,
         f"{where} launches {got} workgroup{'s' * (got != 1)} instead of {wanted}, {why}",
         unit="workgroups",
         condition=_condition(tiles),

@@ -48,7 +48,7 @@ def test_a_fill_lands_on_a_tensor_that_is_still_needed():
     clobbered = dispatch("square", "in", 0, "tmp", 0) + fill("tmp", 8, 8)
     finding, _ = only(compared(CHAIN, clobbered + dispatch("double", "tmp", 0, "out", 0)))
     assert (finding.where, finding.expected, finding.observed) == (
-        "dispatch double, elements [2] to [3] of its 4xi32 operand (bytes [8, 16))",
+        "dispatch double, elements [2] to [3] of the 4xi32 operand (bytes [8, 16))",
         "elements [2] to [3] of the output of dispatch square",
         "7 : i32",
     )
@@ -64,7 +64,8 @@ def test_the_right_tensor_at_the_wrong_offset_is_a_range_finding():
     assert finding.message == (
         "elements [0] to [1] of result 0 hold elements [2] to [3] of input 0 instead of [1] to [2]"
     )
-    assert (finding.picture.unit, finding.picture.wrong) == ("elements", (0, 2))
+    picture = finding.picture
+    assert (picture.name, picture.unit, picture.wrong) == ("input 0", "elements", (3, 4))
 
 
 def test_an_offset_that_splits_elements_is_given_in_bytes():

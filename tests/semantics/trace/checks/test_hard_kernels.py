@@ -61,7 +61,7 @@ def test_a_kernel_on_memrefs_is_a_function_of_what_it_reads():
     )
     assert_clean(checked(before, INPUT, baseline=before))
     finding, _ = only(checked(after, INPUT, baseline=before))
-    assert finding.where == "dispatch k, elements [0] to [3] of its 4xi32 operand (bytes [0, 16))"
+    assert finding.where == "dispatch k, elements [0] to [3] of the 4xi32 operand (bytes [0, 16))"
 
 
 @pytest.mark.parametrize("also", ["", "%old = memref.load %target[%i] : memref<4xi32>"])
