@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import islice
 
 from passblame.compiler.snapshots import PassList
 from passblame.render.diff import Diff
@@ -65,11 +66,11 @@ def describe_edits(old: Counter[str], new: Counter[str], diff: Diff, line: int |
         )
     counts = (("removed", removed), ("added", added))
     deeds = [f"{verb} {_named(ops)}" for verb, ops in counts if ops]
+    # Among many other changes, one edit or move says nothing.
     if len(removed) + len(added) <= 2:
-        moved = [op for _, j in nearest_first(diff.moved) if (op := diff.new.op(j))]
-        deeds += [f"moved {op}" for op in moved[:1]]
-        if not (added or moved) and (edit := _rewiring(diff, edited) or _rewording(diff, edited)):
-            deeds.append(edit)
+        moves = list(islice(_moves(diff, nearest_first(diff.moved)), 1))
+        telling = [pair for pair in edited if pair[1] == line or not (added or moves)]
+        deeds += filter(None, (*moves, _rewiring(diff, telling) or _rewording(diff, telling)))
     if not deeds:
         return _other_lines(diff)
     return ", and ".join(filter(None, (", ".join(deeds[:-1]), deeds[-1])))
@@ -81,6 +82,14 @@ def _named(ops: Counter[str]) -> str:
     if rest := ops.total() - sum(count for _, count in named):
         names.append(f"{rest} other ops")
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _moves(diff: Diff, moved: list[Pair]) -> Iterator[str]:
+    """An op without operands does the same wherever it stands."""
+    for i, j in moved:
+        before, after = diff.old.values[i], diff.new.values[j]
+        if (op := diff.new.op(j)) and any(value.line != j for value in after):
+            yield f"moved {op}" + " with other operands" * (len(before) != len(after))
 
 
 def _other_operands(diff: Diff, edited: list[Pair]) -> Iterator[tuple[str, Value, Value]]:

@@ -20,6 +20,8 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
     names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
     begins = _where_the_fault_begins(conclusion, names)
     of_values = any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1])
+    # Wrong values that the search could not place may have begun in any phase.
+    unplaced = of_values and begins is None and conclusion.outcome is Outcome.INCONCLUSIVE
     rules = {finding.rule for finding in conclusion.findings}
 
     def status(phase: Phase) -> Status:
@@ -30,6 +32,8 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
         if phase not in phases or (of_values and is_after):
             return Status.NOT_EXAMINED
         own = _by_its_checks(phase, phases, observed.kernels)
+        if unplaced and own is Status.GOOD:
+            return Status.UNKNOWN
         if not is_after and phase != begins:
             return own
         if any(weighed.finding.rule in rules for weighed in phases[phase].findings):
@@ -45,13 +49,13 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
 
 
 def _where_the_fault_begins(conclusion: Conclusion, names: tuple[Phase, ...]) -> Phase | None:
-    """The culprit's phase; or, for a fault in the IR that has none, the first that may hold it."""
+    """The culprit's phase; or, for a fault in the IR that has none, that of its first suspect."""
     if conclusion.culprit:
         return Phase(conclusion.culprit.phase)
     if conclusion.outcome is not Outcome.INCONCLUSIVE or not conclusion.findings:
         return None
     opened = (name for name in names if any(one.mark for one in conclusion.passes.get(name, ())))
-    return next(opened, names[0] if conclusion.findings[0].kind in _OF_VALUES else None)
+    return next(opened, None)
 
 
 def _by_its_checks(phase: Phase, phases: dict[Phase, Checked], kernels: Checked) -> Status:

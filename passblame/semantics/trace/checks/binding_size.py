@@ -113,6 +113,8 @@ def _reshaped(expected: Output, observed: Output) -> Finding:
         Span("needed", f"should be {shape}", 0, needed),
         Span("bound", f"is {other}", 0, bound),
     )
+    are_vectors = len(expected.shape) == len(observed.shape) == 1
+    has = counted(observed.shape[0], "element") if are_vectors else f"the shape {other}"
     # Two shapes of one size look alike as bars.
     surplus = (needed, bound) if needed < bound else None
     picture = Picture("buffer", bound, "bytes", spans, wrong=surplus) if needed != bound else None
@@ -123,7 +125,7 @@ def _reshaped(expected: Output, observed: Output) -> Finding:
         bound if needed != bound else other,
         f"the program gives it the shape {shape}, and "
         f"{size_derivation(expected.shape, expected.bits)}",
-        f"{expected.what} has the shape {other} instead of {shape}",
+        f"{expected.what} has {has} instead of {shape}",
         unit="bytes" if needed != bound else "",
         picture=picture,
         rule="result-reshaped",
