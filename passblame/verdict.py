@@ -128,7 +128,7 @@ class Evidence(Model):
     note: str | None = None
     """Why the replay could not be done, where it could not."""
     why_no_diff: str | None = None
-    """Why the IR reads the same before and after the pass. The excerpt is then plain IR."""
+    """Why there is no diff to show. The excerpt is then plain IR, or empty."""
     line: int | None = None
     """Where the op of the deciding finding is in `after.mlir`, from 1."""
 

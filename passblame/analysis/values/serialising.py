@@ -12,6 +12,7 @@ from passblame.model.values import CompareValues
 from passblame.sandbox.reader import ReaderError
 from passblame.verdict import Culprit, Evidence, Outcome
 
+_NO_DIFF = "There is no diff, because the pass gives machine code. Its input is in before.mlir."
 _RUNS = 3
 _BINARY = b'"hal.executable.binary"('
 
@@ -47,7 +48,7 @@ def blame_serialisation(search: Search, finding: Finding, alone: Harnessed | Non
         culprit=culprit,
         findings=(finding,),
         explanation=(why,),
-        evidence=Evidence(excerpt="", command=alone.command),
+        evidence=Evidence(excerpt="", command=alone.command, why_no_diff=_NO_DIFF),
         files={**alone.files, "before.mlir": evidence.readable(facts.reader, alone.job.source)},
         passes=pass_statuses(passes, {}, {index: "culprit"}),
     )
