@@ -77,7 +77,7 @@ def _analyse(job: Job, reader: Reader, dumps: Dumps | None) -> tuple[Observed, C
 
 
 def _past_a_rare_crash(facts: Facts, crash: Conclusion) -> tuple[Facts, Conclusion]:
-    """A compiler that crashes only now and then may stand before the fault that was reported."""
+    """Compiles again after a crash that comes only now and then, to reach the reported fault."""
     failure, job = crash.failure, facts.job
     if failure is None or failure.kind != "crash" or not (job.run and job.inputs):
         return facts, crash

@@ -46,7 +46,7 @@ def _by_function(facts: Facts) -> dict[str, Evaluation]:
 
 
 def _of_all(found: Sequence[tuple[str, Agreement]]) -> Agreement:
-    """One function that differs, or that was not compared, decides."""
+    """The worst of the functions' results: one that differs, or else one not compared."""
     if len(found) == 1:
         return found[0][1]
     for result in ("differ", "unknown"):

@@ -77,7 +77,7 @@ def _with_source(run: P | None, release: str) -> P | None:
 
 
 def _how_it_shows(reproduction: Reproduction, conclusion: Conclusion) -> tuple[str, ...]:
-    """A run that fails speaks for itself."""
+    """Says how a fault was seen, where no failed run shows it."""
     if reproduction.run.failure:
         return ()
     if reproduction.call and any(finding.kind is Kind.RACE for finding in conclusion.findings):
@@ -90,7 +90,7 @@ def _how_it_shows(reproduction: Reproduction, conclusion: Conclusion) -> tuple[s
 
 
 def _of_values(observed: Observed, conclusion: Conclusion) -> list[Finding]:
-    """The witness, where something else decided. It is the symptom, so it is not latent."""
+    """The first wrong element, where another finding decided. It shows that finding's effect."""
     if any(finding.kind is Kind.WRONG_VALUE for finding in conclusion.findings):
         return []
     return [one.compared.finding for one in observed.evaluations if one.compared.finding][:1]
@@ -170,7 +170,7 @@ def _assumed(everything: list[Checked]) -> tuple[str, ...]:
 
 
 def _dispatches(everything: list[Checked]) -> tuple[DispatchRow, ...]:
-    """As the last snapshot that could be followed to its end has them."""
+    """The dispatches of the last snapshot that could be followed to its end."""
     tables = [a for a in everything if a.dispatches]
     followed = [a for a in tables if a.complete] or tables
     return followed[-1].dispatches if followed else ()

@@ -62,10 +62,10 @@ def criterion_for(run: Run) -> Criterion:
 
 
 def aborted(run: Run) -> bool:
-    """The runtime refused something, which it cannot do over what happens inside a kernel."""
+    """Whether the runtime refused a command. Nothing inside a kernel can cause that."""
     return run.failure is not None and run.failure.kind == "error"
 
 
 def can_explain(finding: Finding, run: Run) -> bool:
-    """Wrong contents cannot abort a run by themselves."""
+    """Whether the finding can cause the run's failure. Wrong contents cannot abort a run."""
     return not (aborted(run) and finding.kind is Kind.BINDING_CONTENTS)

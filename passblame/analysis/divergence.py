@@ -50,9 +50,10 @@ def blame_host(facts: Facts, criterion: Criterion) -> Conclusion | None:
 
 
 def _lost_dependency(found: Blamed | Suspects, oracle: ChecksOracle) -> Blamed | Suspects | None:
-    """A pass may rightly let two commands race, if an earlier one cut the value between them.
+    """Looks for an earlier pass that removed the dependency between two commands that race.
 
-    In program order and in place, that cut does not show. It does where each value is its own.
+    The pass that lets them run side by side is then right. The lost dependency does not show while
+    buffers are updated in place, so the earlier passes are checked with each value as a copy.
     """
     if not isinstance(found, Blamed) or not isinstance(found.timeline, Passes) or found.index < 1:
         return None

@@ -69,6 +69,6 @@ def _works_in_order(facts: Facts) -> bool:
 
 
 def _tries(facts: Facts) -> int:
-    """A failure that comes only some of the time can stay away by luck."""
+    """How many clean runs to ask for. A failure that comes only at times can stay away by luck."""
     failure = facts.run.failure
     return 1 if failure is None or failure.failed == failure.attempts else 6

@@ -56,7 +56,7 @@ def with_extra(verdict: Verdict, extra: Extra, analysis: Analysis) -> Verdict:
 
 
 def shows_a_fault(verdict: Verdict) -> bool:
-    """Of IREE's, and not of the reporter's."""
+    """Whether the verdict shows a fault of IREE's, as opposed to the reporter's."""
     undecided = verdict.outcome is Outcome.INCONCLUSIVE and verdict.fault.rule is not None
     return undecided or verdict.outcome not in _NO_FAULT
 

@@ -98,7 +98,7 @@ def _traced(failure: Failure, account: Account) -> Failure:
 
 
 def _earlier_error(failing: FailingPass, dumps: Dumps | None) -> str | None:
-    """A pass may print the real cause and go on, so that a later one fails."""
+    """The first error of the compile, if another pass printed it. It may be the real cause."""
     own = {error.text for error in failing.printed.errors}
     if dumps is None or not own:
         return None

@@ -41,7 +41,7 @@ def shortened(text: str) -> str:
 
 
 def first_that_fits(*sentences: str) -> str:
-    """Or else the last. For a sentence whose end qualifies its start, and so must not be cut."""
+    """The first that is short enough, or else the last. For sentences that must not be cut."""
     return next((one for one in sentences if len(one) <= LONGEST), sentences[-1])
 
 

@@ -30,7 +30,7 @@ def conversion(facts: Facts) -> Phases:
 
 
 def does_conversion_change_the_border(facts: Facts) -> Conclusion | None:
-    """Input conversion may change the types that the program takes and returns."""
+    """Whether input conversion changes the types that the program takes and returns."""
     if CONVERSION not in facts.compilation.phases or not facts.phases or facts.run.matched:
         return None
     checker, one_call = facts.checker, len(facts.plan.calls) == 1
@@ -100,7 +100,11 @@ def _changed_in_conversion(facts: Facts, criterion: Criterion) -> Conclusion | N
 
 
 def unless_the_inputs_misfit(facts: Facts, conclusion: Conclusion) -> Conclusion:
-    """Shapes that do not fit an op first show when a pass lowers or tiles it."""
+    """Withdraws an accusation that inputs of clashing sizes could explain as well.
+
+    Where an op's dynamic shapes cannot be checked, a clash first shows when a pass lowers or tiles
+    it.
+    """
     culprit, first = conclusion.culprit, next(iter(facts.phases.values()), None)
     if not (first and first.unruled and culprit and conclusion.findings):
         return conclusion
@@ -123,7 +127,7 @@ def unless_the_inputs_misfit(facts: Facts, conclusion: Conclusion) -> Conclusion
 
 
 def _accepted_throughout(facts: Facts) -> bool:
-    """If a later snapshot refuses inputs that the first one takes, a pass changed its mind."""
+    """Whether no snapshot's own checks refuse the inputs."""
     return not any(checked.refusals for checked in facts.phases.values())
 
 

@@ -60,7 +60,7 @@ class Translation:
 
 
 def does_a_kernel_go_wrong_first(facts: Facts) -> Conclusion | None:
-    """Kernels are translated in the middle of the pipeline, and the earlier fault comes first."""
+    """Blames a kernel's pass, unless the host program goes wrong before kernels are translated."""
     criterion = criterion_for(facts.run)
     phase, seen = first_bad_phase(facts, criterion)
     related = not aborted(facts.run) or any(w.finding.kind is Kind.WORKGROUP_COUNT for w in seen)
@@ -100,7 +100,7 @@ def _blame(facts: Facts, name: KernelName, seen: Weighed, criterion: Criterion) 
 
 
 def _about(kind: Kind, checked: Checked) -> Checked:
-    """Other faults, and other doubts, do not move the boundary of this one."""
+    """Keeps only the findings and unknowns that bear on the fault that is sought."""
     findings = tuple(found for found in checked.findings if found.finding.kind is kind)
     # A kernel whose count cannot be read has had no other check either.
     unknown = {k: n for k, n in checked.unknown.items() if k in (kind, Kind.WORKGROUP_COUNT)}

@@ -28,7 +28,7 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        """There is no function to call, as opposed to none that could be called."""
+        """Whether the module has no public function at all."""
         return not self.calls and not self.notes
 
 

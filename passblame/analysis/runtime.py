@@ -204,7 +204,7 @@ def _from_the_crash(facts: Facts, call: Call, failure: Failure, remark: str) -> 
 def _from_the_error(
     facts: Facts, call: Call, failure: Failure, full: _Observation
 ) -> Conclusion | None:
-    """Where probes cannot show the value, the runtime's error is the observation."""
+    """Blames the runtime if its error contradicts the last IR, where no logged value differs."""
     steady = failure.kind == "error" and failure.failed == failure.attempts
     if not steady or not (expected := _ruled_out(facts.run, full)):
         return None

@@ -57,7 +57,7 @@ def _may_have_one(text: bytes) -> bool:
 
 
 def does_a_buffer_come_first(facts: Facts) -> Conclusion | None:
-    """It can explain a crash and no other failure, and a firm fault of the host is earlier."""
+    """Blames a stack buffer that is too large, if the run crashes and the host has no fault."""
     failure = facts.run.failure
     related = failure is None or failure.signature == MEMORY_CRASH
     first = not any(map(FIRM.findings, facts.phases.values()))

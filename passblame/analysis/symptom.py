@@ -100,7 +100,7 @@ def answered(
 
 
 def _prints(compiler: Finished, symptom: Symptom) -> bool:
-    """One failure prints several errors, and a reporter may quote another than the verdict does."""
+    """Whether the compiler printed the reported error anywhere. One failure prints several."""
     if symptom.kind != "error" or symptom.stage == "run" or not symptom.text:
         return False
     errors = read_printed(compiler.stderr).errors
@@ -128,7 +128,7 @@ def opened(verdict: Verdict, opening: str, *, aside: bool = False) -> Verdict:
 
 
 def _seen(symptom: Symptom, verdict: Verdict, compared: bool) -> bool | None:
-    """None where nothing was done that would have shown it."""
+    """Whether the symptom showed here, or None if nothing was done that would have shown it."""
     if failure := verdict.failure:
         never_ran = symptom.stage == "run" and failure.stage == "compile"
         return None if never_ran else is_same(symptom, failure)
@@ -169,7 +169,7 @@ def _with_side_findings(answer: Conclusion, aside: Sequence[Conclusion]) -> Conc
 
 
 def _reads_alike(theirs: str, ours: str) -> bool:
-    """Either may be cut short, and numbers, paths and the names of values change."""
+    """Whether two errors share most of their words, apart from numbers, paths and names."""
     one, other = (
         set(re.findall(r"[a-z_.]{2,}[a-z]", re.sub(r"\S*+/\S++|[%@]\S++|error:", " ", t.lower())))
         for t in (theirs, ours)

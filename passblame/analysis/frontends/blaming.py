@@ -78,7 +78,7 @@ def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion
 
 
 def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conclusion | None:
-    """A slice that overhangs is not the reporter's mistake, if the framework takes the inputs."""
+    """Blames the pass that made a slice out of range, on inputs that the framework accepts."""
     first = facts.phases.get(CONVERSION)
     if first is None or first.assumed or facts.run.matched:
         return None

@@ -11,7 +11,7 @@ from passblame.search.blame import Blamed, blame
 
 
 def creator(reader: Reader, passes: Passes, op: str, location: str | None) -> Blamed | None:
-    """None unless a replay of the pass creates it again."""
+    """The pass that creates this op, if a replay of that pass creates it again."""
     found = blame(passes, _OpPresence(reader, op, location))
     return found if isinstance(found, Blamed) else None
 

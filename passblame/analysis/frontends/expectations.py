@@ -9,7 +9,7 @@ from passblame.verdict import Outcome
 
 
 def missed_behind_a_front_end(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
-    """For a lowered program that misses them by more than rounding, as its run does."""
+    """Decides between the expected outputs and the lowering, where the lowered program misses."""
     lowering, met = evaluation.lowering, evaluation.met
     assert lowering and met and met.finding
     if lowering.unchecked is None and lowering.met:

@@ -72,7 +72,7 @@ class _LoneOps:
             yield from self._among(pieces[start : start + _IN_ONE_COMPILE])
 
     def _among(self, pieces: Sequence[LoneOp]) -> Iterator[tuple[LoneOp, Finding]]:
-        """One op that does not compile on its own must not hide the others."""
+        """Compiles the ops together, and halves the batch if one of them does not compile."""
         if time.monotonic() > self._deadline:
             return
         functions = list(dict.fromkeys(piece.call.function for piece in pieces))

@@ -26,7 +26,7 @@ def front_end_of(snapshot: Path) -> FrontEnd | None:
 
 
 def source_of(programs: Programs) -> Program:
-    """StableHLO's portable form means nothing until it has been read back."""
+    """The reporter's program, converted back first if it is in StableHLO's portable form."""
     source = Snapshot(programs.dumps.source(), phase=CONVERSION)
     if _SERIALISED in source.path.read_bytes():
         passes = Passes(programs.dumps.phase(CONVERSION))

@@ -55,7 +55,11 @@ def fixed_side(job: Job, bad: str, fixed: str, judge: Judge) -> tuple[Side | Non
 
 
 def side_from(new_runtime_helps: bool | None, new_compiler_helps: bool | None) -> Side | None:
-    """Each is None where that crossing could not be run. If both help, or neither, it is open."""
+    """Tells the fixed side from runs that pair one release's compiler with the other's runtime.
+
+    An argument is None where that pair could not be run. If both pairs work, or neither, the side
+    is not known.
+    """
     if new_runtime_helps == new_compiler_helps:
         return None
     return "runtime" if new_runtime_helps or new_compiler_helps is False else "compiler"

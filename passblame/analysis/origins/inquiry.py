@@ -79,7 +79,7 @@ class Inquiry:
 
     @property
     def error_location(self) -> str | None:
-        """An op may have lost its place, where the kernel that a later error is about has one."""
+        """The first place that any of the errors gives. The first error's op may have none."""
         return next(filter(None, (error.location for error in self.failing.printed.errors)), None)
 
     @cached_property

@@ -33,7 +33,7 @@ _EVERYWHERE = re.compile(r".*\.constant|hal\.interface\..*")
 
 
 def cannot_be_lowered(inquiry: Inquiry) -> Account | None:
-    """An error that gives an op's name inside its sentence objects to that kind of op."""
+    """For an error that names a kind of op in its text, such as "failed to legalize"."""
     if inquiry.subject is None:
         return None
     mention, match = inquiry.subject
@@ -65,7 +65,7 @@ def _lineage(inquiry: Inquiry, op: OpSeen) -> Lineage:
 
 
 def _old_elements(inquiry: Inquiry, op: OpSeen) -> tuple[str, ...]:
-    """The trouble with an everyday op is often a type that no pass chose."""
+    """Says so if the op has an unusual element type that comes from the reporter's module."""
     source = inquiry.past.source.read_text(errors="replace")
     unusual = (name for name in op.elements if not _USUAL_ELEMENTS.fullmatch(name))
     own = [name for name in unusual if re.search(rf"[<x,]{re.escape(name)}[>,]", source)]
@@ -73,7 +73,7 @@ def _old_elements(inquiry: Inquiry, op: OpSeen) -> tuple[str, ...]:
 
 
 def rejected_op(inquiry: Inquiry) -> Account | None:
-    """The error finds fault with an op, and any pass that changed the op may have caused that."""
+    """For an error about one op. Its maker is the trigger only if no later pass changed it."""
     if inquiry.subject is None or (match := inquiry.subject[1]) is None:
         return None
     lineage = _lineage(inquiry, match.op)
@@ -141,7 +141,10 @@ def made_by_the_pass(inquiry: Inquiry) -> Account | None:
 
 
 def _own_shapes(inquiry: Inquiry, invalid: Mention) -> str:
-    """A front end's op, or a cast, can hide from the verifier that the reporter's shapes clash."""
+    """Says so if the clashing shapes of an invalid op are all the reporter's own.
+
+    A front end's op, or a cast, can hide such a clash from the verifier at first.
+    """
     shapes = list(dict.fromkeys(_STATIC_SHAPE.findall(invalid.signature or "")))
     if len(shapes) < 2 or not _ABOUT_SHAPES.search(inquiry.failing.printed.errors[0].text):
         return ""
@@ -183,7 +186,7 @@ def rejected_function(inquiry: Inquiry) -> Account | None:
 
 
 def invalid_before(inquiry: Inquiry) -> Account | None:
-    """Without the verifier, or beyond the op that it checks, invalid IR can outlast its writer."""
+    """Finds the pass that wrote IR which was already invalid when the failing pass got it."""
     reader = inquiry.reader
     problem = reader.ask(Verify(inquiry.given))
     if problem is None:

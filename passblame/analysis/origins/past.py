@@ -114,7 +114,7 @@ class Past:
 
 
 def _turn(timeline: Timeline, oracle: _Presence) -> int | None:
-    """None unless the last snapshot has the construct, and the one before its first is known."""
+    """The step that brings the construct in, if the snapshot before it is known to lack it."""
     boundary, judgements = locate(timeline, oracle)
     if boundary is None or not isinstance(judgements[len(timeline.steps) - 1], Bad):
         return None

@@ -29,7 +29,7 @@ from passblame.verdict import Outcome
 
 
 def blame_a_dispatch(whole: Search) -> tuple[Conclusion | None, bool]:
-    """Also whether every dispatch was seen to be right in a real run."""
+    """The conclusion, if any, and whether every dispatch was right when it really ran alone."""
     facts, evaluation = whole.facts, whole.evaluation
     sources, last = facts.programs.sources, last_forms(facts.programs)
     if sources is None or last is None:

@@ -10,7 +10,7 @@ from passblame.compiler.phases import KernelStage
 
 
 def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
-    """A wrong size or range says more than the wrong values that follow from it."""
+    """Searches by values, unless a wrong size or range was found, which would say more."""
     if any(map(FIRM.findings, (facts.kernels, *list(facts.phases.values())[-1:]))):
         return None
     return culprit_by_values(facts)

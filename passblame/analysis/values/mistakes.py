@@ -53,7 +53,7 @@ def _creators(facts: Facts, trouble: Trouble) -> tuple[str, ...]:
 
 
 def does_the_run_only_do_as_written(facts: Facts) -> Conclusion | None:
-    """The run agrees with the reference, so no finding in a pass can explain what both miss."""
+    """Clears the passes if the run agrees with the program, and both miss the expected outputs."""
     evaluation = facts.missed_by_the_run
     if not (evaluation and evaluation.met):
         return None

@@ -59,7 +59,7 @@ def is_precision_lost(facts: Facts) -> Conclusion | None:
 
 
 def _switch(facts: Facts, evaluation: Evaluation, name: str) -> str:
-    """A flag is named only with what a real run under it did."""
+    """Names a flag that keeps the precision, if a real run with it gives the expected outputs."""
     job = facts.job_for(evaluation.call)
     offered = offered_flags(job.tools.run("iree-compile", ["--help-hidden"]).stdout)
     for switch in switches_for(name, job.flags, offered, backends(job.flags))[:_MOST_SWITCHES]:

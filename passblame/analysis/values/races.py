@@ -19,7 +19,7 @@ from passblame.verdict import Outcome
 
 
 def does_the_order_matter(facts: Facts) -> Conclusion | None:
-    """A race decides even where the run comes out right. It cannot make the runtime refuse."""
+    """Blames a race even if the run came out right, unless the runtime refused a command."""
     for evaluation in () if aborted(facts.run) else facts.evaluations:
         if evaluation.race and evaluation.race.finding:
             return _blame(facts, evaluation, evaluation.race)

@@ -22,7 +22,7 @@ _BY_A_FRAMEWORK = ("stablehlo.", "chlo.", "torch.", "torch_c.", "builtin.")
 
 
 def _is_proven(name: str) -> bool:
-    """A front end's ops are not ours to get wrong: their own framework executes them."""
+    """Whether this op's execution was tested against real runs, or is its own framework's."""
     own = name.replace("tm_tensor.", "iree_linalg_ext.")
     return own in PROVEN or name.startswith(_BY_A_FRAMEWORK)
 
@@ -51,7 +51,10 @@ class Bisection:
         return self.safeguarded(found, oracle) if isinstance(found, Blamed) else found
 
     def safeguarded(self, found: Blamed, oracle: ExecutingOracle) -> Blamed | Suspects:
-        """With no real run to agree with, a mistake of ours in a new op would look like a fault."""
+        """Makes the pass only a suspect if it brings in ops whose execution is not tested.
+
+        With no real run to agree with, a mistake of ours in such an op would look like a fault.
+        """
         timeline, index = found.timeline, found.index
         before, after = (oracle.seen(timeline.snapshot(i)) for i in (index - 1, index))
         if after.undistributed and not before.undistributed:

@@ -90,7 +90,7 @@ def _twins(job: Job) -> list[tuple[str, Job]]:
 
 
 def _results(job: Job) -> tuple[str, ...] | str:
-    """Or why there are none."""
+    """The results of a real run of the job, or why there are none."""
     module = build(job)
     if isinstance(module, Failure):
         return f"it does not compile ({module.message.splitlines()[0][:200]})"

@@ -18,7 +18,10 @@ _BINARY = b'"hal.executable.binary"('
 
 
 def blame_serialisation(search: Search, finding: Finding, alone: Harnessed | None) -> Conclusion:
-    """The kernel's own runs are the replay. Nothing is accused only because it is left over."""
+    """Blames the making of machine code, if the kernel is wrong each time that it runs alone.
+
+    That no other pass was found at fault is not enough.
+    """
     facts = search.facts
     index = None
     if alone and _is_wrong_every_time(search, finding, alone):
