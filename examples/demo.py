@@ -1,4 +1,4 @@
-"""Starts the embedded service, sends it a real IREE bug through the API, and prints the verdict."""
+"""Starts the embedded service, sends it two real IREE bugs, and prints the verdicts."""
 
 import os
 import subprocess
@@ -14,18 +14,16 @@ import httpx
 from passblame import Outcome, Verdict
 from passblame.render import terminal
 
-MODULE = Path(__file__).parent / "f64-result-half-size/input.mlir"
-REQUEST = {
-    "module": MODULE.read_text(),
-    "iree": "3.14.0",
-    "flags": [
-        "--iree-hal-target-device=local",
-        "--iree-hal-local-target-device-backends=llvm-cpu",
-        "--iree-llvmcpu-target-cpu=generic",
-    ],
-    "function": "main",
-    "inputs": ["6xf64=1 2 3 4 5 6"],
-    "expected_outputs": ["6xf64=-1 -2 -3 -4 -5 -6"],
+EXAMPLES = Path(__file__).parent
+FAULTS = {
+    "f64-result-half-size": (
+        "A result's buffer is too small, and the run stops with an error.",
+        ["6xf64=1 2 3 4 5 6"],
+    ),
+    "rotated-read": (
+        "A result is wrong, the run gives no error, and nobody says what the result should be.",
+        ["2x7xi32=0 1 2 3 4 5 6 7 8 9 10 11 12 13", "8xi32=0"],
+    ),
 }
 
 
@@ -59,23 +57,31 @@ def embedded_service() -> Iterator[str]:
             server.terminate()
 
 
-def main() -> int:
-    with embedded_service() as url, httpx.Client(base_url=url, timeout=60, trust_env=False) as api:
-        print(f"Sending {os.path.relpath(MODULE)} to {url}/api/v1/jobs", file=sys.stderr)
-        job = api.post("/api/v1/jobs", json=REQUEST).raise_for_status().json()
-        shown = 0
-        while job["status"] in ("queued", "running"):
-            time.sleep(0.2)
-            job = api.get(f"/api/v1/jobs/{job['id']}").raise_for_status().json()
-            for step in job["progress"][shown:]:
-                print(f"  {step['message']}", file=sys.stderr)
-            shown = len(job["progress"])
-        if job["status"] != "done":
-            sys.exit(f"The job {job['status']}: {job['error']}")
+def verdict_on(api: httpx.Client, module: Path, inputs: list[str]) -> Verdict:
+    print(f"Sending {os.path.relpath(module)} to {api.base_url}/api/v1/jobs", file=sys.stderr)
+    request = {"module": module.read_text(), "iree": "3.14.0", "inputs": inputs}
+    job = api.post("/api/v1/jobs", json=request).raise_for_status().json()
+    shown = 0
+    while job["status"] in ("queued", "running"):
+        time.sleep(0.2)
+        job = api.get(f"/api/v1/jobs/{job['id']}").raise_for_status().json()
+        for step in job["progress"][shown:]:
+            print(f"  {step['message']}", file=sys.stderr)
+        shown = len(job["progress"])
+    if job["status"] != "done":
+        sys.exit(f"The job {job['status']}: {job['error']}")
+    return Verdict.model_validate(job["verdict"])
 
-    verdict = Verdict.model_validate(job["verdict"])
-    print(f"\n{terminal(verdict, colour=sys.stdout.isatty())}")
-    return 0 if verdict.outcome is Outcome.PASS_DIVERGED else 1
+
+def main() -> int:
+    outcomes = set()
+    with embedded_service() as url, httpx.Client(base_url=url, timeout=60, trust_env=False) as api:
+        for number, (name, (story, inputs)) in enumerate(FAULTS.items(), 1):
+            print(f"=== {number}. {story}", flush=True)
+            verdict = verdict_on(api, EXAMPLES / name / "input.mlir", inputs)
+            print(f"\n{terminal(verdict, colour=sys.stdout.isatty())}", flush=True)
+            outcomes.add(verdict.outcome)
+    return 0 if outcomes == {Outcome.PASS_DIVERGED} else 1
 
 
 if __name__ == "__main__":
