@@ -32,8 +32,6 @@ _BUFFER = re.compile(r"memref<((?:\d+x)+)\w+")
 _TO_DO = "TODO: The right IR cannot be stated here. Add checks for it below the label."
 _PASSES = f"Until it has them, this test passes in spite of the fault. {SCRIPT} does fail on it."
 _SOURCE = "//> "
-# A smaller number may well be in the right IR too, unless it is the value of a constant.
-_LEAST_RARE = 1000
 
 
 def regression_test(analysis: Analysis, reduced: Reduced) -> str:
@@ -168,14 +166,19 @@ def _checks(verdict: Verdict, before: str, after: str, *, is_run: bool = False) 
 def _brought_in(finding: Finding, before: str, after: str) -> str | None:
     """A pattern for the wrong number, or the buffer over a limit, that is new after the pass."""
     wrong, right = finding.observed, finding.expected
-    if not (isinstance(wrong, int) and isinstance(right, int) and wrong > 1):
+    if not (isinstance(wrong, int) and wrong > 1):
         return None
     number = rf"(?<![\w.-]){wrong}(?![\w.])"
-    if not re.search(number, before):
-        if found := re.search(rf"\b\w+\.const[\w.]* {wrong}(?: : \w+)?$", after, re.MULTILINE):
-            return found[0] + "{{$}}"
-        if wrong >= _LEAST_RARE and re.search(number, after):
-            return f"{{{{[^0-9]}}}}{wrong}{{{{[^0-9]}}}}"
+    if finding.kind is Kind.WORKGROUP_COUNT:
+        # The same number may rightly stay as the bound of a loop over the tiles.
+        hint = re.search(rf"workgroup_count_hint\([\d, ]*{number}[\d, ]*\)", after)
+        if hint and hint[0] not in before:
+            return hint[0]
+    if not isinstance(right, int):
+        return None
+    constant = re.search(rf"\b\w+\.const[\w.]* {wrong}(?: : \w+)?$", after, re.MULTILINE)
+    if constant and not re.search(number, before):
+        return constant[0] + "{{$}}"
     if finding.kind is Kind.RESOURCE_LIMIT and finding.unit == "bytes":
         for buffer in _BUFFER.finditer(after):
             if math.prod(map(int, buffer[1].split("x")[:-1])) > right and buffer[0] not in before:

@@ -93,6 +93,13 @@ def test_a_wrong_constant_fails_the_test(tmp_path, given, result):
     assert f"{result}: passblame :: test.mlir" in lit(tmp_path)
 
 
+def test_a_count_over_the_limit_is_forbidden_only_as_the_count():
+    finding = Finding(Kind.WORKGROUP_COUNT, "here", "at most 65535", 75000, "")
+    verdict = Verdict(outcome=Outcome.PASS_DIVERGED, summary="", findings=(finding,))
+    after = "%n = arith.constant 75000 : index\niree_codegen.workgroup_count_hint(75000, 2)\n"
+    assert list(_checks(verdict, "", after))[-1] == "// CHECK-NOT: workgroup_count_hint(75000, 2)"
+
+
 @pytest.mark.slow
 def test_a_crash_fails_the_test_and_the_script_until_it_is_fixed(tmp_path):
     reduced_in(tmp_path, "crashes/gather-scalar-operand-crash")
