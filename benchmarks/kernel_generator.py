@@ -331,10 +331,12 @@ def generate(seed: int) -> Kernel:
 def product(seed: int) -> Kernel:
     """A product of matrices that is large enough for a GPU's pipelines to use shared memory."""
     rng = random.Random(seed)
-    builder = Drawer(rng)
-    builder.exact, builder.hides = True, 0
     element, (m, k, n) = rng.choice(("f32", "f16")), rng.choices((32, 64, 96, 128), k=3)
-    a, b = builder.argument([m, k], element), builder.argument([k, n], element)
+    numbers = np.random.default_rng(seed)
+    a, b = (
+        Tensor(name, element, numbers.integers(-4, 5, shape).astype(np.float64), (False, False))
+        for name, shape in (("%a", (m, k)), ("%b", (k, n)))
+    )
     data = a.data @ b.data
     type_ = f"tensor<{m}x{n}xf32>"
     text = f"""\
