@@ -1,4 +1,4 @@
-"""A request on its way down: a module that can be edited, with its flags and its call."""
+"""A request that is being reduced: a module that can be edited, with its flags and its call."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,14 +26,14 @@ class Case:
 
     @property
     def entry(self) -> TextOp | None:
-        """The function that is called, if it has the one block that its edits take."""
+        """The function that is called. None if it has several blocks, which cannot be edited."""
         ops = editing.entry_points(self.tree)
         ops = [op for op in ops if self.function in (None, op.symbol)]
         return ops[0] if len(ops) == 1 and len(ops[0].blocks) == 1 else None
 
     @property
     def body(self) -> tuple[TextOp, ...]:
-        """Of the entry point, without its terminator."""
+        """The ops of the entry point, without its terminator."""
         return self.entry.blocks[0].ops[:-1] if self.entry else ()
 
     @property
@@ -41,7 +41,7 @@ class Case:
         return self.entry.blocks[0].ops[-1].operands if self.entry else ()
 
     def with_tree(self, tree: Tree, *, thoroughly: bool = False) -> "Case":
-        """Also without what the edit left unused, or `thoroughly` without all that is unused."""
+        """Takes an edited tree. Drops what the edit left unused, or `thoroughly` all that is."""
         case = replace(self, tree=editing.swept(tree, None if thoroughly else self.tree))
         if (entry := case.entry) is None:
             return case
@@ -65,7 +65,7 @@ class Case:
         return replace(self.with_tree(tree), expected=expected)
 
     def with_arguments_for(self, ops: Sequence[TextOp], values_of: ValuesOf) -> "Case | None":
-        """Without those ops of the body. What is still read of their results is passed in."""
+        """Removes those ops of the body. Their results that are still read become arguments."""
         assert self.entry
         gone = {op.number for op in ops}
         rest = editing.swept(editing.without(self.tree, gone), self.tree)

@@ -14,7 +14,7 @@ from passblame.verdict import Verdict
 _REACHES = ((0, 0), (1, 0), (2, 1), (4, 2), (8, 4))
 _MOST_PLACES = 2
 _WEIGHTY = 2000
-"""Characters of attributes. An op with more holds data."""
+"""An op whose attributes have more characters than this is taken to hold weights."""
 
 
 def places_in(verdict: Verdict) -> list[str]:
@@ -40,7 +40,7 @@ def around(places: Sequence[str], values_of: ValuesOf, case: Case) -> Iterator[S
 
 
 def is_free(op: TextOp) -> bool:
-    """It only prepares an operand, and the compiler would copy it into the op's dispatch."""
+    """Whether the op only prepares an operand, so that the compiler copies it into a dispatch."""
     text = op.head + op.tail
     if len(text) > _WEIGHTY or "dense_resource<" in text or op.name == "util.global.load":
         return False

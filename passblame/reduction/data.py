@@ -34,7 +34,7 @@ def datum_of(array: NDArray[Any], element: Element) -> Datum:
 
 
 def in_memory(datum: Datum) -> Datum:
-    """It outlives the folder that it was read from."""
+    """Reads the value's file, so that the value outlives the folder that holds that file."""
     if datum.extent is None:
         return datum
     data = b"".join(datum.chunks())
@@ -47,7 +47,7 @@ def filled(shape: Sequence[int], element: str, number: int) -> Datum:
 
 
 def counting(shape: Sequence[int], element: Element) -> Datum:
-    """1 to 7, over and over: exact in nearly every type, and out of step with tiles."""
+    """The numbers 1 to 7, repeated. They are exact in most types, and no tile is 7 long."""
     if math.prod(shape) > MOST_ELEMENTS:
         return filled(shape, element.name, 1)
     numbers = np.arange(math.prod(shape)).reshape(shape) % 7 + 1
@@ -75,7 +75,7 @@ def for_type(type_: str, real: NDArray[Any] | None) -> Datum | None:
 
 
 def reshaped(datum: Datum, shape: tuple[int, ...]) -> Datum:
-    """Cut short, or repeated, along each axis."""
+    """Fits the value to a shape, by cutting it short or repeating it along each axis."""
     if shape == datum.shape:
         return datum
     if datum.splat is not None or not datum.count:
@@ -115,7 +115,7 @@ def inline(datum: Datum) -> str | None:
 
 
 def spelled(data: Sequence[Datum], stem: str) -> tuple[tuple[str, ...], dict[str, bytes]]:
-    """Also the files of those that are too long to be spelled out."""
+    """Spells each value for a command, and gives the files of those that are too long for one."""
     texts, files = [], {}
     for number, datum in enumerate(data):
         if (text := inline(datum)) is None:

@@ -17,7 +17,7 @@ _USUAL_THRESHOLD = 1e-4
 
 
 def with_right_outputs(trial: Tested) -> Request | None:
-    """With the reference's results, and thresholds that leave room for rounding."""
+    """The request with the reference's results, and thresholds that leave room for rounding."""
     job = trial.analysis.job
     if trial.request.expected_outputs or trial.case.inputs is None:
         return None

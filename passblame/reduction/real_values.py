@@ -31,7 +31,7 @@ _AT_ONCE = 40
 
 
 class RealValues:
-    """A value stays as it was first seen, whatever later edits do to the ops before it."""
+    """Executes a case for the values of its ops, and keeps the first value that each op gave."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -39,7 +39,7 @@ class RealValues:
         self._turn = threading.Lock()
 
     def __call__(self, case: Case, values: Sequence[Value]) -> list[Datum | None]:
-        """Where the program cannot be executed, they are made up."""
+        """Gives those values as arguments. They are made up if the program cannot run."""
         keys = {v: (op.number, v) for op in case.body for v in op.results if shape_of(v.type)}
         with self._turn:
             if missing := [value for value in values if keys[value] not in self._known]:

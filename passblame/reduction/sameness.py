@@ -7,7 +7,7 @@ from passblame.verdict import Failure, Outcome, Verdict
 
 
 def keeps(original: Analysis, other: Analysis) -> bool:
-    """Stricter than `Fault`, which has to allow for other releases and flags."""
+    """Whether both show one fault. `Fault` is laxer, since it must allow for other releases."""
     wanted, got = original.verdict, other.verdict
     return (
         _claims(wanted) == _claims(got)
@@ -23,7 +23,7 @@ def has_new_troubles(original: Analysis, other: Analysis) -> bool:
 
 
 def may_keep(wanted: Verdict, job: Job) -> bool:
-    """A plain compile and run turn most steps down, at a fraction of the cost of an analysis."""
+    """False if a plain compile and run rule the step out, which costs less than an analysis."""
     failure = wanted.failure
     is_plain = failure and failure.kind in ("error", "crash") and failure.failed == failure.attempts
     if not (failure and is_plain) or job.pass_pipeline:

@@ -54,7 +54,7 @@ def endings(case: Case) -> Steps:
 
 
 def beginnings(values_of: ValuesOf, case: Case) -> Steps:
-    """Passes in what the first ops give. Of an op with no operands, only its data is worth that."""
+    """Turns the results of ops into arguments. Of constants, only those that hold data."""
     ops = [op for op in case.body if op.results and _computes(op)]
     for some in chunks(ops):
         if not set(case.results) <= {value for op in some for value in op.results}:
@@ -101,7 +101,7 @@ def trips(case: Case) -> Steps:
 
 
 def weights(case: Case) -> Steps:
-    """Those that could not become arguments become ones."""
+    """Replaces with ones the weights that could not become arguments."""
     for op in case.tree.top.walk():
         if _WEIGHTS.search(op.head):
             is_float = re.search(r"(?:x|<)b?f\d\w*>", op.head)
@@ -125,7 +125,7 @@ def flags(case: Case, *, keeps_target: bool) -> Steps:
 
 
 def sizes(case: Case) -> Steps:
-    """Two sizes that differ stay different, so that a reader can tell the axes apart."""
+    """Shrinks sizes. Two that differ stay different, so that a reader can tell the axes apart."""
     present = case.sizes
     large = sorted(size for size in present if size > 4)
     free = [size for size in range(2, 4 + len(present)) if size not in present]

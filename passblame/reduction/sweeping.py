@@ -86,7 +86,10 @@ def _try(trials: Trials, reduced: Tested, variation: Variation, stop: threading.
 
 
 def _could_have_seen(wanted: Verdict, got: Verdict) -> bool:
-    if wanted.findings and wanted.findings[0].kind is Kind.WRONG_VALUE:
-        values = got.coverage.by_kind.get(Kind.WRONG_VALUE, Tally())
-        return values.checked > 0 and not values.unknown
+    """Whether a clean analysis made every check of the kind that found the fault."""
+    if wanted.findings:
+        kind = wanted.findings[0].kind
+        tally = got.coverage.by_kind.get(kind, Tally())
+        if tally.unknown or (kind in (Kind.WRONG_VALUE, Kind.RACE) and not tally.checked):
+            return False
     return wanted.outcome is not Outcome.RUNTIME_DIVERGED or got.reproduced is not None

@@ -60,10 +60,10 @@ class Trials:
     take: Take
     folder: Path
     release: str | None
-    """None for the reporter's own build, whose version may be no release's."""
+    """None for the reporter's own build, which need not be a release."""
 
     def request_for(self, case: Case) -> Request | None:
-        """None if the module does not verify."""
+        """The case as a request that stands alone. None if its module does not verify."""
         job, original = self.job, self.original
         if (module := printing.printed(job, case.tree.text)) is None:
             return None
@@ -142,7 +142,7 @@ class Trials:
     def in_order(
         self, tasks: Iterator[Callable[[threading.Event], T]], deadline: float
     ) -> Generator[T, None, None]:
-        """Works ahead on the spare cores. Closing it stops whatever still runs."""
+        """Yields the tasks' results in order, working ahead. Closing it stops what still runs."""
         cores = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
         stop = threading.Event()
         running: deque[Future[T]] = deque()

@@ -1,11 +1,12 @@
 import pytest
 
 import passblame
-from passblame.reduction.sweeping import summed_up
+from passblame.model.findings import Finding, Kind
+from passblame.reduction.sweeping import _could_have_seen, summed_up
 from passblame.reduction.variations import Variation
 from passblame.render.comment import comment
 from passblame.render.text import terminal
-from passblame.verdict import Swept
+from passblame.verdict import Coverage, Swept, Tally, Verdict
 from service.reuse import is_reusable
 
 
@@ -19,6 +20,22 @@ def test_only_what_was_seen_is_summed_up():
         "no answer at 63.",
         "In place of target llvm-cpu: another fault with vmvx.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "tally", "is_good"),
+    [
+        (Kind.RACE, Tally(checked=1), True),
+        (Kind.RACE, Tally(), False),
+        (Kind.WRONG_VALUE, Tally(checked=9, unknown=1), False),
+        (Kind.WORKGROUP_COUNT, Tally(checked=20, unknown=1), False),
+        (Kind.RESOURCE_LIMIT, Tally(), True),
+    ],
+)
+def test_a_change_is_good_only_if_the_fault_was_looked_for(kind, tally, is_good):
+    wanted = Verdict(outcome="pass_diverged", summary="", findings=(Finding(kind, "", 1, 2, ""),))
+    clean = Verdict(outcome="no_divergence", summary="", coverage=Coverage(by_kind={kind: tally}))
+    assert _could_have_seen(wanted, clean) == is_good
 
 
 @pytest.mark.slow
