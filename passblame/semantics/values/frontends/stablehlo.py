@@ -27,6 +27,8 @@ dialect = Dialect[Executor]()
 # The interpreter takes about as long over this many elements as XLA takes to compile one op.
 _MOST_INTERPRETED = 20_000
 _TRIPS_FOLLOWED = 4
+# Loading XLA takes several times as long as this many steps, so a small program does without it.
+_STEPS_FOLLOWED = 100_000
 _INTERPRETED = frozenset(
     f"stablehlo.{name}"
     for name in """
@@ -109,10 +111,12 @@ def case(machine: Executor, op: Op, args: list[Value]) -> Value:
 @dialect.op("stablehlo.while")
 def while_op(machine: Executor, op: Op, args: list[Value]) -> Value:
     """XLA takes over a long loop, unless something in it may leave a value open."""
-    trips = 0
+    trips, offered = 0, False
     while machine.number(machine.run(op.regions[0], args).values[0]):
-        if trips == _TRIPS_FOLLOWED and _can_run_whole(machine, op, args):
-            return any_op(machine, op, args)
+        if not offered and trips >= _TRIPS_FOLLOWED and machine.steps > _STEPS_FOLLOWED:
+            if _can_run_whole(machine, op, args):
+                return any_op(machine, op, args)
+            offered = True
         args, trips = machine.run(op.regions[1], args).values, trips + 1
         machine.loop_again()
     return tuple(args)
