@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from iree.compiler import _mlir_libs, ir
 
 from passblame.semantics.ir.affine import with_symbols_for_dims
+from passblame.semantics.ir.once import once
 from passblame.semantics.ir.types import Type, parse_type
 
 # The dialects' Python classes are slow to load, and before 3.12 two of them clash and abort.
@@ -51,6 +51,7 @@ class Module:
         self.packed_booleans = packed_booleans
         self.top = Op(self.raw.operation, self)
         self._types: dict[int, Type] = {}
+        self._printed: dict[Any, str] = {}
 
     def _parse(self, text: str | bytes) -> Any:
         try:
@@ -76,7 +77,7 @@ class Module:
         text = data if data.startswith(b"ML\xefR") else data.decode(errors="replace")
         return cls(text, packed_booleans=packed_booleans, beside=beside)
 
-    @cached_property
+    @once
     def body(self) -> list["Op"]:
         """The ops of the host program, inside whatever modules wrap it."""
         ops = self.top.children
@@ -84,12 +85,18 @@ class Module:
             ops = ops[0].children
         return ops
 
-    @cached_property
+    @once
     def symbols(self) -> dict[str, "Op"]:
         return {op.symbol: op for op in self.body if op.symbol}
 
     def parse_type(self, text: str) -> Type:
         return parse_type(text, self.packed_booleans)
+
+    def printed(self, attribute: Any) -> str:
+        """Printing is slow, and most attributes are shared by many ops."""
+        if (text := self._printed.get(attribute)) is None:
+            text = self._printed[attribute] = str(attribute)
+        return text
 
     def type_of(self, raw_type: Any) -> Type:
         key = hash(raw_type)
@@ -104,11 +111,11 @@ class Block:
         self.module = module
         self.arguments: list[ValueId] = [hash(value) for value in raw.arguments]
 
-    @cached_property
+    @once
     def argument_types(self) -> list[Type]:
         return [self.module.type_of(value.type) for value in self.raw.arguments]
 
-    @cached_property
+    @once
     def ops(self) -> list["Op"]:
         return [Op(op.operation, self.module) for op in self.raw.operations]
 
@@ -127,19 +134,19 @@ class Op:
     def __repr__(self) -> str:
         return f"<{self.name}>"
 
-    @cached_property
+    @once
     def operands(self) -> list[ValueId]:
         return [hash(value) for value in self.raw.operands]
 
-    @cached_property
+    @once
     def results(self) -> list[ValueId]:
         return [hash(value) for value in self.raw.results]
 
-    @cached_property
+    @once
     def operand_types(self) -> list[Type]:
         return [self.module.type_of(value.type) for value in self.raw.operands]
 
-    @cached_property
+    @once
     def result_types(self) -> list[Type]:
         return [self.module.type_of(value.type) for value in self.raw.results]
 
@@ -147,11 +154,11 @@ class Op:
     def type(self) -> Type:
         return self.result_types[0]
 
-    @cached_property
+    @once
     def regions(self) -> list[list[Block]]:
         return [[Block(b, self.module) for b in region.blocks] for region in self.raw.regions]
 
-    @cached_property
+    @once
     def successors(self) -> list[int]:
         """The blocks that the op may jump to, as positions in its region."""
         targets = list(self.raw.successors)
@@ -173,7 +180,9 @@ class Op:
         if name not in self._texts:
             attributes = self.raw.attributes
             try:
-                self._texts[name] = str(attributes[name]) if name in attributes else None
+                self._texts[name] = (
+                    self.module.printed(attributes[name]) if name in attributes else None
+                )
             except TypeError:
                 self._texts[name] = self._complex_constant(name)
         return self._texts[name]
@@ -186,7 +195,7 @@ class Op:
             raise ParseError(f"the attribute {name} of {self.name} cannot be read")
         return found[1]
 
-    @cached_property
+    @once
     def attributes(self) -> dict[str, str]:
         found = self.raw.attributes
         names = (found[i].name for i in range(len(found)))
@@ -221,18 +230,18 @@ class Op:
     def type_attribute(self, name: str) -> Type:
         return self.module.parse_type(self.text(name) or "none")
 
-    @cached_property
+    @once
     def title(self) -> str:
         """What to call the op. In the VM nearly everything is a call, so the callee says more."""
         if self.name == "torch.operator":
             return self.string("name") or self.name
         return self.references("callee")[0] if self.name.startswith("vm.call") else self.name
 
-    @cached_property
+    @once
     def symbol(self) -> str | None:
         return self.string("sym_name")
 
-    @cached_property
+    @once
     def _segments(self) -> list[int]:
         return self.integers("operandSegmentSizes") or self.integers("operand_segment_sizes")
 
@@ -244,7 +253,7 @@ class Op:
             start += size
         return groups
 
-    @cached_property
+    @once
     def location(self) -> str | None:
         """The innermost place in the reporter's source."""
         found = _FILE_LOCATION.search(str(self.raw.location))

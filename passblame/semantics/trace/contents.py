@@ -178,6 +178,14 @@ class Piece(NamedTuple):
 _START, _END = itemgetter(0), itemgetter(1)
 
 
+def _shifted(runs: Sequence[Piece], by: int) -> tuple[Piece, ...]:
+    """A loop may copy a buffer on each trip, with a run for each trip before, so this is quick."""
+    if by == 0:
+        return tuple(runs)
+    new = tuple.__new__
+    return tuple([new(Piece, (start + by, end + by, src, at)) for start, end, src, at in runs])
+
+
 def _merged(runs: Iterable[Piece]) -> tuple[Piece, ...]:
     merged: list[Piece] = []
     for run in runs:
@@ -210,7 +218,7 @@ class Contents:
         runs: list[Piece] = []
         length = 0
         for part in parts:
-            runs += part._shifted(length)
+            runs += _shifted(part.runs, length)
             length += part.length
         return Contents(length, _merged(runs))
 
@@ -228,11 +236,6 @@ class Contents:
                 return source
         return None
 
-    def _shifted(self, by: int) -> tuple[Piece, ...]:
-        if by == 0:
-            return self.runs
-        return tuple([Piece(start + by, end + by, src, at) for start, end, src, at in self.runs])
-
     def _overlapping(self, start: int, end: int) -> tuple[int, int]:
         return bisect_right(self.runs, start, key=_END), bisect_left(self.runs, end, key=_START)
 
@@ -243,16 +246,14 @@ class Contents:
         if start == 0 and length == self.length and (not self.runs or self.runs[-1].end <= end):
             return self
         first, last = self._overlapping(start, end)
-        if start == 0 and first < last:
-            # A loop may copy a whole buffer on each trip, with a run for each trip before.
-            cut = self.runs[last - 1]._replace(end=min(self.runs[last - 1].end, end))
-            if self.runs[first].start >= 0:
-                return Contents(length, (*self.runs[first : last - 1], cut))
-        runs = []
-        for run in self.runs[first:last]:
-            low = max(run.start, start)
-            runs.append(Piece(low - start, min(run.end, end) - start, run.source, run.at(low)))
-        return Contents(length, tuple(runs))
+        if first >= last:
+            return Contents(length)
+        runs = list(self.runs[first:last])
+        if runs[0].start < start:
+            runs[0] = Piece(start, runs[0].end, runs[0].source, runs[0].at(start))
+        if runs[-1].end > end:
+            runs[-1] = Piece(runs[-1].start, end, runs[-1].source, runs[-1].offset)
+        return Contents(length, _shifted(runs, -start))
 
     def replaced(self, start: int, update: "Contents") -> "Contents":
         if update.length <= 0:
@@ -267,7 +268,7 @@ class Contents:
             for run in near
             if run.end > end
         ]
-        new = update._shifted(start)
+        new = _shifted(update.runs, start)
         # The update's own runs are merged already.
         if len(new) > 2:
             middle = _merged([*before, new[0]]) + new[1:-1] + _merged([new[-1], *after])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.numbers import unsigned, wrap
@@ -112,11 +113,15 @@ def _holds(assumption: str, value: int) -> bool:
     return in_range and value % (bounds.get("udiv") or 1) == 0
 
 
+@lru_cache(4096)
+def _columns(assumptions: str) -> list[list[str]]:
+    return [split_list(column[1:-1]) for column in split_list(assumptions[1:-1])]
+
+
 def _broken_promises(op: Op, args: list[Value]) -> Iterator[tuple[int, str]]:
     """Of a `util.assume.int`. An operand has a row of bounds for each caller, and one must hold."""
-    columns = split_list((op.text("assumptions") or "[]")[1:-1])
-    for value, type_, column in zip(args, op.operand_types, columns, strict=True):
-        rows = split_list(column[1:-1])
+    columns = _columns(op.text("assumptions") or "[]")
+    for value, type_, rows in zip(args, op.operand_types, columns, strict=True):
         if isinstance(value, int) and rows:
             number = unsigned(value, type_.width)
             if not any(_holds(row, number) for row in rows):
