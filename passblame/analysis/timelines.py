@@ -82,7 +82,7 @@ class Phases:
     def open(self, index: int) -> Passes:
         phase, report = self.steps[index], self.dumps.compilation.job.report
         report(Progress(Stage.SEARCH, f"bisecting the passes of the {phase} phase"))
-        passes = self.dumps.phase(phase, rough=self.rough)
+        passes = self.dumps.phase(phase, rough=self.rough, to_blame=True)
         return Passes(passes, self.snapshot(index - 1), self.snapshot(index).kernels)
 
     def replay(self, index: int) -> Unknown:

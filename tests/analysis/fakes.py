@@ -106,7 +106,7 @@ class Script:
     def source(self):
         return self._source
 
-    def phase(self, phase, rough=False):
+    def phase(self, phase, rough=False, to_blame=False):
         return self._passes[phase]
 
     def executable(self, name):

@@ -17,7 +17,7 @@ from passblame.compiler.snapshots.compilation import Compilation, fresh_folder, 
 from passblame.compiler.snapshots.diagnostics import compile_failure
 from passblame.compiler.snapshots.failing import FailingPass, failing_step
 from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText, same_ir
-from passblame.compiler.snapshots.passes import PassList, Recording, record
+from passblame.compiler.snapshots.passes import PassList, Recording, record, record_and_count
 from passblame.compiler.snapshots.routes import routes
 from passblame.compiler.snapshots.segment import resumed
 from passblame.compiler.snapshots.site import FailureSite, Undecided, find_site
@@ -39,16 +39,17 @@ class Dumps:
         with self._printing:
             return source_snapshot(self.compilation)
 
-    def phase(self, phase: Phase, *, rough: bool = False) -> PassList:
+    def phase(self, phase: Phase, *, rough: bool = False, to_blame: bool = False) -> PassList:
         """The passes of a phase that the compile completed, or of the one in which it failed.
 
         A `rough` list can be much cheaper. It may lack the passes on initializers, whose changes
         then seem the next module pass's. That will do to find where a symbol comes from.
+        `to_blame` says that one of the passes is likely to be asked for its run.
         """
         if phase not in self.compilation.phases and phase != self.compilation.failed_phase:
             raise ValueError(f"the compile did not get to the {phase} phase")
         if (phase, rough) not in self._phases:
-            self._phases[phase, rough] = PassList.of(self._record_phase(phase, rough))
+            self._phases[phase, rough] = PassList.of(self._record_phase(phase, rough, to_blame))
         return self._phases[phase, rough]
 
     def executable(self, name: str) -> PassList:
@@ -85,7 +86,7 @@ class Dumps:
         reason = "the compiler fails after the last pass, while it writes the module"
         return Undecided(reason, compile_failure(finished))
 
-    def _record_phase(self, phase: Phase, rough: bool) -> Recording:
+    def _record_phase(self, phase: Phase, rough: bool, to_blame: bool) -> Recording:
         compilation, in_place = self.compilation, phase.comes_after(ALLOCATION)
         if phase == compilation.failed_phase:
             if isinstance(self._site, FailureSite):
@@ -94,8 +95,12 @@ class Dumps:
             segment = replace(next(routes(compilation, phase)), may_hang=may_hang)
             return record(segment, in_place=in_place)
         expected = compilation.phases[phase].read_text(errors="replace")
-        for segment in routes(compilation, phase):
-            recording = record(segment, in_place=in_place, rough=rough)
+        for number, segment in enumerate(routes(compilation, phase)):
+            # A large module's first route often goes astray, and its others take much memory.
+            counted = to_blame and number == 0 and not compilation.elided
+            recording = (record_and_count if counted else record)(
+                segment, in_place=in_place, rough=rough
+            )
             ending, output = recording.log.finished.ending, recording.log.output
             if ending in (Ending.LIMIT, Ending.TIMEOUT):
                 break

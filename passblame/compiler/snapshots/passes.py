@@ -1,9 +1,9 @@
 """The passes of a stretch of the pipeline, with the whole module after each."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Self
@@ -63,6 +63,8 @@ class Recording:
     """At its start."""
     edits: list[Edit] = field(default_factory=list)
     places: list["Place"] = field(default_factory=list)
+    events: list[PassEvent] | None = None
+    """Of another run of the segment, which shows the passes that change nothing too."""
 
     def text(self, edits: int) -> str:
         return apply(self.segment.start.read_text(errors="replace"), self.edits[:edits])
@@ -78,9 +80,11 @@ class Recording:
             starts = [start for start in starts if start < end] or starts[:1]
         return run_number(events, starts[-1]) if starts else 1
 
-    @cached_property
+    @property
     def _outline(self) -> list[PassEvent]:
-        return outline(self.segment, changes_only=True)[0]
+        if self.events is None:
+            self.events = outline(self.segment, changes_only=True)[0]
+        return self.events
 
     def _end_in_outline(self, entry: Entry) -> int:
         # MLIR tells a change by the addresses of ops. So a pass that only rebuilds an op as it was
@@ -165,6 +169,15 @@ class PassList:
         """Which run of its pass in its phase the step is, from 1. It takes one more compile."""
         place = self.places[index]
         return place.recording.run_of(place.entry)
+
+
+def record_and_count(segment: Segment, *, in_place: bool, rough: bool) -> Recording:
+    """As `record`. The run that `run_of` needs is made at the same time, on another core."""
+    with ThreadPoolExecutor(1) as pool:
+        outlined = pool.submit(outline, segment, changes_only=True)
+        recording = record(segment, in_place=in_place, rough=rough)
+        recording.events = outlined.result()[0]
+    return recording
 
 
 def record(segment: Segment, *, in_place: bool, rough: bool = False) -> Recording:
