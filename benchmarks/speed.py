@@ -1,19 +1,21 @@
 """What a verdict costs, as a ratio to one plain iree-compile of the same module in the same run.
 
+The rows long-loop and more-* give the cost of a larger module as a ratio to that of a smaller one.
+
 --baseline adds what a maintainer does today: iree-compile --mlir-print-ir-after-all into a file.
 On a module with weights the baseline leaves those out, or it would write hundreds of gigabytes.
 
 Each command runs as a user would start it, confined and without the release search or workarounds.
 CPU time covers its whole process tree. Memory is the peak of the tree's summed proportional set
-size, and disk is the peak size of its temporary folder. Both are sampled, in a run of their own.
-Times are medians. A verdict other than the expected one stops the benchmark. Linux only.
+size, and disk is the peak size of its temporary folder. Both are sampled in a run of their own, for
+MiniLM or with --memory. Times are medians. A verdict other than the expected one stops the
+benchmark. Linux only.
 """
 
 import argparse
 import contextlib
 import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -22,6 +24,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from export_models import from_onnx
+from speed_modules import cache_module, elements_module, kernels_module, ops_module, table_module
 
 from passblame.compiler.toolchain import release
 from passblame.request import DEFAULT_RELEASE
@@ -42,6 +47,8 @@ SAMPLE_SECONDS = 0.05
 WRONG_SIZE = CASES / "sizes/merged-fills-wrong-offset"
 WRONG_VALUE = CASES / "values/doubled-index-read-as-contiguous"
 
+Row = Callable[[Path, argparse.Namespace], None]
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -53,6 +60,8 @@ class Subject:
     iree: str = DEFAULT_RELEASE
     flags: Sequence[str] = CPU
     baseline_flags: Sequence[str] = ()
+    sampled: bool = False
+    """Its memory and disk are measured even without --memory."""
 
 
 @dataclass(frozen=True)
@@ -63,74 +72,17 @@ class Cost:
     disk: int = 0
 
 
-def _width(step: int) -> int:
-    """Widths come round again, so that more kernels are not also larger ones."""
-    return 8 + step % 18
-
-
-def kernels_module(count: int, fault: Path) -> str:
-    """A chain of kernels that differ in shapes and constants, with a case's own beside them."""
-    text = re.sub(r"(?m)^//.*\n", "", (fault / "input.mlir").read_text())
-    head, *body, ending, _ = text.splitlines()
-    arguments, result = re.fullmatch(r"func.func @\w+\((.*)\) -> (.*) \{", head).groups()
-    # A matmul fuses with its consumer and with no other matmul, so each step is one kernel.
-    for step in range(count - 2):
-        given, made = (f"tensor<4x{_width(step + more)}xf32>" for more in (0, 1))
-        weights = f"tensor<{_width(step)}x{_width(step + 1)}xf32>"
-        body += [
-            f"  %w{step} = arith.constant dense<{1 / (8 + step):.6f}> : {weights}",
-            f"  %z{step} = arith.constant dense<0.0> : {made}",
-            f"  %m{step} = linalg.matmul ins(%t{step}, %w{step} : {given}, {weights})"
-            f" outs(%z{step} : {made}) -> {made}",
-            f"  %t{step + 1} = arith.{('addf', 'mulf', 'maximumf')[step % 3]}"
-            f" %m{step}, %m{step} : {made}",
-        ]
-    last = f"tensor<4x{_width(count - 2)}xf32>"
-    return "\n".join(
-        [
-            f"func.func @main({arguments}, %t0: tensor<4x8xf32>) -> ({result}, {last}) {{",
-            *body,
-            f"  return {ending.split()[1]}, %t{count - 2} : {result}, {last}",
-            "}\n",
-        ]
-    )
-
-
-def loop_module(trips: int) -> str:
-    """A healthy host loop, which dispatches a kernel and updates a row on each trip."""
-    table = f"tensor<{trips}x8xf32>"
-    return f"""\
-func.func @main(%x: tensor<8xf32>) -> {table} {{
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %trips = arith.constant {trips} : index
-  %zeros = arith.constant dense<0.0> : {table}
-  %end:2 = scf.for %i = %c0 to %trips step %c1
-      iter_args(%state = %x, %rows = %zeros) -> (tensor<8xf32>, {table}) {{
-    %next = arith.addf %state, %x : tensor<8xf32>
-    %more = tensor.insert_slice %next into %rows[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into {table}
-    scf.yield %next, %more : tensor<8xf32>, {table}
-  }}
-  return %end#1 : {table}
-}}
-"""
-
-
-def minilm(folder: Path) -> Subject:
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError:
-        sys.exit("The minilm row needs the bench extra: pip install -e '.[bench]'")
-    model, module = "Xenova/all-MiniLM-L6-v2", folder / "minilm.mlir"
-    onnx = hf_hub_download(model, "onnx/model.onnx")
-    subprocess.run([BIN / "iree-import-onnx", onnx, "--opset-version=17", "-o", module], check=True)
+def minilm(folder: Path, exported: Path | None, flags: Sequence[str] = CPU) -> Subject:
+    module = exported or folder / "minilm.mlir"
+    if not module.exists():
+        try:
+            module.write_text(next(from_onnx())[1])
+        except ImportError:
+            sys.exit("The minilm rows need the bench extra: pip install -e '.[bench]'")
+    name = f"MiniLM, healthy, {'gfx942' if flags == HIP else 'on the CPU'}"
     inputs = ("1x16xi64=101", "1x16xi64=1", "1x16xi64=0")
-    return Subject(model, module, inputs, "no_divergence", baseline_flags=WITHOUT_WEIGHTS)
-
-
-def minilm_for_hip(folder: Path) -> Subject:
-    on_cpu = minilm(folder)
-    return replace(on_cpu, name=f"{on_cpu.name}, gfx942", flags=HIP)
+    subject = Subject(name, module.absolute(), inputs, "no_divergence", flags=flags)
+    return replace(subject, baseline_flags=WITHOUT_WEIGHTS, sampled=True)
 
 
 def kernels(folder: Path, count: int = 100, fault: Path = WRONG_SIZE) -> Subject:
@@ -141,10 +93,11 @@ def kernels(folder: Path, count: int = 100, fault: Path = WRONG_SIZE) -> Subject
     return Subject(name, module, inputs, "pass_diverged", case["accept"][0]["pass"])
 
 
-def loop(folder: Path, trips: int) -> Subject:
-    module = folder / f"loop-{trips}.mlir"
-    module.write_text(loop_module(trips))
-    return Subject(f"{trips:,} loop trips", module, ["8xf32=1"], "no_divergence")
+def healthy(folder: Path, text: Callable[[int], str], count: int, of: str) -> Subject:
+    """On inputs that passblame makes up."""
+    module = folder / f"{text.__name__}-{count}.mlir"
+    module.write_text(text(count))
+    return Subject(f"{count:,} {of}", module, (), "no_divergence")
 
 
 def prng(folder: Path) -> Subject:
@@ -222,12 +175,9 @@ def verdict_cost(subject: Subject, *, sampled: bool) -> Cost:
     return cost
 
 
-def typical(measures: Sequence[Callable[[bool], Cost]], repeats: int) -> list[Cost]:
-    """Takes the commands in turn, so that a change in the machine's load hits them all.
-
-    The sampled run comes first, and fills the caches.
-    """
-    peaks = [measure(True) for measure in measures]
+def typical(measures: Sequence[Callable[[bool], Cost]], repeats: int, sampled: bool) -> list[Cost]:
+    """Takes the commands in turn, so that a change in the machine's load hits them all."""
+    peaks = [measure(True) if sampled else Cost(0, 0) for measure in measures]
     rounds = [[measure(False) for measure in measures] for _ in range(repeats)]
     return [
         replace(
@@ -242,59 +192,65 @@ def typical(measures: Sequence[Callable[[bool], Cost]], repeats: int) -> list[Co
 def show(title: str, rows: dict[str, Cost]) -> None:
     """Ratios are to the first row."""
     unit = next(iter(rows.values()))
-    print(f"\n{title:32}{'wall':>17}{'CPU':>17}{'peak memory':>19}{'disk':>20}")
+    peaks = f"{'peak memory':>19}{'disk':>20}" if unit.memory else ""
+    print(f"\n{title:32}{'wall':>18}{'CPU':>18}{peaks}")
     for name, cost in rows.items():
-        print(
+        line = (
             f"  {name:30}"
-            f"{cost.wall:8.2f} s {cost.wall / unit.wall:5.1f}x"
-            f"{cost.cpu:8.2f} s {cost.cpu / unit.cpu:5.1f}x"
-            f"{cost.memory / 1e6:9.0f} MB {cost.memory / unit.memory:5.1f}x"
-            f"{cost.disk / 1e6:9.1f} MB {cost.disk / unit.disk:6.1f}x",
-            flush=True,
+            f"{cost.wall:8.2f} s {cost.wall / unit.wall:6.2f}x"
+            f"{cost.cpu:8.2f} s {cost.cpu / unit.cpu:6.2f}x"
         )
+        if unit.memory:
+            line += (
+                f"{cost.memory / 1e6:9.0f} MB {cost.memory / unit.memory:5.2f}x"
+                f"{cost.disk / 1e6:9.1f} MB {cost.disk / unit.disk:6.1f}x"
+            )
+        print(line, flush=True)
 
 
 def against_the_compiler(subject: Subject, options: argparse.Namespace) -> None:
-    repeats = options.repeats
-    plain, ours = typical(
-        [
-            lambda sampled: compile_cost(subject, sampled=sampled),
-            lambda sampled: verdict_cost(subject, sampled=sampled),
-        ],
-        repeats,
+    measures = {
+        "iree-compile": lambda sampled: compile_cost(subject, sampled=sampled),
+        "passblame bisect": lambda sampled: verdict_cost(subject, sampled=sampled),
+    }
+    if options.baseline:
+        flags = ("--mlir-print-ir-after-all", *subject.baseline_flags)
+        measures[flags[0]] = lambda sampled: compile_cost(subject, *flags, sampled=sampled)
+    costs = typical(list(measures.values()), options.repeats, subject.sampled or options.memory)
+    show(subject.name, dict(zip(measures, costs, strict=True)))
+
+
+def scaling(small: Subject, large: Subject, options: argparse.Namespace) -> None:
+    measures = [
+        lambda sampled: verdict_cost(small, sampled=sampled),
+        lambda sampled: verdict_cost(large, sampled=sampled),
+    ]
+    costs = typical(measures, options.repeats, options.memory)
+    show("passblame bisect", dict(zip((small.name, large.name), costs, strict=True)))
+
+
+def tenfold(text: Callable[[int], str], count: int, of: str) -> Row:
+    return lambda folder, options: scaling(
+        healthy(folder, text, count, of), healthy(folder, text, 10 * count, of), options
     )
-    rows = {"iree-compile": plain, "passblame bisect": ours}
-    if not options.baseline:
-        show(subject.name, rows)
-        return
-    flags = ("--mlir-print-ir-after-all", *subject.baseline_flags)
-    baseline = compile_cost(subject, *flags, sampled=True)
-    # A long baseline is timed by that one run, on which the sampling weighs little.
-    if baseline.wall < 10:
-        (baseline,) = typical([lambda s: compile_cost(subject, *flags, sampled=s)], repeats)
-    show(subject.name, rows | {flags[0]: baseline})
 
 
-def tenfold(small: Subject, large: Subject, options: argparse.Namespace) -> None:
-    repeats = options.repeats
-    costs = typical(
-        [
-            lambda sampled: verdict_cost(small, sampled=sampled),
-            lambda sampled: verdict_cost(large, sampled=sampled),
-        ],
-        repeats,
-    )
-    show("passblame bisect, tenfold", dict(zip((small.name, large.name), costs, strict=True)))
+def long_loop(folder: Path, options: argparse.Namespace) -> None:
+    short, long = (healthy(folder, cache_module, n, "trips") for n in (100, 100_000))
+    scaling(short, replace(long, outcome="inconclusive"), options)
 
 
-ROWS: dict[str, Callable[[Path, argparse.Namespace], None]] = {
-    "minilm": lambda folder, o: against_the_compiler(minilm(folder), o),
-    "minilm-hip": lambda folder, o: against_the_compiler(minilm_for_hip(folder), o),
+ROWS: dict[str, Row] = {
+    "minilm": lambda folder, o: against_the_compiler(minilm(folder, o.minilm), o),
+    "minilm-hip": lambda folder, o: against_the_compiler(minilm(folder, o.minilm, HIP), o),
+    "wrong-size": lambda folder, o: against_the_compiler(kernels(folder), o),
     "wrong-value": lambda folder, o: against_the_compiler(kernels(folder, 100, WRONG_VALUE), o),
-    "kernels": lambda folder, o: against_the_compiler(kernels(folder), o),
     "prng": lambda folder, o: against_the_compiler(prng(folder), o),
-    "more-kernels": lambda folder, o: tenfold(kernels(folder, 20), kernels(folder, 200), o),
-    "more-trips": lambda folder, o: tenfold(loop(folder, 100), loop(folder, 1000), o),
+    "long-loop": long_loop,
+    "more-kernels": lambda folder, o: scaling(kernels(folder, 20), kernels(folder, 200), o),
+    "more-ops": tenfold(ops_module, 100, "ops"),
+    "more-elements": tenfold(elements_module, 1_000_000, "elements"),
+    "more-trips": tenfold(table_module, 100, "trips"),
 }
 
 
@@ -305,6 +261,10 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(ROWS)}")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs of each command")
     parser.add_argument("--baseline", action="store_true", help="also time the dump of every pass")
+    parser.add_argument("--memory", action="store_true", help="sample memory and disk in every row")
+    parser.add_argument(
+        "--minilm", type=Path, metavar="FILE", help="where the exported model is, or is to be kept"
+    )
     args = parser.parse_args()
     if unknown := [row for row in args.rows if row not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}; choose from {', '.join(ROWS)}")
@@ -312,6 +272,7 @@ def main() -> None:
         parser.error("--repeats must be at least 1")
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, medians of {args.repeats}")
     with tempfile.TemporaryDirectory() as folder:
+        verdict_cost(healthy(Path(folder), ops_module, 1, "op"), sampled=False)  # Fills caches.
         for row in args.rows or ROWS:
             ROWS[row](Path(folder), args)
 
