@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from passblame.analysis.assembly import assemble
+from passblame.analysis.background import reader_for
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts, Observed, compile_once, gather
 from passblame.analysis.headline import as_clause
@@ -18,6 +19,7 @@ from passblame.compiler.job import Job
 from passblame.compiler.runs.compiling import COMPILE_ATTEMPTS
 from passblame.compiler.snapshots import Dumps, input_error
 from passblame.compiler.snapshots.diagnostics import passing_complaints
+from passblame.progress import Progress, SharedReporter, Stage
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.verdict import Verdict
@@ -34,7 +36,8 @@ class Analysis:
 
 def analyse_job(job: Job, dumps: Dumps | None = None) -> Analysis:
     """`dumps` stands in for the job's own compile, which lets a benchmark plant a fault."""
-    with Reader(job.tools) as reader:
+    job = replace(job, report=SharedReporter.of(job.report))
+    with reader_for(job) as reader:
         observed, conclusion = _analyse(job, reader, dumps)
         conclusion = _with_arrays(observed, conclusion, reader)
     if reader.bugs:
@@ -55,6 +58,7 @@ def _with_arrays(observed: Observed, conclusion: Conclusion, reader: Reader) -> 
     named = (*(finding.function for finding in conclusion.findings), call and call.function)
     by_name = {one.call.function: one for one in observed.evaluations}
     central = next((by_name[name] for name in named if name in by_name), observed.evaluations[0])
+    observed.job.report(Progress(Stage.EVALUATE, "saving the inputs and the results"))
     files, notes = reporting.arrays(observed.job, reader, central)
     return replace(
         conclusion, files={**conclusion.files, **files}, notes=(*conclusion.notes, *notes)

@@ -1,10 +1,12 @@
 """Gathers the facts: the compile, the run, and what the checks make of each phase."""
 
 import filecmp
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+from passblame.analysis.background import in_the_background
 from passblame.analysis.checker import Checker
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import criterion_for
@@ -111,6 +113,7 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     if start := starting_phase(job.flags):
         paths = {start: job.source} | paths
     plan, checker = settle_plan(job, reader, paths, compilation.ordinals)
+    job.report(Progress(Stage.EVALUATE, "reading the kernels"))
     checker = checker.with_forms(write_forms(compilation, paths))
     compiled = compilation.finished.ending is Ending.OK
     programs = Borrowing(dumps, checker)
@@ -120,19 +123,31 @@ def gather(job: Job, dumps: Dumps, reader: Reader) -> Facts:
     facts = Facts(job=job, plan=plan, dumps=dumps, checker=checker)
     if not plan.calls:
         return facts
-    peak = checker.check(checker.end_of(ALLOCATION)).peak_bytes if ALLOCATION in paths else 0
-    with ThreadPoolExecutor(2) as pool:
-        if compiled and compilation.elided:
-            pool.submit(programs.compile_ahead)
-        running = pool.submit(reproduce, job, plan, compilation.module, peak)
-        facts = check_phases(facts)
+    with in_the_background(job, reader) as background:
+        ahead = background.start(programs.compile_ahead) if compiled else None
+        peak = _peak_bytes(facts)
+        running = background.start(partial(reproduce, job, plan, compilation.module, peak))
+        checking = background.start(partial(check_phases, facts))
+        if not reader.values_apart:
+            background.result(checking)
+        if ahead and not compilation.elided:
+            wait([ahead])  # It lists a phase's passes, which only one thread at a time may do.
         executed = [execute(programs, call) for call in plan.calls if compiled]
-        real = running.result()
-    evaluations, reproduction = evaluate(programs, plan, executed, real)
-    if programs.has_borrowed and not all(map(is_all_well, evaluations)):
-        executed = [execute(facts.programs, call) for call in plan.calls]
-        evaluations, reproduction = evaluate(facts.programs, plan, executed, real)
+        real = background.result(running)
+        evaluations, reproduction = evaluate(programs, plan, executed, real)
+        if programs.has_borrowed and not all(map(is_all_well, evaluations)):
+            executed = [execute(facts.programs, call) for call in plan.calls]
+            evaluations, reproduction = evaluate(facts.programs, plan, executed, real)
+        facts = background.result(checking)
     return further_into_loops(replace(facts, reproduction=reproduction, evaluations=evaluations))
+
+
+def _peak_bytes(facts: Facts) -> int:
+    checker = facts.checker
+    if ALLOCATION not in checker.phases:
+        return 0
+    facts.job.report(Progress(Stage.EVALUATE, "working out how much memory a run takes"))
+    return checker.check(checker.end_of(ALLOCATION)).peak_bytes
 
 
 def settle_plan(
@@ -143,11 +158,13 @@ def settle_plan(
     nothing = Checker(reader, paths, Scenario(()))
     if not paths:
         return Plan(()), nothing
+    job.report(Progress(Stage.EVALUATE, "reading the module's functions"))
     try:
         functions = reader.ask(ListFunctions(next(iter(paths.values()))))
     except ReaderError as error:
         return Plan((), notes=(f"The module's functions could not be read: {error}.",)), nothing
     tried = []
+    job.report(Progress(Stage.EVALUATE, f"checking the {next(iter(paths))} phase"))
     for plan in plans(job, functions):
         checker = Checker(reader, paths, Scenario(plan.calls, packed, ordinals))
         tried.append((plan, checker))

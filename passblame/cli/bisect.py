@@ -1,6 +1,7 @@
 """`passblame bisect`."""
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -30,6 +31,7 @@ exit status:
 
 
 def main(argv: list[str]) -> int:
+    gc.set_threshold(50_000)  # By default, a sixth of the start-up goes on collections.
     args = parse_args(_parser(), argv)
     if args.version:
         emit(version() + "\n")

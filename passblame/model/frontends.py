@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from passblame.model.questions import Question
+from passblame.model.questions import ValuesQuestion
 from passblame.model.scenario import Call
 from passblame.model.values import Reference
 
@@ -38,7 +38,7 @@ class LoneOp:
 
 
 @dataclass(frozen=True)
-class SplitOps(Question[tuple[LoneOp, ...]]):
+class SplitOps(ValuesQuestion[tuple[LoneOp, ...]]):
     """In the order of execution. Each function is written to a file of its name, with `.mlir`."""
 
     reference: Reference
@@ -46,9 +46,16 @@ class SplitOps(Question[tuple[LoneOp, ...]]):
 
 
 @dataclass(frozen=True)
-class HasOp(Question[bool]):
+class HasOp(ValuesQuestion[bool]):
     """Whether a snapshot has an op of that name, from that place in the source."""
 
     path: Path
     name: str
     location: str | None
+
+
+@dataclass(frozen=True)
+class LoadFramework(ValuesQuestion[bool]):
+    """Imports it before it is needed. The answer says whether that worked."""
+
+    framework: Framework

@@ -15,6 +15,10 @@ class Question(Generic[A]):
     """The reader's answer is validated as an `A`."""
 
 
+class ValuesQuestion(Question[A]):
+    """One that executes programs, or builds on what was executed. It may go to a second reader."""
+
+
 @dataclass(frozen=True)
 class Check(Question[Checked]):
     """Evaluates a snapshot's host program, and runs every check on the trace."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from passblame.model.comparison import USUAL, Thresholds
 from passblame.model.findings import Finding
-from passblame.model.questions import Question
+from passblame.model.questions import ValuesQuestion
 from passblame.model.scenario import Call, Snapshot
 
 
@@ -36,7 +36,7 @@ class Program:
 
 
 @dataclass(frozen=True)
-class HasConstants(Question[bool]):
+class HasConstants(ValuesQuestion[bool]):
     """Whether data can be found for each constant that the program's snapshot leaves out."""
 
     program: Program
@@ -111,7 +111,7 @@ class Executed:
 
 
 @dataclass(frozen=True)
-class Execute(Question[Executed]):
+class Execute(ValuesQuestion[Executed]):
     reference: Reference
 
 
@@ -129,7 +129,7 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class CompareValues(Question[Compared]):
+class CompareValues(ValuesQuestion[Compared]):
     reference: Reference
     observed: Observed
     to: Path | None = None
@@ -150,7 +150,7 @@ class Apart:
 
 
 @dataclass(frozen=True)
-class CompareRuns(Question[Apart]):
+class CompareRuns(ValuesQuestion[Apart]):
     """The reference says how far rounding could move each element."""
 
     reference: Reference
@@ -173,7 +173,7 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class JudgeValues(Question[Seen]):
+class JudgeValues(ValuesQuestion[Seen]):
     """Whether a program gives the reference's values, or the observed wrong ones."""
 
     reference: Reference
@@ -182,7 +182,7 @@ class JudgeValues(Question[Seen]):
 
 
 @dataclass(frozen=True)
-class FindRace(Question[Seen]):
+class FindRace(ValuesQuestion[Seen]):
     reference: Reference
     program: Program
 
@@ -199,7 +199,7 @@ class Met:
 
 
 @dataclass(frozen=True)
-class CompareExpected(Question[Met]):
+class CompareExpected(ValuesQuestion[Met]):
     """The program rounds each op to its type, and adds term by term."""
 
     reference: Reference
@@ -215,7 +215,7 @@ class Why:
 
 
 @dataclass(frozen=True)
-class Explain(Question[Why]):
+class Explain(ValuesQuestion[Why]):
     """Why the first wrong element is wrong in `after`, and was right in `before`."""
 
     reference: Reference
@@ -235,7 +235,7 @@ class Harness:
 
 
 @dataclass(frozen=True)
-class WriteHarness(Question[Harness]):
+class WriteHarness(ValuesQuestion[Harness]):
     """For all of the reference's dispatches, or for its one."""
 
     reference: Reference
@@ -274,7 +274,7 @@ class Dispatches:
 
 
 @dataclass(frozen=True)
-class CompareDispatches(Question[Dispatches]):
+class CompareDispatches(ValuesQuestion[Dispatches]):
     reference: Reference
     observed: Path | Program
     executable: str | None = None
@@ -282,7 +282,7 @@ class CompareDispatches(Question[Dispatches]):
 
 
 @dataclass(frozen=True)
-class MakeInputs(Question[tuple[str, ...]]):
+class MakeInputs(ValuesQuestion[tuple[str, ...]]):
     """Replaces the ones in the call's inputs by varied numbers that keep its results defined."""
 
     reference: Reference
@@ -290,7 +290,7 @@ class MakeInputs(Question[tuple[str, ...]]):
 
 
 @dataclass(frozen=True)
-class SaveArrays(Question[dict[str, bool]]):
+class SaveArrays(ValuesQuestion[dict[str, bool]]):
     """Writes the inputs, the reference's results and the real ones as `.npy` files.
 
     The answer has each file's name, and whether it was small enough.

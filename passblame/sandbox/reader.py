@@ -5,14 +5,15 @@ import json
 import os
 import pickle
 import sys
+import threading
 from functools import cache
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
-from passblame.errors import InternalError, KilledError
+from passblame.errors import CancelledError, InternalError, KilledError
 from passblame.model.checked import Checked, unreadable
-from passblame.model.questions import Question
+from passblame.model.questions import Question, ValuesQuestion
 from passblame.sandbox import Child, ChildError, Tools
 
 A = TypeVar("A")
@@ -32,22 +33,41 @@ def _answer_type(question: Any) -> Any:
 
 
 class Reader:
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, *, values_apart: bool = False) -> None:
+        """With `values_apart` a second process executes programs, while the first checks them."""
         self._tools = tools
+        self._closed, self._turn = False, threading.Lock()
         self.bugs: list[InternalError] = []
         """The mistakes of our own that the reader has met. Each left something unknown."""
         # Started at once, so that it loads the bindings while the compiler works.
         self._child: Child | None = self._start()
+        self._for_values: Reader | None = Reader(tools) if values_apart else None
+        if self._for_values:
+            self._for_values.bugs = self.bugs
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._child:
-            self._child.close()
+        self.close()
+
+    @property
+    def values_apart(self) -> bool:
+        return self._for_values is not None
+
+    def close(self) -> None:
+        """A question that another thread is waiting on, or asks later, raises `CancelledError`."""
+        self._closed = True
+        if child := self._child:
+            child.close()
+        if self._for_values:
+            self._for_values.close()
 
     def ask(self, question: Question[A]) -> A:
         """Raises `KilledError` if the machine kills the reader twice over."""
+        is_about_values = isinstance(question, ValuesQuestion)
+        if self._for_values and is_about_values:
+            return self._for_values.ask(question)
         # Pickles go only towards the confined child. What comes back is JSON.
         line = base64.b64encode(pickle.dumps(question)).decode()
         try:
@@ -78,12 +98,16 @@ class Reader:
         return self._tools.python("passblame.semantics.child")
 
     def _exchange(self, line: str) -> str:
-        self._child = self._child or self._start()
-        try:
-            return self._child.ask(line)
-        except (ChildError, KilledError):
-            self._child = None
-            raise
+        with self._turn:
+            try:
+                if not self._closed:
+                    self._child = self._child or self._start()
+                    return self._child.ask(line)
+            except (ChildError, KilledError):
+                self._child = None
+                if not self._closed:
+                    raise
+        raise CancelledError
 
     def _note(self, bug: InternalError) -> None:
         self.bugs.append(bug)

@@ -55,6 +55,7 @@ _ANSWERS: dict[type, Callable[[Session, Any], object]] = {
     values.SaveArrays: saving.save_arrays,
     values.WriteHarness: valued.write_harness,
     frontends.HasOp: fronted.find_op,
+    frontends.LoadFramework: fronted.load_framework,
     frontends.SplitOps: fronted.split_ops,
     probes.Compare: lockstep.compare,
     probes.ReadLoads: loads.read_loads,

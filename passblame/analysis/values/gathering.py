@@ -39,6 +39,7 @@ def with_varied_inputs(plan: Plan, programs: Referenced) -> Plan:
     """All ones would hide every fault in indexing."""
 
     def varied(call: Call) -> Call:
+        programs.job.report(Progress(Stage.EVALUATE, f"making up inputs for @{call.function}"))
         question = MakeInputs(next(programs.references(call)), fresh_folder(programs.job, "inputs"))
         with suppress(ReaderError):
             return replace(call, inputs=programs.reader.ask(question))
@@ -115,6 +116,8 @@ def _against_the_run(
 ) -> Evaluation:
     if evaluation.executed.blocked and evaluation.reference.given is None:
         return replace(evaluation, observed=real)
+    function = evaluation.call.function
+    programs.job.report(Progress(Stage.EVALUATE, f"comparing the results of @{function}"))
     first = _compare(programs, evaluation, real)
     if not (first.compared.finding and matched):
         return first
@@ -151,6 +154,7 @@ def _race(programs: Programs, evaluation: Evaluation) -> Seen | None:
     cheap = executed.steps <= _RACE_STEPS and not programs.dumps.compilation.elided
     if not (cheap or executed.repeats_indices or evaluation.is_wrong) or not programs.sources:
         return None
+    programs.job.report(Progress(Stage.EVALUATE, "looking for races"))
     sources, reference = programs.sources, evaluation.reference
     try:
         if (

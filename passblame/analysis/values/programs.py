@@ -93,11 +93,11 @@ class Programs:
         return Program(snapshot, tuple(map(compilation.exact, around)))
 
     def compile_ahead(self) -> None:
-        """Makes the snapshots with a large module's constants while other work goes on.
+        """Makes the snapshots that will be executed, while other work goes on.
 
         If that fails, it fails again where they are needed.
         """
-        self.of(self.checker.end_of(self.checker.first_phase))
+        self.of(next(self._starts()))
         runs = self.job.run and (runs_on_cpu(self.job.flags) or not backends(self.job.flags))
         if not runs and KERNEL_SOURCES in self.checker.phases:
             self.of(self.checker.end_of(KERNEL_SOURCES))

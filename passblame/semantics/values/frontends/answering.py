@@ -1,6 +1,7 @@
 """Answers the questions about front ends."""
 
-from passblame.model.frontends import HasOp, LoneOp, SplitOps
+from passblame.model.frontends import HasOp, LoadFramework, LoneOp, SplitOps
+from passblame.semantics.machine import UnsupportedError
 from passblame.semantics.session import Session
 
 
@@ -15,3 +16,14 @@ def find_op(session: Session, question: HasOp) -> bool:
     return any(
         op.name == question.name and op.location == question.location for op in module.top.walk()
     )
+
+
+def load_framework(session: Session, question: LoadFramework) -> bool:
+    from passblame.semantics.values.frontends.delegating import load
+
+    try:
+        for module in question.framework.modules:
+            load(question.framework, module)
+    except UnsupportedError:
+        return False  # The verdict says so, if an op turns out to need it.
+    return True
