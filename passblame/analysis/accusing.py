@@ -27,6 +27,10 @@ _DOUBTS = {
         "Look at the pass that chose the workgroup's size, and at the one that should distribute it"
     ),
 }
+_OR_EARLIER = (
+    "The IR that the first of the passes in doubt gets could not be checked either, "
+    "so the fault may also be older than they are."
+)
 
 
 def status_of(judgement: Judgement | None) -> Status:
@@ -89,11 +93,16 @@ def _doubt(reader: Reader, found: Suspects) -> Conclusion:
             (index,) = found.indices
             replayed, _ = timeline.replayed(index)
             shown, files, _ = evidence.of_change(reader, passes, index, replayed, findings)
+    explanation = [": ".join(filter(None, (_DOUBTS[found.doubt], found.reason))) + "."]
+    if found.doubt is Doubt.HIDDEN and not any(
+        isinstance(j, Good) for j in found.judgements.values()
+    ):
+        explanation.append(_OR_EARLIER)
     return Conclusion(
         Outcome.INCONCLUSIVE,
         f"The IR goes wrong, but no single pass can be named: {findings[0].message}.",
         findings=findings,
-        explanation=(": ".join(filter(None, (_DOUBTS[found.doubt], found.reason))) + ".",),
+        explanation=tuple(explanation),
         suspects=tuple(dict.fromkeys(suspects)),
         evidence=shown,
         files=files,

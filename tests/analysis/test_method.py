@@ -84,6 +84,13 @@ def test_what_the_probes_could_not_do_is_said(verdict_of):
 def test_a_snapshot_that_could_hide_the_fault_is_not_good(verdict_of, before, fault):
     verdict = verdict_of({"stream": {"first": "", "hides": before, "shows": fault}})
     assert (*said(verdict), verdict.suspects) == ("inconclusive", None, ("hides", "shows"))
+    assert "older" not in " ".join(verdict.explanation)
+
+
+def test_passes_in_doubt_are_not_said_to_be_all_if_an_earlier_phase_is_unknown(verdict_of):
+    verdict = verdict_of({"flow": {"hides": "unknown"}, "stream": {"shows": "size"}})
+    assert (*said(verdict), verdict.suspects) == ("inconclusive", None, ("shows",))
+    assert "the fault may also be older" in verdict.explanation[-1]
 
 
 @pytest.mark.parametrize(("before", "fault"), [("cut", "cut early"), ("uncompared", "size")])
