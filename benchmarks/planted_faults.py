@@ -98,7 +98,9 @@ def in_a_kernel(
 ) -> Iterator[tuple[Change, bool | None]]:
     draw = kernel_generator.product if kind == "barrier" else kernel_generator.generate
     kernel = draw(rng.randrange(10**6))
-    flags = CPU_FLAGS if target == CPU else retarget((), target, DEFAULT_RELEASE)
+    # Vulkan's default target, which lavapipe can run, gets no barriers.
+    device = f"{target}:ampere" if (target, kind) == (VULKAN, "barrier") else target
+    flags = CPU_FLAGS if target == CPU else retarget((), device, DEFAULT_RELEASE)
     request = Request(
         module=kernel.text, flags=flags, function="main", inputs=kernel.inputs, timeout=60
     )

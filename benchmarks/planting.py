@@ -1,6 +1,7 @@
 """Changes the result of one pass in a real compile, and carries the change on to a module."""
 
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -23,6 +24,7 @@ from passblame.compiler.snapshots.compilation import fresh_folder
 from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText
 
 _DRAWS = 12
+_PLACE = re.compile(r" loc\(.*\)$")
 
 Mutation = Callable[[str], tuple[str, str] | None]
 """From a snapshot to the changed one and what was changed, if it has something to change."""
@@ -47,6 +49,24 @@ def replay_as_planted(passes: PassList, index: int) -> Replay:
     return replayed
 
 
+def _edited_alike(healthy: PassList, planted: Planted, index: int) -> Path | None:
+    """For a pass that iree-opt cannot run, and that changes a line here and there in place."""
+    old, new, text = (
+        passes.snapshot(at).read_text()
+        for passes, at in ((healthy, index - 1), (healthy, index), (planted, index - 1))
+    )
+    if old.count("\n") != new.count("\n"):
+        return None
+    for lines in zip(old.splitlines(), new.splitlines(), strict=True):
+        before, after = (_PLACE.sub("", line).strip() for line in lines)
+        if before != after and text.count(before) != 1:
+            return None
+        text = text.replace(before, after)
+    path = fresh_folder(healthy.job, "planted") / "edited.mlir"
+    path.write_text(text)
+    return path
+
+
 def carried(healthy: PassList, index: int, text: str) -> Planted | None:
     planted = Planted(healthy)
     planted.changed[index] = fresh_folder(healthy.job, "planted") / "planted.mlir"
@@ -56,7 +76,7 @@ def carried(healthy: PassList, index: int, text: str) -> Planted | None:
             after = replay(planted, later).after
         except IndexError:  # The op that the pass ran on is gone.
             return None
-        if after is None:
+        if (after := after or _edited_alike(healthy, planted, later)) is None:
             return None
         planted.changed[later] = after
     return planted
