@@ -19,6 +19,7 @@ import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -28,16 +29,27 @@ import httpx
 from fastapi.testclient import TestClient
 from sqlalchemy import insert
 
+from passblame.model.fault import Fault
 from passblame.model.findings import Kind
 from passblame.reports import read_report
 from passblame.verdict import Outcome
 from service import sweeper
 from service.app import create_app, open_service
 from service.settings import Settings
-from service.store import schema
+from service.store import jobs, schema
 from service.store.tables import Job
 
 JOBS = "/api/v1/jobs"
+FILTERS = (
+    "status=failed",
+    "status=done",
+    "mark=wrong",
+    "mark=none",
+    "release=3.9.0",
+    "outcome=pass_failed",
+    "pass=iree-some-pass-7",
+)
+TRIAGE = ("/triage", *(f"/triage?{each}" for each in FILTERS))
 PASSBLAME = Path(sys.executable).with_name("passblame")
 MODULE = "func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {\n  return %x : tensor<?xf32>\n}\n"
 LOG_LINE = (
@@ -110,24 +122,33 @@ def long_log(size: int) -> None:
     print(f"a log of {size >> 20} MB: {ours:.1f} s, ratio {ours / floor:.0f}", flush=True)
 
 
-def stored_job(rng: random.Random) -> dict[str, object]:
+def stored_job(rng: random.Random, number: int) -> dict[str, object]:
+    """A tenth of the jobs are reruns, and a hundredth have failed."""
     outcome, moment = rng.choice(list(Outcome)), datetime.now(UTC)
     accuses = outcome in (Outcome.PASS_DIVERGED, Outcome.PASS_FAILED, Outcome.RUNTIME_DIVERGED)
+    kind, name = rng.choice(list(Kind)), f"iree-some-pass-{rng.randrange(60)}"
+    fault = Fault(rule=f"{kind}-{rng.randrange(4)}", culprit=name)
+    conclusion = {
+        "verdict_json": {"summary": "x" * 5000},
+        "outcome": outcome,
+        "pass_name": name if accuses else None,
+        "kind": kind,
+        "fault_json": asdict(fault) if accuses else None,
+        "fault_key": jobs.digest_of(fault)[:16] if accuses else None,
+        "mark": rng.choice([None] * 8 + ["right", "wrong"]),
+    }
+    failed = rng.random() < 0.01
     return {
         "id": secrets.token_hex(16),
         "fingerprint": secrets.token_hex(32),
-        "status": "done",
+        "status": "failed" if failed else "done",
+        "first_number": rng.randint(1, number) if rng.random() < 0.1 else None,
         "priority": 0,
         "options": {},
         "release": f"3.{rng.randrange(15)}.0",
         "created_at": moment,
         "finished_at": moment,
-        "verdict_json": {"summary": "x" * 5000},
-        "outcome": outcome,
-        "pass_name": f"iree-some-pass-{rng.randrange(60)}" if accuses else None,
-        "kind": rng.choice(list(Kind)),
-        "op": f"stream.op{rng.randrange(4)}",
-        "mark": rng.choice([None] * 8 + ["right", "wrong"]),
+        **(dict.fromkeys(conclusion) if failed else conclusion),
     }
 
 
@@ -139,10 +160,10 @@ def with_jobs(count: int) -> dict[str, float]:
     ):
         schema.migrate(service.database)
         with service.database.transaction() as session:
-            session.execute(insert(Job), [stored_job(rng) for _ in range(count)])
+            session.execute(insert(Job), [stored_job(rng, k + 1) for k in range(count)])
         client = TestClient(create_app(service), "http://127.0.0.1")
         calls: dict[str, Callable[[], object]] = {
-            url: partial(client.get, url) for url in ("/triage", "/metrics", f"{JOBS}?status=done")
+            url: partial(client.get, url) for url in (*TRIAGE, "/metrics", f"{JOBS}?status=done")
         }
         calls["the idle sweeper"] = partial(sweeper.expire, service)
         return {name: min(timeit.repeat(call, number=1)) for name, call in calls.items()}

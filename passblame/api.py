@@ -9,7 +9,9 @@ from pathlib import Path
 
 from passblame.analysis.candidates import analyse_candidates, analyse_report
 from passblame.analysis.extras import Fields, extras_for, with_extra
+from passblame.analysis.headline import LONGEST
 from passblame.intake import candidates_of, prepare
+from passblame.intake.naming import with_own_name
 from passblame.progress import Reporter, silent
 from passblame.render import prepare_out, write_bundle
 from passblame.render.bundle import Content
@@ -74,12 +76,14 @@ def analyse(
         files = {**analysis.files, f"input{job.source.suffix}": job.source}
         verdict = analysis.verdict
         added: Mapping[str, Content] = {}
+        own = request.module.name if isinstance(request.module, Path) else job.source.name
+        named = partial(with_own_name, plain=job.source.name, own=own, longest_summary=LONGEST)
 
         def publish(fields: Fields, new_files: Mapping[str, Content] | None = None) -> None:
             """The verdict is out early, so that it outlives a time limit that ends an extra."""
             nonlocal added
             added = added if new_files is None else new_files
-            so_far = verdict.model_copy(update=fields)
+            so_far = named(verdict.model_copy(update=fields))
             if out:
                 write_bundle(out, so_far, {**files, **added}, tools=tools)
             if on_verdict:
@@ -94,6 +98,7 @@ def analyse(
         for extra in extras:
             publish({})
             verdict = with_extra(verdict, extra, analysis)
+        verdict = named(verdict)
         if out:
             write_bundle(out, verdict, {**files, **added}, tools=tools)
     return verdict

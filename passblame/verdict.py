@@ -1,5 +1,6 @@
 """The verdict: one object that feeds the terminal, the JSON, the page and the comment."""
 
+import re
 from enum import StrEnum
 from typing import Literal
 
@@ -84,6 +85,12 @@ class Failure(Model):
     """The op of the reporter's module that the failure goes back to, such as `onnx.Resize`."""
     location: str | None = None
     """Its place there, as `file:line:column`."""
+
+    @property
+    def crashed_in(self) -> str | None:
+        """The innermost function of a crash's backtrace, where its frames have names."""
+        frame = re.search(r"^#0 (.+)", self.output or "", re.MULTILINE)
+        return frame[1] if frame and self.kind == "crash" else None
 
 
 class Reported(Model):
@@ -297,4 +304,5 @@ class Verdict(Model):
             rule=(deciding.rule or deciding.kind) if deciding else None,
             signature=self.failure.signature if self.failure else None,
             culprit=blamed.name if blamed else None,
+            place=self.failure.crashed_in if self.failure else None,
         )

@@ -39,7 +39,8 @@ class Client:
         self._http.close()
 
     def submit(self, request: Request) -> dict[str, Any]:
-        uploads = [("module", "module", request.module)]
+        own_name = request.module.name if isinstance(request.module, Path) else "module"
+        uploads = [("module", own_name.encode(errors="replace").decode(), request.module)]
         if request.control is not None:
             uploads.append(("control", "control", request.control))
         uploads += [("files", name, content) for name, content in request.files.items()]

@@ -6,10 +6,12 @@ Each function raises `RequestError` for a bad request, and `RefusedError` for on
 import logging
 import secrets
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from http import HTTPStatus
+from pathlib import PurePosixPath
 from typing import Any
 
-from sqlalchemy import event
+from sqlalchemy import and_, event, or_, select
 from sqlalchemy.orm import Session
 
 from passblame import intake
@@ -29,6 +31,8 @@ from service.store.columns import is_storable
 from service.store.database import now, take_turns
 from service.store.tables import Job, JobStatus, Priority, Role
 
+_DOUBLE_CLICK = timedelta(seconds=10)
+
 log = logging.getLogger(__name__)
 
 
@@ -40,18 +44,33 @@ class Submission:
     options: dict[str, Any]
     files: tuple[files.Packed, ...]
     fingerprint: str
+    module_name: str | None = None
 
 
-def submit(service: Service, request: Request, caller: Caller, *, fresh: bool = False) -> Job:
-    submission = prepare(service, request, caller)
+def submit(
+    service: Service,
+    request: Request,
+    caller: Caller,
+    *,
+    fresh: bool = False,
+    module_name: str | None = None,
+) -> Job:
+    submission = prepare(service, request, caller, module_name)
     with service.database.transaction() as session:
         return enqueue(service, session, submission, fresh=fresh)
 
 
-def rerun(service: Service, job_id: str, release: str | None, caller: Caller) -> Job:
-    """Submits a job's request again. On the same release, it is analysed afresh."""
+def rerun(
+    service: Service, job_id: str, release: str | None, caller: Caller, *, once: bool = False
+) -> Job:
+    """Submits a job's request again. On the same release, it is analysed afresh.
+
+    With `once`, a caller who has just asked for this very rerun gets that job, and no second one.
+    """
     with service.database.read() as session:
         job = lifecycle.existing(session, job_id)
+        if once and (earlier := _same_rerun(session, job, release, caller)):
+            return earlier
         access.admit(service.settings, session, caller)
         if requests.size(session, job) > access.upload_limit(service.settings, caller):
             raise access.too_large(service.settings)
@@ -60,10 +79,34 @@ def rerun(service: Service, job_id: str, release: str | None, caller: Caller) ->
         raise RefusedError(HTTPStatus.GONE, "the job's module has expired: submit it again")
     if release is not None:
         request = replace(request, iree=release, candidates=())
-    return submit(service, request, caller, fresh=release in (None, job.release))
+    submission = prepare(service, request, caller, job.module_name)
+    with service.database.transaction() as session:
+        if once:
+            take_turns(session, f"rerun {job.id}")
+            if earlier := _same_rerun(session, job, release, caller):
+                return earlier
+        again = enqueue(service, session, submission, fresh=release in (None, job.release))
+        again.rerun_of, again.first_number = job.id, job.report_number
+        return again
 
 
-def prepare(service: Service, request: Request, caller: Caller) -> Submission:
+def _same_rerun(session: Session, job: Job, release: str | None, caller: Caller) -> Job | None:
+    """One that has not ended, or that was done between two clicks because it reused a verdict."""
+    unfinished = Job.status.in_([JobStatus.QUEUED, JobStatus.RUNNING])
+    just_done = and_(Job.status == JobStatus.DONE, Job.created_at > now(session) - _DOUBLE_CLICK)
+    query = select(Job).where(
+        Job.rerun_of == job.id,
+        Job.release == (release or job.release),
+        Job.submitter == caller.name,
+        Job.address == (None if caller.maintainer else caller.address),
+        or_(unfinished, just_done),
+    )
+    return session.scalar(query.order_by(Job.number.desc()).limit(1))
+
+
+def prepare(
+    service: Service, request: Request, caller: Caller, module_name: str | None = None
+) -> Submission:
     """The slow half of `submit`, which needs no transaction. A `Path` in the request is read."""
     named = (request.iree or "").strip()
     release = toolchain.resolve_version(named) if named else None
@@ -86,7 +129,9 @@ def prepare(service: Service, request: Request, caller: Caller) -> Submission:
     contents |= {(Role.ATTACHMENT, name): data for name, data in unpacked.attachments.items()}
     contents |= {(Role.OPTION, name): data for name, data in long_options.items()}
     packed = tuple(files.pack(role, name, data) for (role, name), data in contents.items())
-    return Submission(caller, options, packed, reuse.fingerprint(options, contents))
+    # The name is only shown. It stays out of the fingerprint, so a renamed copy shares its marks.
+    shown = PurePosixPath((module_name or "").replace("\\", "/")).name[:255] or None
+    return Submission(caller, options, packed, reuse.fingerprint(options, contents), shown)
 
 
 def enqueue(
@@ -112,6 +157,7 @@ def enqueue(
         submitter=caller.name,
         address=None if caller.maintainer else caller.address,
         origin=origin,
+        module_name=submission.module_name,
         options=options,
         release=options["iree"] or next(iter(options["candidates"]), DEFAULT_RELEASE),
         fingerprint=submission.fingerprint,

@@ -16,6 +16,8 @@ class Fault:
     """Of the failure of the real compiler or runtime."""
     culprit: str | None = None
     """The pass that made it: the trigger, where there is one."""
+    place: str | None = None
+    """The function in which the compiler crashed. It can change with the module or the release."""
 
     def matches(self, other: "Fault") -> bool:
         """One finding can show in many ways, so symptoms count only where a finding is missing."""
@@ -27,5 +29,12 @@ class Fault:
 
     @property
     def key(self) -> str:
-        """For an index. Faults with one key match, if they have a finding or a failure at all."""
-        return repr((self.culprit, self.rule, None if self.rule else self.signature))
+        """For finding duplicates among the verdicts of unrelated modules.
+
+        Faults with one key match, if they have a finding or a failure at all. `matches` follows
+        one module's crash wherever it moves, but the crashes of two modules also have to be in
+        one function. The service stores keys, so a new formula needs a migration.
+        """
+        if self.rule:
+            return repr((self.culprit, str(self.rule), None))  # It may be an enum's member.
+        return repr((self.culprit, None, self.signature, *filter(None, [self.place])))

@@ -79,7 +79,8 @@ OPENAPI = {
 }
 
 
-async def read_request(http: fastapi.Request) -> Request:
+async def read_request(http: fastapi.Request) -> tuple[Request, str | None]:
+    """The request, and the name of the module's file if it came as one."""
     if http.headers.get("content-encoding", "identity") != "identity":
         raise RefusedError(
             HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
@@ -87,11 +88,14 @@ async def read_request(http: fastapi.Request) -> Request:
         )
     match http.headers.get("content-type", "").partition(";")[0].strip().lower():
         case "application/json":
-            return await run_in_threadpool(_from_json, await http.body())
+            return await run_in_threadpool(_from_json, await http.body()), None
         case "multipart/form-data":
             largest = http.state.upload_limit * 2  # The guard's limit on the body comes first.
             async with http.form(max_files=MAX_FILES + 3, max_part_size=largest) as form:
-                return await run_in_threadpool(_from_form, form)
+                module = form.get("module")
+                name = module.filename if isinstance(module, UploadFile) else None
+                # A client that has only bytes to send names the file after its field.
+                return await run_in_threadpool(_from_form, form), None if name == "module" else name
     raise RefusedError(
         HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
         "send the request with Content-Type: application/json or multipart/form-data",

@@ -38,6 +38,17 @@ _CODES = {
     503: "unavailable",
 }
 
+# In place of pydantic's own text, for the mistakes that a filter or a link can hold.
+_PROBLEMS = {
+    "extra_forbidden": "there is no such field",
+    "enum": "this must be {expected}",
+    "int_parsing": "this must be a whole number",
+    "int_parsing_size": "this number is too long",
+    "bool_parsing": "this must be true or false",
+    "greater_than_equal": "this must be at least {ge}",
+    "less_than_equal": "this must be at most {le}",
+}
+
 
 class Problem(BaseModel):
     code: str = Field(examples=["invalid_request"])
@@ -59,7 +70,8 @@ def install(app: FastAPI) -> None:
 def invalid(problem: ErrorDetails) -> RequestError:
     """Words a validation error without pydantic's copy of the input, which may be huge."""
     place = [str(part)[:100] for part in problem["loc"] if part not in ("body", "query", "path")]
-    message = "there is no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
+    words = _PROBLEMS.get(problem["type"])
+    message = words.format_map(problem.get("ctx", {})) if words else problem["msg"]
     if not place:
         return RequestError(f"the request cannot be read: {message}")
     return RequestError(f"{'.'.join(place)}: {message}", place[0])

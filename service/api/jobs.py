@@ -35,8 +35,9 @@ async def submit(
 ) -> Accepted:
     """Queues an analysis. Anyone who knows the job's id can read the job and its module."""
     await run_in_threadpool(guard.allow_upload, http, service, caller)
-    request = await bodies.read_request(http)
-    return _accepted(await run_in_threadpool(submission.submit, service, request, caller), response)
+    request, name = await bodies.read_request(http)
+    job = await run_in_threadpool(submission.submit, service, request, caller, module_name=name)
+    return _accepted(job, response)
 
 
 @router.get("", dependencies=MAINTAINERS_ONLY)

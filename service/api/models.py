@@ -65,6 +65,10 @@ class JobView(_Described):
     attempts: int
     reused: bool
     """Whether the verdict is the stored one of an identical request."""
+    rerun_of: str | None
+    """The id of the job that this one is a rerun of."""
+    module_name: str | None
+    """The name of the file that the module was uploaded as."""
     mark: Mark | None
     """A maintainer's opinion of the verdict."""
     bundle: str | None
@@ -83,6 +87,8 @@ class JobView(_Described):
             progress=steps,
             attempts=job.attempts,
             reused=job.reused,
+            rerun_of=job.rerun_of,
+            module_name=job.module_name,
             mark=job.mark,
             bundle=f"/api/v1/jobs/{job.id}/bundle" if files.sizes(session, job.id) else None,
         )

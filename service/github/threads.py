@@ -1,6 +1,5 @@
 """What the bot means to say on each issue. Every change is one transaction's, with no network."""
 
-import hashlib
 from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, and_, exists, select
@@ -108,8 +107,7 @@ def word_result(service: Service, session: Session, thread: Thread) -> None:
     _stop_earlier(session, thread)
     confirmed = messages.is_confirmed(verdict) and not job.disputed
     if confirmed or thread.command_id is not None:
-        key = verdict.fault.key.encode(errors="replace")
-        thread.fault = hashlib.sha256(key).hexdigest() if confirmed else None
+        thread.fault = jobs.digest_of(verdict.fault) if confirmed else None
         link = service.settings.public_url and service.settings.public_url + job.url
         notes = (thread.reading or {}).get("notes", [])
         twins = _twins(session, thread)

@@ -1,11 +1,13 @@
 """Questions about jobs. Their changes of status are in `service.lifecycle`."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session, defer
 
+from passblame.model.fault import Fault
 from passblame.model.findings import Kind
 from passblame.verdict import Outcome, Verdict
 from service.store.tables import Event, FindingRow, Job, JobStatus, Mark
@@ -83,6 +85,10 @@ def set_verdict(session: Session, job: Job, verdict: Verdict) -> None:
     job.mark, job.marked_by = session.execute(marked.limit(1)).first() or (None, None)
     for name, value in conclusion.items():
         setattr(job, name, value)
+    fault = verdict.fault
+    is_telling = fault.culprit and (fault.rule or fault.signature)
+    job.fault_json = asdict(fault) if is_telling else None
+    job.fault_key = digest_of(fault)[:16] if is_telling else None
     job.verdict_json = verdict.model_dump(mode="json")
     job.summary = verdict.summary
     job.release = verdict.iree or job.release
@@ -100,6 +106,11 @@ def set_verdict(session: Session, job: Job, verdict: Verdict) -> None:
         )
         for position, finding in enumerate(verdict.findings)
     )
+
+
+def digest_of(fault: Fault) -> str:
+    """Equal for likely duplicates, in triage and in the bot's comments alike."""
+    return hashlib.sha256(fault.key.encode(errors="replace")).hexdigest()
 
 
 def set_mark(session: Session, job: Job, mark: Mark | None, maintainer: str | None) -> None:

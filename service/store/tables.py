@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from sqlalchemy import BigInteger, ForeignKey, Index, Integer, LargeBinary, MetaData
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from passblame.model.fault import Fault
 from passblame.model.findings import Kind
 from passblame.progress import Stage
 from passblame.verdict import Outcome, Verdict
@@ -14,6 +15,7 @@ from service.store.columns import Document, Moment, SafeText, by_value
 
 # SQLite counts up only in a column of type INTEGER, which has 64 bits there.
 Serial = BigInteger().with_variant(Integer, "sqlite")
+_FILTERS = ("status", "pass_name", "release")
 
 
 class JobStatus(StrEnum):
@@ -78,10 +80,9 @@ class Job(Base):
         Index("ix_jobs_reuse", "fingerprint", "engine", "status", "expired"),
         Index("ix_jobs_requests", "fingerprint", "outcome", "pass_name", "kind", "op"),
         # Triage counts from these two alone, because a job's row holds its whole verdict.
-        Index("ix_jobs_marks", "outcome", "mark"),
-        Index(
-            "ix_jobs_faults", "pass_name", "kind", "op", "mark", "outcome", "release", "created_at"
-        ),
+        Index("ix_jobs_marks", "outcome", "mark", *_FILTERS),
+        Index("ix_jobs_faults", "fault_key", "first_number", "mark", "outcome", *_FILTERS),
+        Index("ix_jobs_marked", "mark", "number"),
         {"sqlite_autoincrement": True},
     )
 
@@ -97,6 +98,12 @@ class Job(Base):
     """An anonymous submitter's, kept only while it counts towards the rate limit."""
     origin: Mapped[str | None] = mapped_column(index=True)
     """The address of the issue that the job came from."""
+    rerun_of: Mapped[str | None] = mapped_column(index=True)
+    """The id of the job that this one repeats, which may since have been deleted."""
+    first_number: Mapped[int | None] = mapped_column(Serial)
+    """For a rerun, the number of the job that its chain of reruns began with."""
+    module_name: Mapped[str | None]
+    """The name of the file that the module was uploaded as."""
 
     options: Mapped[dict[str, Any]] = mapped_column(Document)
     """The fields of the `Request`, but for those in `files`. Long ones are cut short here."""
@@ -130,6 +137,9 @@ class Job(Base):
     kind: Mapped[Kind | None] = mapped_column(by_value(Kind))
     op: Mapped[str | None]
     """These two are the deciding finding's."""
+    fault_json: Mapped[dict[str, Any] | None] = mapped_column("fault", Document)
+    fault_key: Mapped[str | None]
+    """Equal for likely duplicates. Null unless a pass is named, with a finding or a failure."""
     summary: Mapped[str | None]
     mark: Mapped[Mark | None] = mapped_column(by_value(Mark))
     marked_by: Mapped[str | None]
@@ -138,6 +148,15 @@ class Job(Base):
     def verdict(self) -> Verdict | None:
         """Parsed on each use. It may be there while the job still runs."""
         return None if self.verdict_json is None else Verdict.model_validate(self.verdict_json)
+
+    @property
+    def fault(self) -> Fault | None:
+        return None if self.fault_json is None else Fault(**self.fault_json)
+
+    @property
+    def report_number(self) -> int:
+        """Equal for a job and all its reruns."""
+        return self.first_number or self.number
 
     @property
     def disputed(self) -> bool:

@@ -5,7 +5,7 @@ Aligning them touches every line once. Only the rows on screen are ever highligh
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Self
 
@@ -50,10 +50,12 @@ class Clues:
 class Cell:
     number: int
     html: Markup
+    is_cut: bool = False
 
 
 @dataclass(frozen=True)
 class Shown:
+    index: int
     old: Cell | None
     new: Cell | None
     changed: bool
@@ -102,6 +104,20 @@ class Comparison:
             first = min(max(first - _CONTEXT, 0), len(rows) - PAGE)
         return self._folded(rows, set(rows[first : first + PAGE]))
 
+    def opened(self, index: int) -> list[Shown | Fold]:
+        """One row, with what was cut from its lines."""
+        if index >= len(self.rows):
+            return []
+        shown, (old, new) = self._shown(index), self._texts(self.rows[index])
+        if shown.changed:
+            left, right = highlight.opened_pair(old, new, self.clues.numbers)
+        else:
+            left, right = highlight.opened(old), highlight.opened(new)
+        longest = highlight.LONGEST_OPENED
+        before = shown.old and Cell(shown.old.number, left, len(old) > longest)
+        after = shown.new and Cell(shown.new.number, right, len(new) > longest)
+        return [replace(shown, old=before, new=after)]
+
     def _quoted(self, changed: Sequence[int]) -> list[int]:
         row_of = {
             "-": {self.rows[index].old: index for index in changed},
@@ -141,21 +157,24 @@ class Comparison:
         for is_wanted, group in groupby(rows, key=wanted.__contains__):
             run = list(group)
             if is_wanted or len(run) == 1:
-                parts += (self._shown(self.rows[index]) for index in run)
+                parts += map(self._shown, run)
             else:
                 changed = sum(self.rows[index].changed for index in run)
                 parts.append(Fold(range(run[0], run[-1] + 1), changed))
         return parts
 
-    def _shown(self, row: Row) -> Shown:
+    def _shown(self, index: int) -> Shown:
+        row = self.rows[index]
         old, new = self._texts(row)
+        longest = highlight.LONGEST_LINE if row.changed else highlight.LONGEST_CONTEXT
         if row.changed:
             left, right = highlight.pair(old, new, self.clues.numbers)
         else:
             left, right = highlight.context(old), highlight.context(new)
         return Shown(
-            None if row.old is None else Cell(row.old + 1, left),
-            None if row.new is None else Cell(row.new + 1, right),
+            index,
+            None if row.old is None else Cell(row.old + 1, left, len(old) > longest),
+            None if row.new is None else Cell(row.new + 1, right, len(new) > longest),
             row.changed,
             self._is_the_op(row),
         )
@@ -173,9 +192,13 @@ def view(
     start: int | None,
     stop: int | None,
     alignment: bytes | None,
+    row: int | None = None,
 ) -> tuple[list[Shown | Fold], bytes]:
     """What to show, and the alignment, which saves the next view of this pair most of its time."""
     old, new = (content.decode(errors="replace") for content in (before, after))
     comparison = Comparison.of(old, new, clues, unpacked(alignment or b""))
-    parts = comparison.overview() if start is None else comparison.unfold(start, stop)
+    if row is not None:
+        parts = comparison.opened(row)
+    else:
+        parts = comparison.overview() if start is None else comparison.unfold(start, stop)
     return parts, alignment or packed(comparison.rows)

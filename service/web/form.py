@@ -26,6 +26,8 @@ LARGEST_TEXT = 1 << 20
 @dataclass(frozen=True, kw_only=True)
 class Form:
     module: str = ""
+    module_name: str = ""
+    """The file that the text of `module` came from."""
     report: str = ""
     iree: str = ""
     """Empty for the release that a pasted report names, or else the default."""
@@ -120,6 +122,7 @@ class Uploads:
     module: bytes | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     control: bytes | None = None
+    module_name: str | None = None
 
     @classmethod
     def posted(cls, data: FormData) -> Self:
@@ -130,7 +133,9 @@ class Uploads:
             if files.setdefault(name, content) != content:
                 raise RequestError(f"Two different files are named {name!r}.", "files")
         modules = _chosen(data, "module_file")
-        return cls(modules[0].file.read() if modules else None, files)
+        if not modules:
+            return cls(None, files)
+        return cls(modules[0].file.read(), files, module_name=modules[0].filename)
 
     def kept_in(self, form: Form) -> tuple[Form, bool]:
         """A page cannot refill a file field, so a module moves into the text box if it can.
@@ -138,7 +143,7 @@ class Uploads:
         Also says whether some file has to be chosen again.
         """
         if not form.module.strip() and (text := as_text(self.module)):
-            return replace(form, module=text), bool(self.files)
+            return replace(form, module=text, module_name=self.module_name or ""), bool(self.files)
         return form, self.module is not None or bool(self.files)
 
 

@@ -10,7 +10,9 @@ from markupsafe import Markup
 from passblame.render.style import neutral
 
 LONGEST_LINE = 1500
-_LONGEST_CONTEXT = 200
+LONGEST_CONTEXT = 200
+LONGEST_OPENED = 50_000
+"""How much of a cut line one click shows. The rest is in the snapshot's file."""
 _ALIKE = 0.5
 
 _TOKEN = re.compile(
@@ -38,22 +40,39 @@ def line(text: str) -> Markup:
 
 def context(text: str) -> Markup:
     """A line that is shown only to say where a change is."""
-    return _html(_tokens(text[:_LONGEST_CONTEXT])) + _rest(text, _LONGEST_CONTEXT)
+    return _html(_tokens(text[:LONGEST_CONTEXT])) + _rest(text, LONGEST_CONTEXT)
 
 
 def pair(old: str, new: str, numbers: Set[str] = frozenset()) -> tuple[Markup, Markup]:
-    """Marks would cover all of two lines that share little, so those get them on `numbers` only."""
+    """Two lines that differ, with the differences marked."""
     left, right = _tokens(old), _tokens(new)
-    matcher = SequenceMatcher(None, _words(left), _words(right))
-    if matcher.ratio() < _ALIKE:
-        removed, added = _holding(left, numbers), _holding(right, numbers)
-    else:
-        edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
-        removed = {k for _, start, stop, _, _ in edits for k in range(start, stop)}
-        added = {k for _, _, _, start, stop in edits for k in range(start, stop)}
+    removed, added = _differences(left, right, numbers)
     return (
         _html(left, removed) + _rest(old, LONGEST_LINE),
         _html(right, added) + _rest(new, LONGEST_LINE),
+    )
+
+
+def opened(text: str) -> Markup:
+    """A line that was cut, at length."""
+    return _html(_tokens(text, LONGEST_OPENED)) + _rest(text, LONGEST_OPENED)
+
+
+def opened_pair(old: str, new: str, numbers: Set[str] = frozenset()) -> tuple[Markup, Markup]:
+    """As `pair`, at length. Matching is slow, so past the cut a word is marked if it is new."""
+    starts = _tokens(old), _tokens(new)
+    # The last word before the cut may be half of one, which is no difference.
+    left, right = (
+        tokens[:-1] if len(text) > LONGEST_LINE else tokens
+        for tokens, text in zip(starts, (old, new), strict=True)
+    )
+    removed, added = _differences(left, right, numbers)
+    all_left, all_right = _tokens(old, LONGEST_OPENED), _tokens(new, LONGEST_OPENED)
+    removed |= _only_in(all_left, all_right, len(left))
+    added |= _only_in(all_right, all_left, len(right))
+    return (
+        _html(all_left, removed) + _rest(old, LONGEST_OPENED),
+        _html(all_right, added) + _rest(new, LONGEST_OPENED),
     )
 
 
@@ -68,8 +87,25 @@ def excerpt(text: str) -> Markup:
     )
 
 
-def _tokens(text: str) -> list[Token]:
-    return [(found[0], found.lastgroup) for found in _TOKEN.finditer(neutral(text[:LONGEST_LINE]))]
+def _tokens(text: str, longest: int = LONGEST_LINE) -> list[Token]:
+    return [(found[0], found.lastgroup) for found in _TOKEN.finditer(neutral(text[:longest]))]
+
+
+def _differences(
+    left: Sequence[Token], right: Sequence[Token], numbers: Set[str]
+) -> tuple[set[int], set[int]]:
+    """Marks would cover all of two lines that share little, so those get them on `numbers` only."""
+    matcher = SequenceMatcher(None, _words(left), _words(right))
+    if matcher.ratio() < _ALIKE:
+        return _holding(left, numbers), _holding(right, numbers)
+    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    removed = {k for _, start, stop, _, _ in edits for k in range(start, stop)}
+    return removed, {k for _, _, _, start, stop in edits for k in range(start, stop)}
+
+
+def _only_in(tokens: Sequence[Token], others: Sequence[Token], first: int) -> set[int]:
+    known = set(others)
+    return {k for k in range(first, len(tokens)) if known and tokens[k] not in known}
 
 
 def _words(tokens: Sequence[Token]) -> list[str]:

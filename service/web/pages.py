@@ -3,6 +3,7 @@
 import shlex
 from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -16,7 +17,7 @@ from passblame.render.sections import sections
 from passblame.render.style import neutral
 from passblame.render.wording import other_findings, reading
 from service.errors import RefusedError
-from service.web import elements, highlight, picture, pipeline, source, wording
+from service.web import elements, faults, highlight, picture, pipeline, returning, source, wording
 from service.web.form import thresholds_of
 
 FOLDER = Path(__file__).parent
@@ -42,6 +43,7 @@ _templates = Environment(
 )
 _templates.globals |= {
     "advice": advice,
+    "describe_fault": faults.describe,
     "dispatches": dispatches,
     "draw": picture.draw,
     "facts": facts,
@@ -74,6 +76,7 @@ def page(
         service=request.app.state.service,
         visitor=getattr(request.state, "visitor", None),
         path=request.url.path,
+        sign_in=f"/signin?{urlencode({'back': returning.page_of(request)})}",
         **values,
     )
     headers = {"Content-Security-Policy": POLICY, "X-Robots-Tag": "noindex"}

@@ -36,8 +36,9 @@ def compared(
     sizes: Mapping[str, int],
     start: int | None = None,
     stop: int | None = None,
+    row: int | None = None,
 ) -> list[Shown | Fold]:
-    """The overview; or, with `start`, a page of those rows."""
+    """The overview; or, with `start`, a page of those rows; or one `row` at length."""
     size = pair_size(sizes)
     if size is None:
         raise RefusedError(HTTPStatus.NOT_FOUND, "this job has no snapshots to compare")
@@ -48,7 +49,7 @@ def compared(
         raise RefusedError(HTTPStatus.CONFLICT, known)
     with service.database.read() as session:
         before, after = (files.read(session, job.id, name) or b"" for name in PAIR)
-    work = partial(view, before, after, Clues.of(job.verdict), start, stop, known)
+    work = partial(view, before, after, Clues.of(job.verdict), start, stop, known, row)
     if size <= AT_ONCE:
         return work()[0]
     try:

@@ -34,7 +34,7 @@ def make_service(tmp_path):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
     if request.param == "postgresql":
-        return request.getfixturevalue("postgres").new_database()
+        return request.getfixturevalue("postgres").new_schema()
     return None
 
 

@@ -209,6 +209,13 @@ class Postgres:
             connection.execute(f"CREATE DATABASE test{self._databases}")
         return self._url(f"test{self._databases}")
 
+    def new_schema(self):
+        """As good as a database for most tests, and much cheaper to make and to remove."""
+        self._databases += 1
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA test{self._databases}")
+        return f"{self._url('postgres')}?options=-csearch_path%3Dtest{self._databases}"
+
     def _url(self, name):
         return f"postgresql://test@127.0.0.1:{self.port}/{name}"
 

@@ -38,7 +38,17 @@ def test_the_idle_sweeper_reads_only_the_jobs_that_are_due(client):
     assert [step.split()[0] for _, step in plans(client)] == ["SEARCH", "SEARCH"]
 
 
-@pytest.mark.parametrize("url", ["/triage", "/metrics"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "/triage",
+        "/triage?status=done",
+        "/triage?mark=none",
+        "/triage?mark=wrong&release=3.9.0",
+        "/triage?outcome=pass_failed&pass=cse",
+        "/metrics",
+    ],
+)
 def test_totals_come_from_indexes_alone(client, url):
     client.get(url)
     over_all = [step for sql, step in plans(client) if "count(" in sql]

@@ -132,3 +132,10 @@ def test_its_marks_hold_for_the_same_request_made_today(client, name):
     while finish_next(client.service, verdict).id != again:
         pass
     assert client.get(f"{JOBS}/{again}").json()["mark"] == "wrong"
+
+
+def test_its_jobs_are_grouped_by_their_faults(client):
+    assert "Likely duplicates" not in client.get("/triage").text
+    client.post(f"/jobs/{IDS['reused']}/mark")
+    page = Document(client.get("/triage")).text
+    assert "2 jobs iree-input-conversion-demote-f64-to-f32" in page

@@ -27,12 +27,14 @@ def compare(
     _: TheVisitor,
     start: RowNumber = None,
     stop: RowNumber = None,
+    row: RowNumber = None,
 ) -> Response:
     """A page of its own without scripts. With them, its rows are moved into the job's page."""
     with service.database.read() as session:
         job = lifecycle.existing(session, job_id)
         sizes = files.sizes(session, job.id)
-    return page(http, "ir.html", job=job, rows=snapshots.compared(service, job, sizes, start, stop))
+    rows = snapshots.compared(service, job, sizes, start, stop, row)
+    return page(http, "ir.html", job=job, rows=rows, opened=row is not None)
 
 
 @router.get("/files/{name}")

@@ -32,11 +32,17 @@ def show(job_id: str, http: Request, service: TheService, visitor: TheVisitor) -
             "sizes": sizes,
             "module": source.stored_text(session, job, Role.MODULE),
             "guesses": session.scalars(guesses).all(),
-            "twins": queries.twins(session, job) if visitor.maintainer and job.pass_name else 0,
+            "twins": queries.twins(session, job) if visitor.maintainer else 0,
+            "reruns": queries.reruns(session, job) if visitor.maintainer else (),
+            "original": queries.originals(session, [job]).get(job.rerun_of or ""),
         }
     verdict, size, rows = job.verdict, snapshots.pair_size(sizes), None
     if verdict and size is not None and size <= snapshots.AT_ONCE:
         rows = snapshots.compared(service, job, sizes)
+    if verdict and verdict.evidence and job.expired:
+        # The replay command needs the bundle's files, so neither the page nor the comment gives it.
+        evidence = verdict.evidence.model_copy(update={"command": None})
+        verdict = verdict.model_copy(update={"evidence": evidence})
     link = _public_link(http, service, job)
     return page(
         http,
@@ -62,7 +68,7 @@ def progress(job_id: str, http: Request, service: TheService) -> Response:
 def rerun(
     job_id: str, service: TheService, visitor: TheVisitor, iree: Annotated[str, Form()] = ""
 ) -> Response:
-    return see(submission.rerun(service, job_id, iree or None, visitor).url)
+    return see(submission.rerun(service, job_id, iree or None, visitor, once=True).url)
 
 
 @router.post("/cancel")

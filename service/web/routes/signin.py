@@ -1,6 +1,5 @@
 """Signing in with a maintainer's token, and out."""
 
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
@@ -10,16 +9,10 @@ from service.context import Service
 from service.errors import RefusedError
 from service.web import sessions
 from service.web.pages import page, see
+from service.web.returning import our_page
 from service.web.sessions import TheVisitor
 
 router = APIRouter()
-
-_OUR_PAGE = re.compile(r"/(triage|jobs/[0-9a-f]+)?(\?[\w=&%.+-]*)?(#[\w-]+)?", re.ASCII)
-
-
-def our_page(url: str, otherwise: str = "/triage") -> str:
-    """Where to go after a form. Never another site, whatever the link that led here said."""
-    return url if _OUR_PAGE.fullmatch(url) else otherwise
 
 
 @router.get("/signin")

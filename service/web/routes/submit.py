@@ -1,7 +1,7 @@
 """The form."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from http import HTTPStatus
 from typing import Annotated
 
@@ -52,6 +52,8 @@ def form(
         control = source.stored_text(session, job, Role.CONTROL)
         options = requests.options(session, job, longest=LARGEST_TEXT)
         filled = kept.offered(session, job, Form.of_job(options, module, control))
+        if job.module_name and not job.expired:
+            filled = replace(filled, module_name=job.module_name)
     lost = {name: _TOO_LONG for name in options if options[name] is None and job.options[name]}
     return _form_page(http, service, visitor, filled, lost, lost_files=job.expired)
 
@@ -85,7 +87,7 @@ def _answer(http: Request, service: Service, visitor: Caller, data: FormData) ->
         # Without a script, another page would cost the chosen files.
         if typed.reviews and changed and uploads == Uploads():
             return _form_page(http, service, visitor, read.form, notes=notes)
-        job = _submit(service, visitor, read)
+        job = _submit(service, visitor, read, uploads.module_name or typed.module_name)
     except (RequestError, RefusedError, SetupError, *UNAVAILABLE) as error:
         refusal = _refusal(error)
         field = refusal.field if refusal.field in _FIELDS else "form"
@@ -100,10 +102,10 @@ def _answer(http: Request, service: Service, visitor: Caller, data: FormData) ->
     return JSONResponse({"url": job.url}) if in_place else see(job.url)
 
 
-def _submit(service: Service, visitor: Caller, read: reading.Reading) -> Job:
+def _submit(service: Service, visitor: Caller, read: reading.Reading, module_name: str) -> Job:
     request, notes = read.request()
     with read.placing_errors():
-        prepared = submission.prepare(service, request, visitor)
+        prepared = submission.prepare(service, request, visitor, module_name)
     with service.database.transaction() as session:
         job = submission.enqueue(service, session, prepared)
         guesses = enumerate(notes[:_MOST_GUESSES])

@@ -7,7 +7,7 @@ const LOG_FILE = /\.(log|md|out|err|sh|py)$/i;
 const MLIR = /^\s*(module\b|"builtin\.module"|(func|util)\.func )/m;
 
 const form = document.getElementById("request");
-const { module, report, module_file: moduleFile, files: dataFiles } = form?.elements ?? {};
+const { module, report, module_name: moduleName, module_file: moduleFile, files: dataFiles } = form?.elements ?? {};
 const forget = document.getElementById("forget");
 
 // A file field forgets its files when the next are chosen, so these are the ones that count.
@@ -77,10 +77,11 @@ async function takeModule(file) {
   }
   if (looksLikeReport(module.value)) {
     addToReport(module.value);
-    module.value = "";
+    module.value = moduleName.value = "";
   }
   if (!text || module.value.trim()) return change({ module: file });
   module.value = text;
+  moduleName.value = file.name;
   change({ module: null });
 }
 
@@ -111,6 +112,10 @@ async function drop(event) {
 if (form) {
   // Cancelling the chooser empties the field in some browsers.
   moduleFile.addEventListener("change", () => (moduleFile.files[0] ? takeModule(moduleFile.files[0]) : setFiles({})));
+  // Once all of the file's text is deleted or typed over, the module is no longer that file.
+  module.addEventListener("beforeinput", () => {
+    if (module.selectionEnd - module.selectionStart >= module.value.trim().length) moduleName.value = "";
+  });
   dataFiles.addEventListener("change", () => addData([...dataFiles.files]));
   forget.addEventListener("click", () => {
     change({ module: null });

@@ -109,7 +109,9 @@ VERDICTS = dict(
             f"{PASS} crashed.",
             reproduced=True,
             culprit=Culprit(name=PASS, phase="stream", run=1, confirmed=False),
-            failure=Failure(stage="compile", kind="crash", message="SIGSEGV", signature="segv"),
+            failure=Failure(
+                stage="compile", kind="crash", message="SIGSEGV", signature="compile: crash"
+            ),
             evidence=Evidence(excerpt="%0 = test.op", note="The replay did not crash."),
             pipeline=pipeline(Status.BAD, "culprit"),
             workarounds=(),

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from sqlalchemy import delete
@@ -13,6 +14,12 @@ from service.store.tables import Token
 from service.web import queries, sessions
 from tests.service.support import JOBS
 from tests.service.web.support import DIVERGED, PASS, SHORT_BUFFER, VERDICTS, Document, queue, store
+
+
+@pytest.fixture
+def make_client(make_client, database_url):
+    """Every test here runs on SQLite and on PostgreSQL."""
+    return partial(make_client, database_url=database_url)
 
 
 def sign_in(client, back=""):
@@ -108,14 +115,14 @@ def test_signing_in_leads_back_only_to_our_own_pages(make_client):
         assert response.headers["location"] == "/triage"
 
 
-def test_jobs_are_filtered_grouped_and_paged(make_client, database_url, monkeypatch):
-    client = make_client(database_url=database_url)
-    other_op = {"findings": (replace(SHORT_BUFFER, op="hal.tensor.export"),)}
+def test_jobs_are_filtered_grouped_and_paged(make_client, monkeypatch):
+    client = make_client()
+    other_rule = {"findings": (replace(SHORT_BUFFER, rule="result-reshaped"),)}
     crash = VERDICTS[Outcome.PASS_FAILED]
     for verdict in (
         DIVERGED,
         DIVERGED.model_copy(update={"iree": "3.9.0"}),
-        DIVERGED.model_copy(update=other_op),
+        DIVERGED.model_copy(update=other_rule),
         crash,
         crash,
         VERDICTS[Outcome.UNEXPLAINED],
@@ -129,15 +136,26 @@ def test_jobs_are_filtered_grouped_and_paged(make_client, database_url, monkeypa
     assert (listed(client, like=1), listed(client, like=5)) == ([2, 1], [5, 4])
     assert listed(client, like=99) == []
     groups = re.findall(rf"2 jobs {PASS} (\D+) \d", Document(client.get("/triage")).text)
-    assert groups == ["No finding", "Buffer size stream.cmd.dispatch"]
+    assert groups == ["Compile crash", "Buffer size"]
 
     monkeypatch.setattr(queries, "PAGE", 3)
     older = re.search(r'href="/triage\?before=(\d+)"', client.get("/triage").text)[1]
     assert (listed(client), listed(client, before=older)) == ([7, 6, 5], [4, 3, 2])
 
 
-@pytest.mark.parametrize("query", ["outcome=fine", f"before={2**64}", "like=-1"])
-def test_a_bad_filter_is_named(make_client, query):
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("outcome=fine", 'The filter "outcome" cannot be "fine". It takes pass_diverged, '),
+        ("status=lost", "It takes queued, running, done, failed, cancelled."),
+        ("mark=maybe", "It takes right, wrong, none."),
+        (f"before={2**64}", 'The filter "before" takes the number of a job'),
+        ("like=-1", 'The filter "like" takes the number of a job, not "-1".'),
+        ("like=²", 'not "²".'),
+    ],
+)
+def test_a_bad_filter_is_explained(make_client, query, words):
     response = make_client().get(f"/triage?{query}")
     assert response.status_code == 422
-    assert query.partition("=")[0] in Document(response).text
+    assert words in Document(response).text
+    assert "Show all jobs" in Document(response).text
