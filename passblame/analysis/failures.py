@@ -223,6 +223,8 @@ def _headline(
         said = f"The pass {culprit.name} {verb} on {place}"
     # The whole message is shown below the summary, with its places in the module and in IREE.
     cause = _PLACES.sub("", cause)
+    if account.lead and len(f"{said}{rate}: {cause}") >= LONGEST:
+        cause = ""
     return _sentence(f"{said}{rate}: {cause}" if cause else f"{said}{rate}")
 
 

@@ -8,6 +8,8 @@ from passblame.verdict import Verdict
 LONGEST = 200
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s][.!?])\s+(?=[A-Z])|\s*\n")
+# IREE names a kernel after its number and its work, and the number alone tells it from others.
+_KERNELS_WORK = re.compile(r"(?<=_dispatch_\d)_\w+|(?<=_dispatch_\d\d)_\w+")
 _ASIDE = re.compile(r" \([^()]*\)(?=[ ,.:;]|$)")
 
 
@@ -27,8 +29,10 @@ def as_clause(sentence: str) -> str:
 
 
 def shortened(text: str) -> str:
-    """The first sentence, less as many asides in brackets and last words as it takes."""
+    """The first sentence, less the ends of kernels' names, asides and last words, as needed."""
     sentence = _SENTENCE_END.split(text.strip(), maxsplit=1)[0].rstrip(".;:, ")
+    if len(sentence) >= LONGEST:
+        sentence = _KERNELS_WORK.sub("", sentence)
     while len(sentence) >= LONGEST and (asides := list(_ASIDE.finditer(sentence))):
         sentence = (sentence[: asides[-1].start()] + sentence[asides[-1].end() :]).rstrip(".;:, ")
     if len(sentence) < LONGEST:

@@ -72,15 +72,15 @@ def _amount(value: int | str | None, unit: str) -> Line:
 
 def _of_the_passes(verdict: Verdict, disputed: bool) -> Iterator[Fact]:
     culprit, trigger = verdict.culprit, verdict.trigger
+    if trigger:
+        role = "it made what the failing pass rejects" if culprit else "it is itself correct"
+        yield Fact("Trigger", (Code(trigger.name),), (f"{_when(trigger)}; {role}",))
+        yield from _file("File to open" if culprit else "Trigger's file", trigger)
     if culprit:
         fails = verdict.outcome is Outcome.PASS_FAILED
         yield Fact("Failing pass" if fails else "Culprit", (Code(culprit.name),), (_when(culprit),))
         yield _proof(culprit, disputed)
-        yield from _file("File to open", culprit)
-    if trigger:
-        role = "it made what that pass rejects" if culprit else "it is itself correct"
-        yield Fact("Trigger", (Code(trigger.name),), (f"{_when(trigger)}; {role}",))
-        yield from _file("Trigger's file", trigger)
+        yield from _file("Its file" if trigger else "File to open", culprit)
     if (failure := verdict.failure) and failure.op:
         places = [Code(one) for one in (failure.op, failure.location) if one]
         yield Fact("Your op", joined(places, " at "))

@@ -15,6 +15,7 @@ FILLER = "word " * 30
         ("It fails. Then more.", "It fails."),
         ("It fails: here\n  ^~~", "It fails: here."),
         (f"It (a) {FILLER}({FILLER}) ends.", f"It (a) {FILLER}ends."),
+        (f"In f_dispatch_3_{'x' * 60} (a) {FILLER}end", f"In f_dispatch_3 (a) {FILLER}end."),
         (f"It {FILLER}fails; {FILLER}.", f"It {FILLER}fails."),
         (f"It {FILLER}{'x' * 99}.", f"It {FILLER}…"),
     ],

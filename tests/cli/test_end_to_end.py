@@ -24,10 +24,10 @@ def bisect(folder, *arguments, module=b""):
 
 def test_a_fault_in_a_windows_file_is_blamed_and_replays(tmp_path):
     (tmp_path / "model.mlir").write_text(FAULTY.read_text(), "utf-16", newline="\r\n")
-    done = bisect(tmp_path, "model.mlir", "--input=6xf64=1", "--out", "out")
+    done = bisect(tmp_path, "model.mlir", "--input=6xf64=1", "--out", "out", "--verbose")
     assert done.returncode == 1
     first_lines = done.stdout.decode().partition("What the pass changed")[0]
-    for fact in ("demote-f64-to-f32", "confirmed by replay", "model.mlir:", "48 bytes", "24 bytes"):
+    for fact in ("demote-f64-to-f32", "Confirmed", "model.mlir:", "48 bytes", "24 bytes"):
         assert fact in first_lines
     out = tmp_path / "out"
     assert (out / "verdict.txt").read_bytes() == done.stdout

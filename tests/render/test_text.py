@@ -150,6 +150,6 @@ def test_the_trigger_of_a_failed_pass_is_not_called_correct():
     changes = {"outcome": Outcome.PASS_FAILED, "trigger": trigger, "failure": failure}
     verdict = VERDICT.model_copy(update=changes)
     for text in (terminal(verdict), comment(verdict)):
-        assert "made what that pass rejects" in text
+        assert "made what the failing pass rejects" in text
         assert all(fact in text for fact in ("a cast", "ld: sin", "onnx.Sin"))
         assert "itself correct" not in text

@@ -79,7 +79,7 @@ def _account(inquiry: Inquiry, group: list[Annotation]) -> Account:
         maker=maker if isinstance(maker, Moment) else None,
         made=made,
         lead=f"{verb} {what}" if isinstance(maker, Moment) else leads[maker],
-        brief=f"writes a {name}",
+        brief=f"{verb} a {name}",
         remedy=f"Take the {name} out of your module, or correct it."
         if maker is Unmade.IN_THE_INPUT
         else None,

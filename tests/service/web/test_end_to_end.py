@@ -93,7 +93,7 @@ def test_wrong_values_get_a_map_with_no_expected_output(server, open_page):
     page.get_by_label("Module", exact=True).fill(module.read_text())
     submit_without_extras(page)
 
-    expect(page.locator("h1")).to_contain_text("computes wrong values")
+    expect(page.locator("h1")).to_contain_text("breaks @main: result 0, element")
     elements = server.job(page.url.rpartition("/")[2])["verdict"]["findings"][0]["elements"]
     expect(page.get_by_role("img", name="A map of the tensor").first).to_be_visible()
     drawn = page.locator(".elements path.wrong").first.get_attribute("d")
@@ -113,4 +113,4 @@ def test_a_failed_pass_is_shown_with_its_trigger(server, open_page):
     expect(page.locator("#pipeline li.trigger")).to_contain_text(maker)
     expect(page.locator("#evidence")).to_contain_text("stablehlo.sort")
     expect(page.get_by_role("link", name="trigger.diff")).to_be_visible()
-    expect(page.locator("#symptom")).to_contain_text("What the compiler printed")
+    expect(page.locator("#output")).to_contain_text("exceeded stack allocation limit")
