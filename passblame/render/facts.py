@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from passblame.model.findings import Finding
+from passblame.model.findings import Finding, Kind
 from passblame.render.document import Amount, Code, Fact, Line, Link, Span, Strong, joined
 from passblame.render.wording import bad_from, what_happened
 from passblame.verdict import Culprit, Outcome, PassRun, Verdict
@@ -29,13 +29,14 @@ def of_a_finding(finding: Finding, told: str = "") -> list[Fact]:
     if finding.location:
         where += [", at ", Code(finding.location)]
     dispatch = finding.dispatch if (finding.dispatch or "") not in finding.where else None
+    is_a_limit = finding.kind is Kind.RESOURCE_LIMIT and isinstance(finding.expected, int)
     return _known(
         Fact("Finding", () if _says_no_more(finding, told) else (finding.message,)),
         Fact("Where", tuple(where)),
         Fact("Dispatch", (Code(dispatch),) if dispatch else ()),
-        Fact("Expected", _amount(finding.expected, finding.unit)),
+        Fact("Expected", (*["at most "] * is_a_limit, *_amount(finding.expected, finding.unit))),
         Fact("Observed", _amount(finding.observed, finding.unit)),
-        Fact("Because", (finding.derivation,)),
+        Fact("Made up of" if is_a_limit else "Because", (finding.derivation,)),
         Fact("Shows with", (finding.condition or "",)),
     )
 
@@ -118,7 +119,7 @@ def _of_the_run(verdict: Verdict) -> Iterator[Fact]:
     if (releases := verdict.releases) and (releases.fixed_in or releases.first_bad):
         since = (f"bad from {bad_from(releases)}",) if releases.first_bad else ()
         fix = f"Yes, in {releases.fixed_in}" if releases.fixed_in else "No fix was seen"
-        yield Fact("Already fixed", (fix,), since)
+        yield Fact("Already fixed?", (fix,), since)
     if said := verdict.reported:
         what = _SYMPTOMS[said.kind]
         if said.stage and said.kind != "wrong_output":
