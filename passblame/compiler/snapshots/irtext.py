@@ -85,12 +85,13 @@ class ModuleText:
 
     def __init__(self, text: str) -> None:
         text = _one_line_attributes(text)
-        start = re.search(r'^"', text, re.MULTILINE)
-        end = re.search(r"^\}\).*\n?", text, re.MULTILINE)
-        if not start or not end:
+        # A pattern that starts with `^` would be tried at every character.
+        start, last = (f"\n{text}".find(f"\n{line}") for line in ('"', "})"))
+        if min(start, last) < 0:
             raise ValueError("not a module in generic form")
-        self._before, self._after = text[: start.start()], text[end.end() :]
-        self.top = OpText(text[start.start() : end.end()].rstrip("\n") + "\n")
+        end = text.find("\n", last) + 1 or len(text)
+        self._before, self._after = text[:start], text[end:]
+        self.top = OpText(text[start:end].rstrip("\n") + "\n")
         self._expanded: dict[str, str] = {}
 
     @property
@@ -189,6 +190,8 @@ def same_ir(first: str, second: str) -> bool:
 
 def _one_line_attributes(text: str) -> str:
     """`#util.composite` prints a line for each of its parts, whatever the op's indentation."""
+    if "xi8, [\n" not in text:
+        return text
     return _COMPOSITE_PARTS.sub(lambda parts: f"xi8, [{' '.join(parts[1].split())}]>", text)
 
 
