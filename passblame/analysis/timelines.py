@@ -57,6 +57,7 @@ class Passes:
             with ThreadPoolExecutor(1) as pool:
                 run = pool.submit(self.dumped.run_of, index)
                 self._replays[index] = replay(self.dumped, index), run.result()
+            self.dumped.job.report(Progress(Stage.CONFIRM, f"looking at what {name} changed"))
         return self._replays[index]
 
     def _after(self, index: int, path: Path) -> Snapshot:

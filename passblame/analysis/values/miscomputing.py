@@ -7,6 +7,7 @@ from passblame.analysis.values.dispatches import blame_a_dispatch
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
 from passblame.compiler.phases import KernelStage
+from passblame.progress import Progress, Stage
 
 
 def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
@@ -35,6 +36,7 @@ def _searched(facts: Facts) -> Conclusion | None:
 def _search(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
     programs, reference, observed = facts.programs, evaluation.reference, evaluation.observed
     assert observed is not None
+    facts.job.report(Progress(Stage.SEARCH, "bisecting the phases by their results"))
     search = Search.of(facts, evaluation, observed)
     if evaluation.compared.finding:
         found = search.blame(programs.until(KernelStage.SOURCES, reference))

@@ -34,6 +34,7 @@ def _blame(facts: Facts, evaluation: Evaluation, seen: Seen) -> Conclusion | Non
         programs.of,
         deadline_for(facts.job),
     )
+    facts.job.report(Progress(Stage.SEARCH, "bisecting the phases for the race"))
     found = blame(programs.until(KernelStage.SOURCES, reference), oracle)
     if (
         isinstance(found, Suspects)
