@@ -25,7 +25,9 @@ def printed(job: Job, module: Path | str, *flags: str) -> str | None:
         finished = job.tools.run("iree-opt", [given, *flags, "-o", to])
         if finished.ending is not Ending.OK or result.is_symlink():
             return None
-        return result.read_text(errors="replace").rstrip() + "\n"
+        # Some ops are printed with a space at the end, which no pasted report would keep.
+        lines = result.read_text(errors="replace").rstrip().split("\n")
+        return "".join(f"{line.rstrip()}\n" for line in lines)
     finally:
         for path in (source, result):
             path.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from passblame.render.reduced import (
     NOT_IREES_FAULT,
     call_words,
     compile_words,
+    has_plain_values,
     run_words,
     setting_words,
 )
@@ -28,6 +29,10 @@ _SYMPTOMS = {
     ("run", "hang"): "The module compiles, and its run hangs.",
     ("run", "wrong_output"): "The module compiles, and gives wrong results.",
 }
+_ODD_TYPES = (
+    "The second command may refuse values of these element types. The command at the end of this "
+    "report takes them."
+)
 _ONLY_IN_THE_IR = "IREE's tools report nothing. The fault was found by examining the IR."
 
 
@@ -57,6 +62,7 @@ def issue(verdict: Verdict, reduced: Reduced, whole: Verdict, device: str) -> st
         _whole_block(reduced.module, "mlir"),
         f"With the attached {attached} beside it, run:" if attached else "Then run:",
         _whole_block("\n".join(commands), "sh"),
+        _ODD_TYPES if shows_the_run and not has_plain_values(reduced) else "",
         "### What component(s) does this issue relate to?",
         _component(verdict),
         "### Version information",

@@ -92,6 +92,11 @@ def failing_run_words(verdict: Verdict, reduced: Reduced) -> list[str]:
     return [*run_words(reduced), *["--task_topology_group_count=4"] * may_be_a_race]
 
 
+def has_plain_values(reduced: Reduced) -> bool:
+    """`iree-run-module` reads and compares fewer types than passblame does."""
+    return all(map(_FOR_THE_TOOL.match, (*reduced.inputs, *reduced.expected_outputs)))
+
+
 def shows_in_a_run(verdict: Verdict, reduced: Reduced) -> bool:
     """Whether `iree-run-module` itself fails, by the verdict of the reduced request."""
     failure = verdict.failure
@@ -101,8 +106,6 @@ def shows_in_a_run(verdict: Verdict, reduced: Reduced) -> bool:
     takes_inputs = re.search(rf'@"?{re.escape(reduced.function or "")}"?\(%\w+:', reduced.module)
     if takes_inputs and not reduced.inputs:
         return False
-    values = (*reduced.inputs, *reduced.expected_outputs)
-    # The tool reads and compares fewer types than passblame does.
-    if not all(_FOR_THE_TOOL.match(value) for value in values):
+    if not has_plain_values(reduced):
         return False
     return failure.kind != "wrong_output" or bool(reduced.expected_outputs)

@@ -42,13 +42,19 @@ def case(job):
 
 @pytest.mark.parametrize(
     "name",
-    ["runtime/prng-one-lane", "values/subspan-offset-ignored", "runtime/vm-branch-moves-live-ref"],
+    [
+        "runtime/prng-one-lane",
+        "values/subspan-offset-ignored",
+        "runtime/vm-branch-moves-live-ref",
+        "frontends/nearest-resize-reads-before-start",
+    ],
 )
 def test_a_module_comes_back_as_it_was(job, name):
     source = (CASES / name / "input.mlir").read_text()
     text = printing.printed(job, printing.tree_of(job, source).text)
     assert text == printing.printed(job, source)
     assert "loc(" not in text
+    assert " \n" not in text
 
 
 def test_a_cut_passes_in_the_real_operands(job, case):

@@ -146,6 +146,7 @@ def reduced_with(**fields):
         {**CALL, "expected_f32_threshold": 0.5},
         {**CALL, "timeout": 12.5, "run": False, "symptom": "error: it's 'odd'"},
         {"function": "main", "run": False},
+        {**CALL, "inputs": ("4xi4=21 43",), "expected_outputs": ("2xi4=54",)},
         {"pass_pipeline": "builtin.module(func.func(cse))", "flags": ()},
         {
             **CALL,
@@ -166,6 +167,7 @@ def test_the_issue_holds_the_whole_request_and_its_findings_add_nothing(fields):
     text = issue(verdict, reduced, verdict, "local-task")
     read = read_report(text).to_request()
     assert "`@someone`" in text
+    assert ("may refuse values" in text) == ("i4" in str(fields))
     assert read.module.strip() == MODULE
     for name in (Reduced.model_fields.keys() & vars(read).keys()) - {"module", "files"}:
         assert getattr(read, name) == getattr(reduced, name), name
