@@ -42,6 +42,10 @@ class Element:
     family: Family
     width: int
 
+    def __hash__(self) -> int:
+        """The name says it all, and every op that is executed looks its element up."""
+        return hash(self.name)
+
     @property
     def bits(self) -> int:
         """What one element takes in the runtime's buffers."""

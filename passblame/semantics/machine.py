@@ -110,7 +110,7 @@ class Stepper:
         result = self.evaluate(op, [values[operand] for operand in op.operands])
         if type(result) is tuple:
             values.update(zip(op.results, result, strict=True))
-        elif isinstance(result, Exit | Jump):
+        elif isinstance(result, (Exit, Jump)):
             return result
         elif op.results:
             (name,) = op.results

@@ -117,7 +117,7 @@ def compute(
     if shapes is None:
         return None
     given = [*(args if read is None else read), *captured(machine, op)]
-    if not all(isinstance(value, Tensor | UnknownValue | int) for value in given):
+    if not all(isinstance(value, (Tensor, UnknownValue, int)) for value in given):
         return None
     if any(
         isinstance(v, UnknownValue) and t.kind == "tensor"

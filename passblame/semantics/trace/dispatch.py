@@ -79,7 +79,7 @@ def _run_kernel(machine: Tracer, run: KernelRun, body: Sequence[Block]) -> None:
             continue
         if isinstance(ending, Jump):
             unread += [formula_of(one).digest for block in body[1:] for one in block.ops]
-        if isinstance(ending, Exit | Jump):
+        if isinstance(ending, (Exit, Jump)):
             break
     if unread:
         _as_opaque_function(machine, run, body, hash(tuple(unread)))

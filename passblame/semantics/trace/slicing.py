@@ -11,10 +11,11 @@ from passblame.semantics.trace.values import describe
 def check_slice(machine: Tracer, op: Op, box: Slice, what: str, element: str) -> None:
     if 0 in box.sizes:
         return
+    tensor = describe(box.shape, element)
     axes = zip(box.shape, box.offsets, box.sizes, box.strides, strict=True)
     for axis, (extent, offset, size, stride) in enumerate(axes):
         reach = (size - 1) * stride
-        container = f"dimension {axis} of a {describe(box.shape, element)} tensor"
+        container = f"dimension {axis} of a {tensor} tensor"
         length = abs(reach) + 1 if size > 0 else size
         machine.trace.ranges.append(
             Range(op, what, offset + min(reach, 0), length, extent, container, "elements")

@@ -257,7 +257,7 @@ class Executor(Stepper):
         return [self.number(scalar) for scalar in scalars]
 
     def uniform(self, array: Array) -> int:
-        if np.ndim(array) == 0:
+        if type(array) is np.int64 or np.ndim(array) == 0:
             return int(array)
         running = self.of_active(array)
         if (running != running[0]).any():
@@ -295,7 +295,7 @@ class Executor(Stepper):
 
     def agreed(self, condition: Array) -> bool | None:
         """The condition's value, if it is the same in all lanes that run."""
-        if np.ndim(condition) == 0:
+        if type(condition) is np.bool_ or np.ndim(condition) == 0:
             return bool(condition)
         running = self.of_active(condition)
         return True if running.all() else None if running.any() else False

@@ -24,6 +24,8 @@ def shape_for(machine: Executor, op: Op, args: Sequence[Value]) -> Shape:
 
 
 def reshaped(op: Op, tensor: Data, shape: Sequence[int]) -> Data:
+    if tensor.shape == tuple(shape):
+        return tensor
     if math.prod(shape) != math.prod(tensor.shape) or min(shape, default=0) < 0:
         raise StopError(f"{op.name} does not keep the number of elements")
     return tensor.reshaped(shape)
