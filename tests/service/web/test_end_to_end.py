@@ -111,6 +111,6 @@ def test_a_failed_pass_is_shown_with_its_trigger(server, open_page):
     maker = "iree-codegen-iree-comprehensive-bufferize"
     expect(page.locator("#answer .facts > div").first).to_contain_text(maker)
     expect(page.locator("#pipeline li.trigger")).to_contain_text(maker)
-    expect(page.locator("#evidence")).to_contain_text("stablehlo.sort")
+    expect(page.locator("#answer")).to_contain_text("stablehlo.sort")
     expect(page.get_by_role("link", name="trigger.diff")).to_be_visible()
     expect(page.locator("#output")).to_contain_text("exceeded stack allocation limit")
