@@ -3,7 +3,7 @@
 Each request goes to a new `passblame serve`, which also runs its job. The figures are the growth
 of that process's peak memory, as a ratio to the request's size, and the slowest answer of /healthz
 meanwhile. The report reader is set against splitting the same text into words, and the pages with
-many jobs against the same pages with a hundredth of them.
+many jobs against the same pages with a hundredth of them, in CPU time.
 """
 
 import argparse
@@ -166,7 +166,8 @@ def with_jobs(count: int) -> dict[str, float]:
             url: partial(client.get, url) for url in (*TRIAGE, "/metrics", f"{JOBS}?status=done")
         }
         calls["the idle sweeper"] = partial(sweeper.expire, service)
-        return {name: min(timeit.repeat(call, number=1)) for name, call in calls.items()}
+        timed = partial(timeit.repeat, number=1, repeat=20, timer=time.process_time)
+        return {name: min(timed(call)) for name, call in calls.items()}
 
 
 def many_jobs(count: int) -> None:
