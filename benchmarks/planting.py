@@ -155,7 +155,8 @@ def changes(
         faulty = (
             with_kernel(healthy, name, planted) if kernel else finished(healthy, step.phase, end)
         )
-        if faulty is None:
+        # A later pass may fold the change away.
+        if faulty is None or faulty.module.read_bytes() == healthy.module.read_bytes():
             continue
         dumps = Dumps(faulty)
         (dumps._executables if kernel else dumps._phases)[name or (step.phase, False)] = planted
