@@ -3,6 +3,7 @@
 from passblame.analysis import Analysis
 from passblame.compiler.job import Job
 from passblame.compiler.runs import build, run_module
+from passblame.model.findings import Kind
 from passblame.verdict import Failure, Outcome, Verdict
 
 
@@ -12,7 +13,7 @@ def keeps(original: Analysis, other: Analysis) -> bool:
     return (
         _claims(wanted) == _claims(got)
         and (wanted.fault.matches(got.fault) or wanted.fault == got.fault)
-        and _shows_alike(wanted.failure, got.failure)
+        and (_shows_alike(wanted.failure, got.failure) or _passed_by_luck(wanted, got))
         and not (wanted.culprit and wanted.culprit.confirmed > _is_confirmed(got))
         and not has_new_troubles(original, other)
     )
@@ -57,6 +58,14 @@ def _shows_alike(wanted: Failure | None, got: Failure | None) -> bool:
     if wanted.kind == "wrong_output":
         return got.kind == wanted.kind
     return got.signature == wanted.signature
+
+
+def _passed_by_luck(wanted: Verdict, got: Verdict) -> bool:
+    """A run that fails only now and then need not fail again, where a finding shows the fault."""
+    failure = wanted.failure
+    if got.failure or not (failure and failure.stage == "run" and wanted.fault.rule):
+        return False
+    return failure.failed < failure.attempts or wanted.findings[0].kind is Kind.RACE
 
 
 def _troubles(analysis: Analysis) -> set[tuple[str, str]]:

@@ -40,3 +40,11 @@ def test_another_run_of_the_same_pass_is_the_same_fault():
 )
 def test_anything_else_is_another(changes):
     assert not keeps(analysis(), analysis(**changes))
+
+
+def test_a_run_that_fails_by_luck_need_not_fail_again_if_a_finding_shows_the_fault():
+    rare = FAILURE.model_copy(update={"failed": 1, "attempts": 3})
+    race = (Finding(Kind.RACE, "here", None, None, "", rule="unordered"),)
+    assert keeps(analysis(failure=rare), analysis(failure=None))
+    assert keeps(analysis(findings=race), analysis(findings=race, failure=None))
+    assert not keeps(analysis(failure=rare, findings=()), analysis(failure=None, findings=()))
