@@ -22,6 +22,7 @@ from passblame.request import DEFAULT_RELEASE
 
 # How the reader words a fault of its own, among the reasons for an unknown.
 OUR_FAULT = ("passblame failed", "passblame could not follow", "the process that reads IR")
+NOT_COMPILED = "not compiled, or no function"
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,10 @@ def grade(verdict: Verdict) -> tuple[str, str]:
     reasons = verdict.coverage.reasons
     if ours := [reason for reason in reasons if reason.startswith(OUR_FAULT)]:
         return "crash of ours", ours[0]
-    if any(not finding.latent for finding in verdict.findings):
-        return "alarm", verdict.summary
     if (verdict.failure and verdict.failure.stage == "compile") or not verdict.functions:
-        return "not compiled, or no function", verdict.summary
+        return NOT_COMPILED, verdict.summary
+    if verdict.deciding:
+        return "alarm", verdict.summary
     if verdict.outcome is not Outcome.NO_DIVERGENCE:
         return (
             "alarm" if verdict.outcome is Outcome.INPUT_AT_FAULT else "no answer",
@@ -58,7 +59,7 @@ def examine(module: Path, arguments: argparse.Namespace, flags: tuple[str, ...])
     try:
         verdict = bisect(request)
     except RequestError as error:
-        return Result(module, "not compiled, or no function", str(error), 0)
+        return Result(module, NOT_COMPILED, str(error), 0)
     except Exception as error:
         return Result(module, "crash of ours", repr(error), time.monotonic() - start)
     if arguments.save:
@@ -83,7 +84,8 @@ def summarise(results: list[Result]) -> None:
     values = [r.verdict.coverage.by_kind.get(Kind.WRONG_VALUE) for r in results if r.verdict]
     whole = sum(1 for tally in values if tally and not tally.unknown)
     some = sum(1 for tally in values if tally and tally.checked)
-    print(f"results were compared in {some} modules, and all of their elements in {whole}")
+    compiled = len(results) - grades[NOT_COMPILED]
+    print(f"results were compared in {some} of {compiled} modules, and every element in {whole}")
 
 
 def main() -> int:
