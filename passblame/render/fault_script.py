@@ -8,6 +8,7 @@ from passblame.render.reduced import (
     compile_words,
     failing_run_words,
     option_words,
+    run_words,
     shows_in_a_run,
 )
 from passblame.render.style import one_line
@@ -73,11 +74,22 @@ def fault_script(verdict: Verdict, reduced: Reduced) -> str:
         f"for attempt in $(seq {tries}); do",
         f"  {failing} && continue",
         f"  {_is_the_same(failure)} && exit 1",
+        *_on_one_thread(failure, reduced),
         "  exit 125",
         "done",
         "exit 0\n",
     ]
     return opening + _TRY.format(seconds=reduced.timeout) + "\n".join(lines)
+
+
+def _on_one_thread(failure: Failure, reduced: Reduced) -> list[str]:
+    if (failure.stage, failure.kind) != ("run", "error"):
+        return []
+    return [
+        "  # local-task can lose the cause of an error, and say only ABORTED.",
+        f'  try {shlex.join(run_words(reduced, "local-sync"))} --module="$work/out"',
+        f"  {_is_the_same(failure)} && exit 1",
+    ]
 
 
 def _is_the_same(failure: Failure) -> str:

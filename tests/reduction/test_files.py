@@ -189,6 +189,22 @@ def test_the_tool_is_not_run_without_the_inputs_that_it_needs():
     assert "iree-run-module" not in fault_script(verdict, reduced_with(function="main"))
 
 
+@pytest.mark.parametrize(("on_sync", "status"), [("OUT_OF_RANGE", 1), ("NOT_FOUND", 125)])
+def test_the_script_asks_local_sync_for_a_cause_that_local_task_lost(tmp_path, on_sync, status):
+    failure = Failure(stage="run", kind="error", message="OUT_OF_RANGE; too far", signature="")
+    verdict = Verdict(outcome=Outcome.RUNTIME_DIVERGED, summary="", failure=failure)
+    scripts = {
+        "check.sh": fault_script(verdict, reduced_with(**CALL)),
+        "iree-compile": "#!/bin/sh\n",
+        "iree-run-module": f"#!/bin/sh\ncase $1 in *sync) echo {on_sync};; *) echo ABORTED;; esac"
+        "\nexit 1\n",
+    }
+    for name, text in scripts.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    assert run(["env", "IREE_TOOLS=.", "./check.sh"], tmp_path).returncode == status
+
+
 def test_a_bare_list_of_passes_is_given_to_iree_opt_as_a_pipeline(tmp_path):
     verdict = Verdict(outcome=Outcome.PASS_DIVERGED, summary="")
     runs, checks = _whole(verdict, reduced_with(pass_pipeline="func.func(cse)", flags=()))
