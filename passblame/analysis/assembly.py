@@ -24,7 +24,7 @@ _RULED_OUT = {
     Kind.WORKGROUP_COUNT: "the workgroups cover each kernel's work, and fit the target",
     Kind.LIFETIME: "nothing is used after it is freed",
     Kind.RACE: "no result depends on the order of workgroups",
-    Kind.WRONG_VALUE: "the result elements agree with the reference",
+    Kind.WRONG_VALUE: "the result elements that were compared agree",
 }
 _OF_VALUES = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
 _MAX_LISTED = 8

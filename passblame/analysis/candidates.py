@@ -9,7 +9,7 @@ from passblame.analysis.assembly import assemble
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.extras import shows_a_fault
 from passblame.analysis.facts import Observed
-from passblame.analysis.headline import as_clause, headed
+from passblame.analysis.headline import as_clause, first_that_fits, headed
 from passblame.analysis.symptom import answered, is_unreadable, opened, opening_for
 from passblame.compiler.job import Job
 from passblame.compiler.toolchain import version_key
@@ -161,6 +161,8 @@ def _explained(chosen: _Trial, trials: list[_Trial], missing: dict[str, SetupErr
         sentences.append(f"IREE {' and '.join(missing)} could not be installed.")
         if outcome in (Outcome.NO_DIVERGENCE, Outcome.INPUT_AT_FAULT):
             outcome, verdict = Outcome.INCONCLUSIVE, opened(verdict, sentences[-1].rstrip("."))
+            remedy = f"Try again once IREE {' and '.join(missing)} can be installed."
+            verdict = verdict.model_copy(update={"remedy": remedy})
     absent = (ReleaseResult(release=r, result="unknown", detail=str(e)) for r, e in missing.items())
     tried = (*(trial.result for trial in trials), *absent)
     choice = ReleaseChoice(tried=tried, reason=" ".join(sentences))
@@ -170,7 +172,9 @@ def _explained(chosen: _Trial, trials: list[_Trial], missing: dict[str, SetupErr
 def _not_reproduced(verdict: Verdict, releases: Sequence[str]) -> Verdict:
     opening, reported = f"Not reproduced on IREE {_either(releases)}", verdict.reported
     if reported and reported.seen is False and verdict.summary.startswith(opening_for(reported)):
-        return headed(verdict, opening + verdict.summary.removeprefix(opening_for(reported)))
+        whole = opening + verdict.summary.removeprefix(opening_for(reported))
+        # A cut could drop the clause that says what was not checked.
+        return headed(verdict, first_that_fits(whole, f"{opening}."), whole)
     return opened(verdict, opening)
 
 

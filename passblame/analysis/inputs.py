@@ -72,7 +72,7 @@ def is_the_input_at_fault(facts: Facts) -> Conclusion | None:
         f"The module or its inputs are wrong before any pass runs: {problem}.",
         findings=findings,
         explanation=(
-            f"It shows on these inputs, in the IR of the {phase} phase, which is the first.",
+            f"On these inputs it already shows in the compiler's first phase, called {phase}.",
         ),
     )
 

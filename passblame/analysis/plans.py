@@ -73,7 +73,8 @@ def _chosen(job: Job, functions: Functions) -> tuple[list[str], tuple[str, ...]]
     names = [n for n in functions if not (n.endswith("$async") and n[:-6] in functions)]
     if len(names) == 1:
         return names, (f"No function was named: @{names[0]} is the only entry point.",)
-    said = f"No function was named, so all {len(names)} were checked: {_listed(names)}."
+    every = "both" if len(names) == 2 else f"all {len(names)}"
+    said = f"No function was named, so {every} were checked: {_listed(names)}."
     return names, (said,) if names else ()
 
 
@@ -118,6 +119,8 @@ def _said(inputs: Mapping[str, Sequence[str]], size: int | None) -> tuple[str, .
             f"No inputs were given for {_listed(list(inputs))}, so they got made-up ones{sizes}.",
         )
     ((name, values),) = inputs.items()
-    types = [value.removesuffix("=1") for value in values]
+    types = [
+        value.removesuffix("=1") if "=" in value else f"the scalar {value}" for value in values
+    ]
     shown = ", ".join(types[:_MAX_NAMED]) + (", ..." if len(values) > _MAX_NAMED else "")
     return (f"No inputs were given, so @{name} got made-up ones: {shown}{sizes}.",)

@@ -51,7 +51,7 @@ class Story:
             _slot(origin),
             expected=values[0],
             observed=values[1],
-            derivation="the compiler's last IR passes that value, on the same inputs",
+            derivation="the compiler's last IR passes the expected value, on the same inputs",
             message=self.message,
             op="vm.call" if origin.callee else origin.op,
             location=origin.location,

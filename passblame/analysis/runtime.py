@@ -67,7 +67,7 @@ def _hangs_on_one_device(facts: Facts, call: Call, failure: Failure, other: Run)
         f"the run of @{call.function} on {device}",
         expected=other.success,
         observed=failure.message,
-        derivation=f"the same module with the same inputs on {other.device}",
+        derivation=f"the same module does so on {other.device}, with the same inputs",
         message=message,
         function=call.function,
         rule="hangs-on-one-device",
@@ -113,9 +113,8 @@ def _error_numbers(run: Run) -> dict[str, int]:
 
 
 def _observe(facts: Facts, call: Call, probes: Probes) -> _Observation:
-    facts.job.report(
-        Progress(Stage.PROBE, f"logging the values inside @{call.function} ({probes})")
-    )
+    which = "the" if probes is Probes.ALL else "fewer"
+    facts.job.report(Progress(Stage.PROBE, f"logging {which} values inside @{call.function}"))
     checker = facts.checker
     probed = with_probes(facts.compilation, checker.reader, probes)
     run = probed.run(_job(facts, call))
@@ -135,7 +134,7 @@ def _observe(facts: Facts, call: Call, probes: Probes) -> _Observation:
 def _agreement(facts: Facts) -> str:
     good = [FIRM.judge(checked) == Good() for checked in facts.everything]
     if all(good):
-        return "The IR agrees with the tensors' shapes after every phase of the compiler."
+        return "The checks of sizes, ranges and counts pass after every phase of the compiler."
     return "As far as the IR could be checked, no phase has a fault that explains the failure."
 
 

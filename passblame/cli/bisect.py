@@ -89,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--trust", action="store_true", help="run unconfined, and allow flags that name files")
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the verdict as JSON, and nothing else")
-    add("--out", type=Path, metavar="DIR", help="write the verdict, snapshots, diff and replay.sh")
+    add("--out", type=Path, metavar="DIR", help="write the verdict, the IR, its diff and replay.sh")
     add("-v", "--verbose", action="store_true", help="also show the dispatches and the tallies")
     add("-q", "--quiet", action="store_true", help="show no progress")
     add("--version", action="store_true", help="show passblame's version")

@@ -32,7 +32,7 @@ _SUMMARY_BYTES = 1_000
 _DIFF_BYTES = 12_000
 _BYTES_TO_COPY = 5_000
 _SECTIONS_BYTES = 36_000
-_LIST_ITEMS = 8
+_LIST_ITEMS = 12
 _SOURCE_URL = re.compile(
     r"https://github\.com/(?:iree-org/iree|llvm/llvm-project|llvm/torch-mlir|openxla/stablehlo"
     r"|iree-org/llvm-project)"
@@ -58,7 +58,7 @@ def comment(
     parts = [
         "**A maintainer has marked this verdict as wrong.**" if disputed else "",
         f"**passblame:** {prose(verdict.summary, _SUMMARY_BYTES)}",
-        "" if disputed else f"**Next step:** {_line(advice(verdict))}",
+        "" if disputed else f"**Next step:** {_line(advice(verdict, filed=True))}",
         "\n".join(listed),
         *shown[Rank.ANSWER],
         f"[See the full analysis]({quote(link[:1000], safe=':/?#=&%')})" if link else "",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from passblame.model.findings import Finding, Kind
 from passblame.render.document import Amount, Code, Fact, Line, Link, Span, Strong, joined
-from passblame.render.wording import bad_from, what_happened
+from passblame.render.wording import back_in, bad_from, what_happened
 from passblame.verdict import Culprit, Outcome, PassRun, Verdict
 
 _MOST_SUSPECTS = 8
@@ -29,14 +29,15 @@ def of_a_finding(finding: Finding, told: str = "") -> list[Fact]:
     if finding.location:
         where += [", at ", Code(finding.location)]
     dispatch = finding.dispatch if (finding.dispatch or "") not in finding.where else None
-    is_a_limit = finding.kind is Kind.RESOURCE_LIMIT and isinstance(finding.expected, int)
+    is_a_sum = finding.kind is Kind.RESOURCE_LIMIT
+    is_a_limit = is_a_sum and isinstance(finding.expected, int)
     return _known(
         Fact("Finding", () if _says_no_more(finding, told) else (finding.message,)),
         Fact("Where", tuple(where)),
         Fact("Dispatch", (Code(dispatch),) if dispatch else ()),
         Fact("Expected", (*["at most "] * is_a_limit, *_amount(finding.expected, finding.unit))),
         Fact("Observed", _amount(finding.observed, finding.unit)),
-        Fact("Made up of" if is_a_limit else "Because", (finding.derivation,)),
+        Fact("Made up of" if is_a_sum else "Because", (finding.derivation,)),
         Fact("Shows with", (finding.condition or "",)),
     )
 
@@ -47,9 +48,11 @@ def of_the_change(verdict: Verdict) -> list[Fact]:
     if any(finding.derivation == made for finding in verdict.findings):
         made = None
     scope = culprit.scope if culprit and culprit.scope != "builtin.module" else None
+    the_pass = "The failing pass" if trigger else "The pass"
+    ran_on = "It ran on" if culprit and culprit.change else f"{the_pass} ran on"
     return _known(
         Fact("The pass", ((culprit and culprit.change) or "",)),
-        Fact("It ran on", (Code(scope),) if scope else ()),
+        Fact(ran_on, (Code(scope),) if scope else ()),
         Fact("Trigger made", (made or "",)),
     )
 
@@ -119,6 +122,8 @@ def _of_the_run(verdict: Verdict) -> Iterator[Fact]:
     if (releases := verdict.releases) and (releases.fixed_in or releases.first_bad):
         since = (f"bad from {bad_from(releases)}",) if releases.first_bad else ()
         fix = f"Yes, in {releases.fixed_in}" if releases.fixed_in else "No fix was seen"
+        if back := back_in(releases):
+            fix = f"It was in {releases.fixed_in}, but the fault is back in {back}"
         yield Fact("Already fixed?", (fix,), since)
     if said := verdict.reported:
         what = _SYMPTOMS[said.kind]

@@ -6,6 +6,7 @@ Every function here also clips its text.
 import re
 from collections.abc import Iterable
 from itertools import groupby
+from operator import itemgetter
 
 SENTENCE_BYTES = 500
 BLOCK_BYTES = 3_000
@@ -22,8 +23,14 @@ def prose(text: str, limit: int = SENTENCE_BYTES) -> str:
     """One line of Markdown in which whatever GitHub could act on is set as code."""
     line = _clip(" ".join(_clean(text).split()), limit)
     pieces: list[str] = []
-    for plain, group in groupby(_TOKEN.findall(line), key=_is_plain):
-        run = " ".join(group)
+    words = _TOKEN.findall(line)
+    kinds = [_is_plain(word) for word in words]
+    for at in range(1, len(words) - 1):
+        # An attribute such as "tile_sizes = [1, 4]" stays whole.
+        if words[at] == "=" and not kinds[at + 1]:
+            kinds[at - 1] = kinds[at] = False
+    for plain, group in groupby(zip(kinds, words, strict=True), key=itemgetter(0)):
+        run = " ".join(word for _, word in group)
         pieces.append(run if plain else _as_code(run))
     return " ".join(pieces)
 

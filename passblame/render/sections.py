@@ -23,6 +23,7 @@ from passblame.render.wording import (
     KINDS,
     as_sentence,
     count,
+    kind_of,
     other_findings,
     title_of_the_others,
 )
@@ -68,8 +69,8 @@ def _printed(verdict: Verdict) -> Iterator[Block]:
     if (failure := verdict.failure) is None:
         return
     deciding = verdict.deciding
-    # The finding gives the same wrong element, and says more about it.
-    twice = failure.kind == "wrong_output" and deciding and deciding.kind is Kind.WRONG_VALUE
+    # The finding gives the same wrong element, unless only the run has a value for it.
+    twice = failure.kind == "wrong_output" and deciding and _gives_a_value(deciding)
     output = (failure.output or "").replace("error: ", "")
     told = " ".join((verdict.summary, *verdict.explanation, output))
     if not twice and failure.message.rstrip(".") not in told:
@@ -78,10 +79,14 @@ def _printed(verdict: Verdict) -> Iterator[Block]:
         yield Listing(failure.output)
 
 
+def _gives_a_value(finding: Finding) -> bool:
+    return finding.kind is Kind.WRONG_VALUE and finding.observed != "undefined"
+
+
 def _in_a_line(finding: Finding) -> Fact:
     numbers = f"{finding.where}: expected {finding.expected}, observed {finding.observed}"
     place = (Code(finding.location),) if finding.location else ()
-    return Fact(KINDS[finding.kind], (finding.message or numbers,), place)
+    return Fact(kind_of(finding), (finding.message or numbers,), place)
 
 
 def _of_the_ir(verdict: Verdict) -> Iterator[Section]:

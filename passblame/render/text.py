@@ -25,6 +25,7 @@ from passblame.verdict import Verdict
 
 _TONES = {"good": Ink.GREEN, "bad": Ink.RED}
 _DIFF_INKS = {"-": Ink.RED, "+": Ink.GREEN, "@": Ink.CYAN}
+_MOST_ITEMS = 12
 _MOST_LINES = 24
 _MOST_LINES_OF_CODE = 40
 _WIDEST = 2000
@@ -64,11 +65,11 @@ class _Setter:
     def block(self, block: Block) -> Iterator[str]:
         match block:
             case Facts():
-                yield from self.facts(block.facts)
+                yield from self._some(list(self.facts(block.facts)))
             case Paragraph():
                 yield _line(block.line)
             case Bullets():
-                yield from (f"- {one_line(sentence)}" for sentence in block.sentences)
+                yield from self._some([f"- {one_line(sentence)}" for sentence in block.sentences])
             case Listing():
                 yield from self._listing(block)
 
@@ -78,6 +79,11 @@ class _Setter:
         for label, fact in zip(labels, listed, strict=True):
             aside = f" ({_line(fact.aside)})" if fact.aside else ""
             yield f"{painted(label.ljust(width), Ink.DIM, self.colour)}  {_line(fact.value)}{aside}"
+
+    def _some(self, lines: list[str]) -> list[str]:
+        if self.verbose or (left := len(lines) - _MOST_ITEMS) <= 1:
+            return lines
+        return [*lines[:_MOST_ITEMS], f"... and {left:,} more, which --verbose shows"]
 
     def _listing(self, listing: Listing) -> Iterator[str]:
         lines = neutral(listing.text).rstrip().split("\n")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from passblame.model.findings import Finding, Kind
+from passblame.model.findings import OVERWRITTEN, Finding, Kind
 from passblame.render.document import Mark
 from passblame.verdict import Failure, Outcome, Releases, Verdict
 
@@ -38,6 +38,7 @@ KINDS = {
     Kind.RESOURCE_LIMIT: "Resource limit",
 }
 _FLAWED = Reading("Nothing failed, but the IR has a flaw", "unknown")
+_ROUNDED = Reading("A pass lost precision, as it may", "unknown")
 _FAILURES = {
     "error": "stopped with an error",
     "crash": "crashed",
@@ -52,7 +53,21 @@ def is_flawed(verdict: Verdict) -> bool:
 
 
 def reading(verdict: Verdict) -> Reading:
-    return _FLAWED if is_flawed(verdict) else OUTCOMES[verdict.outcome]
+    kind = verdict.deciding.kind if verdict.deciding else None
+    return reading_of(verdict.outcome, kind, bool(verdict.findings))
+
+
+def reading_of(outcome: Outcome, deciding: Kind | None, has_findings: bool) -> Reading:
+    """For a list of jobs, which does not load their verdicts."""
+    if outcome is Outcome.NO_DIVERGENCE and has_findings:
+        return _FLAWED
+    if outcome is Outcome.PASS_DIVERGED and deciding is Kind.PRECISION:
+        return _ROUNDED
+    return OUTCOMES[outcome]
+
+
+def kind_of(finding: Finding) -> str:
+    return "Overwritten input" if finding.rule == OVERWRITTEN else KINDS[finding.kind]
 
 
 def what_happened(failure: Failure) -> str:
@@ -64,6 +79,13 @@ def what_happened(failure: Failure) -> str:
 
 def bad_from(releases: Releases) -> str:
     return f"{releases.first_bad}{' or earlier' * releases.or_earlier}"
+
+
+def back_in(releases: Releases) -> str | None:
+    """A release after the fix that has the fault again. `tried` starts with the oldest."""
+    names = [one.release for one in releases.tried]
+    later = releases.tried[names.index(releases.fixed_in) :] if releases.fixed_in in names else ()
+    return next((one.release for one in later if one.result == "bad"), None)
 
 
 def other_findings(verdict: Verdict) -> list[Finding]:

@@ -75,11 +75,11 @@ def _reply(session: Session, line: str) -> dict[str, object]:
     try:
         return {"answer": _ANSWERS[type(question)](session, question)}
     except ParseError as error:
-        return {"error": f"a snapshot does not parse or verify: {error}"}
+        return {"error": f"the IR does not parse or verify: {error}"}
     except StopError as error:
         return {"error": str(error)}
     except MemoryError:
-        return {"error": "there is not enough memory to follow the snapshot"}
+        return {"error": "there is not enough memory to follow the IR"}
     except Exception as error:
         return {"error": bugs.noted(error)}
 

@@ -16,7 +16,7 @@ from service.store.tables import Job
 def bundle(session: Session, job: Job) -> Iterator[bytes]:
     """Builds the whole file first, so that a slow reader holds no database connection."""
     if job.expired:
-        raise RefusedError(HTTPStatus.GONE, "the job's snapshots have expired")
+        raise RefusedError(HTTPStatus.GONE, "the job's files have expired")
     sizes = files.sizes(session, job.id)
     if not sizes:
         raise RefusedError(HTTPStatus.CONFLICT, f"the job has no verdict: it is {job.status}")

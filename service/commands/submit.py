@@ -85,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-v", "--verbose", action="store_true", help="also show the dispatches and the tallies")
     add("-q", "--quiet", action="store_true", help="show no progress")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--out", type=Path, metavar="DIR", help="write the verdict, snapshots, diff and replay.sh")
+    add("--out", type=Path, metavar="DIR", help="write the verdict, the IR, its diff and replay.sh")
     add("--no-wait", action="store_true", help="print the job's address, and do not follow it")
     return parser
 

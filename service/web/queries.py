@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, defer
 from passblame.compiler.toolchain import version_key
 from passblame.verdict import Outcome
 from service.store import jobs
-from service.store.tables import Job, JobStatus, Mark
+from service.store.tables import FindingRow, Job, JobStatus, Mark
 
 PAGE = 50
 _MOST_GROUPS = 20
@@ -98,6 +98,12 @@ def originals(session: Session, listed: Sequence[Job]) -> dict[str, Job]:
     """The jobs that these are reruns of, by id. One that was deleted is missing."""
     ids = {job.rerun_of for job in listed if job.rerun_of}
     return {job.id: job for job in session.scalars(_light().where(Job.id.in_(ids)))} if ids else {}
+
+
+def with_findings(session: Session, listed: Sequence[Job]) -> set[str]:
+    """The ids of those whose verdict has a finding, harmless ones included."""
+    ids = [job.id for job in listed]
+    return set(session.scalars(select(FindingRow.job_id).where(FindingRow.job_id.in_(ids))))
 
 
 def tally(session: Session, wanted: Selection) -> Tally:

@@ -41,7 +41,7 @@ def compared(
     """The overview; or, with `start`, a page of those rows; or one `row` at length."""
     size = pair_size(sizes)
     if size is None:
-        raise RefusedError(HTTPStatus.NOT_FOUND, "this job has no snapshots to compare")
+        raise RefusedError(HTTPStatus.NOT_FOUND, "this job has no IR to compare")
     check_size(size)
     key = (job.id, job.attempts)
     known = _recent.get(key)

@@ -7,10 +7,21 @@ from markupsafe import Markup, escape
 
 from passblame.progress import Stage
 from passblame.render.style import neutral
-from passblame.render.wording import KINDS, OUTCOMES, count
+from passblame.render.wording import KINDS, OUTCOMES, count, kind_of, reading_of
 from passblame.verdict import Status
 
-__all__ = ["KINDS", "OUTCOMES", "STAGES", "STATUSES", "count", "number", "prose", "sentence"]
+__all__ = [
+    "KINDS",
+    "OUTCOMES",
+    "STAGES",
+    "STATUSES",
+    "count",
+    "kind_of",
+    "number",
+    "prose",
+    "reading_of",
+    "sentence",
+]
 
 STATUSES = {
     Status.GOOD: "good",

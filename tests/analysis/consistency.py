@@ -1,5 +1,6 @@
 """The parts of a verdict agree with its headline. Every labelled case is held to this."""
 
+import json
 import re
 from collections import Counter
 from itertools import groupby
@@ -10,6 +11,7 @@ from service.web.picture import draw
 def assert_agrees_with_itself(verdict):
     _no_phase_is_good_after_a_lasting_fault(verdict)
     _each_picture_marks_something(verdict)
+    _each_range_of_elements_runs_forwards(verdict)
     if verdict.evidence and verdict.deciding:
         _the_excerpt_holds_the_op(verdict)
     if verdict.outcome == "pass_diverged":
@@ -27,6 +29,12 @@ def _no_phase_is_good_after_a_lasting_fault(verdict):
 def _each_picture_marks_something(verdict):
     for finding in verdict.findings:
         assert not finding.picture or draw(finding, finding.picture).marks_a_fault, finding
+
+
+def _each_range_of_elements_runs_forwards(verdict):
+    said = " ".join(verdict.explanation)
+    for first, last in re.findall(r"from (\[[\d, ]+\]) to (\[[\d, ]+\])", said):
+        assert json.loads(first) < json.loads(last), said
 
 
 def _the_excerpt_holds_the_op(verdict):

@@ -57,4 +57,7 @@ def assert_reads_well(verdict):
     if verdict.culprit:
         assert verdict.culprit.name in verdict.summary
     ours = " ".join((verdict.summary, *verdict.explanation, *verdict.notes, *verdict.ruled_out))
-    assert not re.findall(r"\b(?:identity|probe[sd]?|latent|silent)\b(?!-)", ours, re.IGNORECASE)
+    ours += " " + " ".join(verdict.coverage.reasons)
+    assert not re.findall(
+        r"\b(?:identity|probe[sd]?|latent|silent|snapshots?)\b(?!-)", ours, re.IGNORECASE
+    )

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from passblame.analysis.candidates import _not_reproduced
 from passblame.analysis.headline import LONGEST, as_clause, headed, shortened
-from passblame.verdict import Failure, Outcome, Verdict
+from passblame.verdict import Failure, Outcome, Reported, Verdict
 
 FILLER = "word " * 30
 
@@ -45,3 +46,15 @@ def test_what_is_cut_is_said_once_elsewhere():
 def test_a_name_keeps_its_capitals_inside_a_sentence():
     assert as_clause("The pass fails.") == "the pass fails"
     assert as_clause("IREE's runtime hangs.") == "IREE's runtime hangs"
+
+
+def test_naming_the_releases_does_not_cut_what_qualifies_an_all_clear():
+    clear = f"the module {'runs and ' * 9}passes, and no check finds a fault"
+    verdict = Verdict(
+        outcome=Outcome.NO_DIVERGENCE,
+        summary=f"The reported crash did not show; {clear}; its values were not compared.",
+        reported=Reported(kind="crash", seen=False),
+    )
+    told = _not_reproduced(verdict, ["3.11.0", "3.12.0", "3.13.0", "3.14.0"])
+    assert told.summary == "Not reproduced on IREE 3.11.0, 3.12.0, 3.13.0 or 3.14.0."
+    assert told.explanation[0].endswith("its values were not compared.")

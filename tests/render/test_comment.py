@@ -10,12 +10,17 @@ from passblame.model.findings import Finding, Kind
 from passblame.render.comment import comment
 from passblame.render.markdown import prose
 from passblame.verdict import (
+    Control,
     Coverage,
     Culprit,
     Evidence,
     Failure,
     Outcome,
+    ReleaseChoice,
     Releases,
+    Reported,
+    Swept,
+    TargetResult,
     Trigger,
     Verdict,
     Workaround,
@@ -45,7 +50,24 @@ def verdict_of(text, many=1):
         findings=(Finding(Kind.LIFETIME, text, text, text, text, location=text, condition=text),),
         releases=Releases(first_bad=text, last_good=text, fixed_in=text, note=text),
         workarounds=(Workaround(flags=(text,), observed=text),) * many,
-        failure=Failure(stage="run", kind="error", message=text, signature=text),
+        failure=Failure(
+            stage="run",
+            kind="error",
+            message=text,
+            signature=text,
+            op=text,
+            location=text,
+            output=text,
+        ),
+        reported=Reported(kind="error", text=text, seen=False),
+        choice=ReleaseChoice(tried=(), reason=text),
+        targets=(TargetResult(target=text, outcome=Outcome.UNEXPLAINED, summary=text),) * many,
+        control=Control(
+            outcome=Outcome.UNEXPLAINED, summary=text, difference=text, flags=(text,), iree="3"
+        ),
+        sweep=(Swept(change=text, result="bad", detail=text),) * many,
+        sweep_summary=text,
+        functions=(text,) * many,
         evidence=Evidence(excerpt=text, command=text, note=text),
         coverage=Coverage(unknown=1, reasons=(text,) * many),
         **dict.fromkeys(
@@ -91,6 +113,11 @@ def test_a_commonmark_parser_sees_the_structure_that_is_meant():
     assert not re.search(r"[*`]", outside_code(text))
 
 
+def test_a_comment_on_an_issue_does_not_ask_for_an_issue():
+    verdict = HALF_SIZE.model_copy(update={"releases": None, "workarounds": None})
+    assert "**Next step:** To mend it, start in" in comment(verdict)
+
+
 def test_an_unconfirmed_culprit_says_so():
     assert "**Not confirmed**" in comment(verdict_of("x"))
 
@@ -113,6 +140,8 @@ def test_a_harmless_flaw_is_in_view_and_is_not_shown_as_the_fault():
         ("element [1, 0, 2], as (see [4, 8))", "element `[1, 0, 2]`, as (see `[4, 8)`)"),
         ("it says -1 : i32.", "it says `-1 : i32`."),
         ("a copy (input.mlir:3:8) of", "a copy (`input.mlir:3:8`) of"),
+        ("are <tile = [1, 0], step = [4]>, so", "are `<tile = [1, 0], step = [4]>`, so"),
+        ("8 + 4 = 12", "8 + 4 = 12"),
         ("go to www.example.com", "go to `www.example.com`"),
     ],
 )

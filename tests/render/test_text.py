@@ -1,8 +1,12 @@
 import re
+from dataclasses import replace
+
+import pytest
 
 from passblame.model.findings import BindingRow, DispatchRow, Finding, Kind
 from passblame.render import terminal
 from passblame.render.comment import comment
+from passblame.render.wording import reading
 from passblame.verdict import (
     Control,
     Coverage,
@@ -126,6 +130,25 @@ def test_the_tallies_and_the_dispatches_that_play_no_part_are_kept_for_verbose()
 def test_what_was_left_unchecked_is_shown_beside_an_all_clear():
     text = shown(outcome=Outcome.NO_DIVERGENCE, culprit=None, findings=())
     assert "Not checked\n  - test.op is not known." in text
+
+
+def test_a_long_list_is_cut_unless_verbose():
+    notes = tuple(f"Note {number}." for number in range(100))
+    assert "Note 11.\n  ... and 88 more, which --verbose shows" in shown(notes=notes)
+    assert "Note 99." in shown(verbose=True, notes=notes)
+
+
+@pytest.mark.parametrize(("observed", "told"), [("7", False), ("undefined", True)])
+def test_the_runs_wrong_value_is_shown_unless_the_finding_has_it(observed, told):
+    finding = Finding(Kind.WRONG_VALUE, "result 0, element [0]", "1", observed, "")
+    failure = Failure(stage="run", kind="wrong_output", message="got 7", signature="")
+    assert ("got 7" in shown(findings=(finding,), failure=failure)) == told
+
+
+def test_a_loss_of_precision_is_not_called_a_break():
+    verdict = VERDICT.model_copy(update={"findings": (replace(FINDING, kind=Kind.PRECISION),)})
+    assert (reading(VERDICT).tone, reading(verdict).tone) == ("bad", "unknown")
+    assert "precision" in reading(verdict).label
 
 
 def test_users_text_cannot_steer_the_terminal():

@@ -131,7 +131,7 @@ class _Check:
         compared = self._programs.reader.ask(CompareValues(self._source, observed, to))
         if compared.finding is None:
             return compared
-        derivation = f"{self._lowering.evaluator} gives that for the ops as they were written"
+        derivation = f"{self._lowering.evaluator} gives the expected value for the ops as written"
         return replace(compared, finding=replace(compared.finding, derivation=derivation))
 
     def _confirmed(self, compared: Compared, executed: Executed) -> Evaluation:

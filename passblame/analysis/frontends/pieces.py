@@ -41,7 +41,9 @@ def with_the_wrong_op(facts: Facts, lowering: FrontEnd, conclusion: Conclusion) 
         return replace(conclusion, notes=(*conclusion.notes, note))
     piece, finding = found
     place = f" at {piece.location}" if piece.location else ""
-    settings = f" with {piece.attributes}" if piece.attributes else ""
+    # An op of PyTorch has its settings among its operands, and they have no names.
+    settings = f" with {piece.attributes}" if "=" in piece.attributes else ""
+    settings = settings or (f" with the operands ({piece.attributes})" * bool(piece.attributes))
     alone = (
         f"The op that is lowered wrongly is {piece.op}{place}{settings}. Lowered on its own, and "
         f"on the inputs that it gets in the program, it differs from {lowering.evaluator}: "

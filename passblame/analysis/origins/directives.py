@@ -79,11 +79,11 @@ def _account(inquiry: Inquiry, group: list[Annotation]) -> Account:
         maker=maker if isinstance(maker, Moment) else None,
         made=made,
         lead=f"{verb} {what}" if isinstance(maker, Moment) else leads[maker],
-        brief=f"{verb} a {name}",
+        brief="distributes a loop" if first.directive is Directive.MAPPING else f"writes a {name}",
         remedy=f"Take the {name} out of your module, or correct it."
         if maker is Unmade.IN_THE_INPUT
         else None,
-        explanation=(f"Replayed without {made}, the pass gets through. With {it}, it fails.",),
+        explanation=(f"Without {made}, the failing pass gets through. With {it}, it fails.",),
     )
 
 

@@ -130,16 +130,18 @@ def _against_the_run(
         "The run gives the expected outputs within their tolerance, and yet it differs from "
         f"passblame's execution of the program: {first.compared.finding.message}."
     )
-    compared = replace(again.compared, reasons=("the expected outputs and the reference disagree",))
+    compared = replace(
+        again.compared, reasons=("the expected outputs and the program as written disagree",)
+    )
     return replace(again, observed=real, compared=compared, notes=(*again.notes, note))
 
 
 def _without_a_run(programs: Programs, evaluation: Evaluation) -> Evaluation:
-    programs.job.report(Progress(Stage.EVALUATE, "executing the last snapshots"))
+    programs.job.report(Progress(Stage.EVALUATE, "executing the compiler's last IR"))
     reference = evaluation.reference
     ends = programs.until(KernelStage.SOURCES, reference).ends
     if len(ends) == 1:
-        reason = "there is no run, and no later snapshot to stand in for one"
+        reason = "there is no run, and no later IR to execute instead"
         return replace(evaluation, compared=Compared(0, evaluation.executed.elements, (reason,)))
     evaluation = _compare(programs, evaluation, programs.of(ends[-1]))
     if evaluation.compared.finding or not evaluation.compared.compared:

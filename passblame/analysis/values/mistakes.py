@@ -15,7 +15,7 @@ from passblame.model.findings import Finding, Kind
 from passblame.model.values import Trouble
 from passblame.verdict import Outcome
 
-_AS_WRITTEN = "the program, executed as written on these inputs"
+_AS_WRITTEN = "the program as written already gives the observed value, on these inputs"
 
 
 def is_a_result_undefined(facts: Facts) -> Conclusion | None:

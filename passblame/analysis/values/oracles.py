@@ -32,7 +32,7 @@ class ExecutingOracle:
             program = self.program_of(snapshot)
             if program not in self._seen:
                 if time.monotonic() > self.deadline:
-                    return Seen(reason="the time for executing snapshots ran out")
+                    return Seen(reason="the time for executing the IR ran out")
                 self._seen[program] = self.look(program)
         except (ReaderError, SetupError) as error:
             return Seen(reason=str(error))

@@ -94,7 +94,7 @@ class Piped:
                 race = self._race(reference, program)
                 return replace(evaluation, observed=program, compared=compared, race=race)
             reasons = reasons or compared.reasons[:1]
-        reasons = reasons or ("no later snapshot could be held against the first",)
+        reasons = reasons or ("the passes left no changed IR that could be executed",)
         return replace(evaluation, compared=Compared(0, evaluation.executed.elements, reasons))
 
     def _race(self, reference: Reference, program: Program) -> Seen:

@@ -48,6 +48,7 @@ def blame_serialisation(search: Search, finding: Finding, alone: Harnessed | Non
     return Conclusion(
         Outcome.PASS_DIVERGED,
         breaks(culprit.name, finding),
+        remedy="Look in LLVM and in the libraries that IREE links in: the kernel's IR is right.",
         culprit=culprit,
         findings=(finding,),
         explanation=(why,),

@@ -44,5 +44,5 @@ def with_probes(compilation: Compilation, reader: Reader, probes: Probes) -> Pro
     module = build(replace(job, source=source, flags=flags))
     source.unlink()
     if isinstance(module, Failure):
-        raise ProbeError(f"the probed module does not compile: {module.message}")
+        raise ProbeError(f"with logging added, the module does not compile: {module.message}")
     return Probed(module, folder / "log")

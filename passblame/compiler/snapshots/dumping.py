@@ -135,7 +135,7 @@ class Dumps:
             if recordings[-1].log.reached or recordings[-1].log.finished.ending is not Ending.OK:
                 break
         if not recordings:
-            raise ValueError("the compile has no snapshot of executables before their translation")
+            raise ValueError("the compile gave no IR of the executables before their translation")
         return recordings
 
     def _isolate(self, snapshot: Path, name: str) -> Path:

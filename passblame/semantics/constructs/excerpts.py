@@ -36,6 +36,9 @@ def excerpt(session: Session, question: Excerpt) -> str:
     home = asked[0].function or asked[0].parent or asked[0]
     asked = [node for node in asked if home in node.outwards()]
     shown = list(dict.fromkeys(_with_its_body(node) for node in asked))
+    # An op's lines hold those of the ops inside it, unless it holds a function's code.
+    whole_ops = {node for node in shown if not node.holds_code}
+    shown = [node for node in shown if node is shown[0] or not whole_ops & _around(node)]
     feeders = _feeders(listing, home, shown)
     lines = [f"// In {_called(home)}:"]
     for node in sorted([*shown, *feeders], key=lambda node: node.position):
@@ -50,8 +53,12 @@ def excerpt(session: Session, question: Excerpt) -> str:
         lines += own
     whole = sum(node.end - node.position for node in shown if not node.holds_code)
     if (left := home.end - home.position - 1 - whole - len(feeders)) > 0:
-        lines.append(f"// {left:,} more op{'s' * (left != 1)} of it: see before.mlir.")
+        lines.append(f"// {left:,} more op{'s' * (left != 1)} not shown: see before.mlir.")
     return "\n".join(lines)
+
+
+def _around(node: Node) -> set[Node]:
+    return set(node.outwards()) - {node}
 
 
 def _called(node: Node) -> str:

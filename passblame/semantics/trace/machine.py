@@ -78,8 +78,8 @@ class Tracer(Stepper):
             self.trace.opening = self.trace.cut_short()
         if self.trace.trips == self._most_trips:
             raise OutOfStepsError(
-                f"a loop used up the budget of {self.budget:,} steps, so other snapshots were "
-                f"followed for only {self._most_trips:,} trips"
+                f"a loop used up the budget of {self.budget:,} steps, so elsewhere in the compile "
+                f"it was followed for only {self._most_trips:,} trips"
             )
         super().loop_again()
 

@@ -57,7 +57,7 @@ def evaluate(
             for initializer in initializers(module) if fresh else ():
                 machine.call(initializer, [])
             if invocation.function not in functions:
-                raise StopError(f"the snapshot has no function @{invocation.function}")
+                raise StopError(f"the IR has no function @{invocation.function}")
             _invoke(machine, functions[invocation.function], invocation.arguments)
         except StopError as stop:
             trace.stopped, trace.out_of_steps = str(stop), isinstance(stop, OutOfStepsError)

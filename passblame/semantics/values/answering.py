@@ -139,7 +139,7 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             steps += 0 if real else own.steps
         compared += 1
         if miss.doubt:
-            doubt = f"in the last snapshot of {name}, {miss.doubt}"
+            doubt = f"in the last IR of {name}, {miss.doubt}"
             doubts.insert(0 if miss.strays else len(doubts), doubt)
             strays |= miss.strays
         if miss.sampled:

@@ -55,7 +55,7 @@ def executor(session: Session, program: Program, setting: Setting, way: Way) -> 
         try:
             return session.module(path, setting.packed_booleans)
         except ParseError as error:
-            raise StopError(f"the snapshot does not parse or verify: {error}") from None
+            raise StopError(f"the IR does not parse or verify: {error}") from None
 
     module = load(program.snapshot.path)
     forms = _forms(module)

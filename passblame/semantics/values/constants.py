@@ -104,7 +104,7 @@ class Constants:
             return text
         found = {other.text(own) or "" for other, own in self._by_place.get(_place(op, name), ())}
         if len(found) != 1:
-            raise UnsupportedError("the snapshot leaves out a constant that cannot be restored")
+            raise UnsupportedError("the IR leaves out a constant that cannot be restored")
         return found.pop()
 
     def _stored(self, module: Module, body: str, type_: Type) -> Array:

@@ -183,7 +183,7 @@ def dispatch(
 def _prepared(machine: Executor, call: Dispatch) -> Running:
     form = machine.kernels.forms.get(call.place)
     if form is None:
-        raise UnsupportedError(f"the snapshot has no kernel {call.place[1]}")
+        raise UnsupportedError(f"the IR has no kernel {call.place[1]}")
     words = [int(c.array) if c.array.dtype.kind == "i" else None for c in call.constants]
     given = Given(words, call.workload)
     try:

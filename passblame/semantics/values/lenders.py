@@ -78,7 +78,7 @@ class Rodata:
 
     def read(self, attribute: str) -> Array:
         if (member := self._member(attribute)) is None:
-            raise UnsupportedError("the compiled module lacks a constant of the snapshot")
+            raise UnsupportedError("the compiled module lacks a constant of the IR")
         try:
             with zipfile.ZipFile(self._path) as archive:
                 return np.frombuffer(archive.read(member), np.uint8)

@@ -224,7 +224,8 @@ def load(
     array = np.asarray(raw).view(element.dtype).reshape(places.shape)
     if buffer.marks is not None:
         own = buffer.marks[_bytes(first, size)]
-        own = own.min(-1) if at.by_words and array.dtype.kind == "i" else own.max(-1)
+        padded = at.by_words and array.dtype.kind == "i" and machine.follows != "inputs"
+        own = own.min(-1) if padded else own.max(-1)
         marks = join(marks, own if inside is None else own * inside)
     if at.checked and inside is not None:
         array = np.where(inside, array, np.zeros((), array.dtype))

@@ -14,7 +14,7 @@ from passblame.semantics.values.memory import MemRef
 from passblame.semantics.values.races import Race
 from passblame.semantics.values.structured import extents_of, in_space
 
-_IN_ANY_ORDER = "the points of a structured op may run in any order"
+_IN_ANY_ORDER = "the iterations of a linalg op may run in any order"
 
 
 def note_overlaps(
@@ -45,7 +45,7 @@ def note_overlaps(
         if lost.any():
             element = f"element {int(here[lost][0]) // one.type.bits} of {buffer.name}"
             message = (
-                f"{op.name} overwrites {element} at one of its points and reads it at another, "
+                f"{op.name} overwrites {element} in one iteration and reads it in another, "
                 "with nothing to order the two"
             )
             machine.note(Race(op, message, "overlapping-operands", _IN_ANY_ORDER))

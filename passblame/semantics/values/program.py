@@ -90,7 +90,7 @@ def call_entry(
     """The results. One that is no tensor and no number is None."""
     function = entry_points(machine.module).get(name)
     if function is None:
-        raise StopError(f"the snapshot has no function @{name}")
+        raise StopError(f"the IR has no function @{name}")
     for initializer in initializers(machine.module):
         machine.call(initializer, [])
     types, returns = signature(function)

@@ -147,7 +147,7 @@ class Trial:
             said = f"{found.where} is {found.observed}, and {found.expected} in a second real run"
             return replace(
                 found,
-                derivation="a second real run gives that, on the same inputs",
+                derivation="a second real run gives the expected value, on the same inputs",
                 message=f"{said} ({int(wrong.sum()):,} of {wrong.size:,} elements)",
             )
         if not self.group:

@@ -15,7 +15,7 @@ from passblame.semantics.values.program import Shaped
 from passblame.semantics.values.yardstick import Pair
 
 _ROWS, _COLUMNS = 48, 96
-_AS_WRITTEN = "the program gives that when it is executed as written, on the same inputs"
+_AS_WRITTEN = "the program as written gives the expected value, on the same inputs"
 
 
 def place_of(position: int, shape: Sequence[int]) -> str:

@@ -67,6 +67,7 @@ def triage(
             jobs=listing.jobs,
             older=listing.before,
             originals=queries.originals(session, listing.jobs),
+            with_findings=queries.with_findings(session, listing.jobs),
             model=None if wanted.like is None else queries.numbered(session, wanted.like),
             link=partial(_link, wanted),
             statuses=list(JobStatus),

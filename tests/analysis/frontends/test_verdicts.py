@@ -136,7 +136,7 @@ def test_behind_unknown_snapshots_a_wrong_value_gets_suspects(tmp_path, hide):
 def test_a_snapshot_that_mixes_dialects_is_executed_by_all_of_them():
     need_pytorch()
     verdict = assert_as_labelled("lowerings/torch-softshrink-grows-negatives")
-    assert "torch.aten.softshrink at input.mlir:3:11 with tensor, 0.5" in verdict.explanation[0]
+    assert "input.mlir:3:11 with the operands (tensor, 0.5)" in verdict.explanation[0]
 
 
 @pytest.mark.slow

@@ -107,8 +107,13 @@ def test_an_excerpt_has_the_op_and_its_feeders_and_says_what_it_leaves_out(snaps
         "%0 = arith.addf %arg0, %cst_18 : f32",
         "// This:",
         "%1 = math.erfc %0 : f32",
-        "// 20 more ops of it: see before.mlir.",
+        "// 20 more ops not shown: see before.mlir.",
     ]
+
+
+def test_an_excerpt_shows_an_op_inside_another_only_once(snapshot):
+    path = snapshot("scf.execute_region {", "%a = math.cos %x : f32", "scf.yield", "}")
+    assert answer(ask.Excerpt(path, (), (2, 3), "")).count("math.cos") == 1
 
 
 def test_an_excerpt_stays_in_the_function_that_the_pass_ran_on(snapshot):

@@ -65,7 +65,7 @@ def test_a_real_analysis_of_a_new_issue(run, monkeypatch):
     monkeypatch.setenv("PASSBLAME_GITHUB_RELEASES", "false")
     [body] = run(issue_event(body=ISSUE_FORM))
     assert "demote-f64-to-f32" in body
-    assert "confirmed by replaying" in body
+    assert "**Proof:** Confirmed" in body
     assert f"https://github.example/{REPOSITORY}/actions/runs/99" in body
 
 
@@ -123,7 +123,7 @@ def test_the_verdict_is_posted_when_the_later_work_is_killed(begin, github, kill
         os.kill(step.pid if killed == "step" else children_of(step.pid)[0], signal.SIGKILL)
     assert action.main(["comment", str(folder)]) == 0
     [body] = github.bodies(7, LOGIN)
-    assert "confirmed by replaying" in body
+    assert "**Proof:** Confirmed" in body
     assert "cut short" in body
     assert ("was stopped" if killed == "step" else "died") in body
 

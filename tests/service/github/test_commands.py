@@ -237,7 +237,7 @@ def test_a_verdict_that_was_marked_wrong_is_not_said_to_be_confirmed(make_bot, g
         bot.send(event)
         bot.finish()
     [body] = github.bodies(8)
-    assert ("marked this verdict as wrong" in body, "confirmed" in body) == (True, False)
+    assert ("marked this verdict as wrong" in body, "Confirmed" in body) == (True, False)
     assert github.bodies(9) == []
 
 

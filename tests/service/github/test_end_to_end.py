@@ -23,11 +23,11 @@ def test_from_a_signed_webhook_to_the_right_comment(github, app_settings, tmp_pa
     assert (verdict["outcome"], verdict["iree"]) == ("runtime_diverged", "3.11.0")
     shown = body.partition("<details>")[0]
     assert "**Trigger:** `iree-hal-outline-memoize-regions`" in shown
-    assert "**Pass:**" not in shown
+    assert "**Culprit:**" not in shown
     assert "**Expected:**" in shown
     assert "**Observed:**" in shown
-    assert "Yes, in 3.13.0, in the runtime." in shown
-    assert "**Workaround:** `--iree-hal-memoization=false`" in shown
+    assert "Fixed in 3.13.0, in the runtime." in shown
+    assert "**Workaround**\n\n```sh\n--iree-hal-memoization=false" in shown
     assert "one_lane.mlir" in body
     assert "automated" in body
 
@@ -50,9 +50,9 @@ def test_a_report_that_names_only_a_commit_gets_its_pass(github, app_settings, t
 
     print(body)
     shown = body.partition("<details>")[0]
-    assert f"**Pass:** `{label(case)['accept'][0]['pass']}`" in shown
+    assert f"**Culprit:** `{label(case)['accept'][0]['pass']}`" in shown
     assert "3.11.0 was analysed because the reported failure shows there" in shown
-    assert "**Reported:** wrong values: seen here too" in shown
+    assert "**Reported:** Wrong values: seen here too" in shown
 
 
 @pytest.mark.slow

@@ -118,7 +118,7 @@ def test_a_verdict_outlives_its_files(client):
         files.expire(session, now(session) + timedelta(days=1))
 
     text = Document(client.get(job.url)).text
-    assert "-old +new The whole snapshots have expired." in text
+    assert "-old +new The files with the whole IR have expired." in text
     assert "Download the bundle" not in text
     assert "Rerun on" not in text
     assert client.get(f"{job.url}/files/after.mlir").status_code == 404

@@ -49,6 +49,16 @@ def test_a_stranger_sees_a_job_by_its_link_and_can_change_nothing(make_client):
     assert client.get(job.url).status_code == 404
 
 
+def test_the_list_does_not_call_a_flawed_module_clean(make_client):
+    client, clean = make_client(), VERDICTS["no_divergence"]
+    flaw = replace(SHORT_BUFFER, latent=True)
+    store(client.service, clean.model_copy(update={"findings": ()}))
+    store(client.service, clean.model_copy(update={"findings": (flaw,)}))
+    newer, older = client.get("/triage").text.split('<li id="job-')[1:]
+    assert "the IR has a flaw" in newer and "No fault found" not in newer
+    assert "No fault found" in older
+
+
 def test_no_form_takes_a_post_from_another_site(make_client):
     client = make_client(public=True)
     job = store(client.service, DIVERGED)

@@ -28,7 +28,7 @@ from passblame.semantics.trace.program import evaluate
 from passblame.semantics.trace.values import Dropped, UnknownValue
 
 _MAX_DIFFERENCES = 200
-_UNSEEN = UnknownValue("a value that no probe saw")
+_UNSEEN = UnknownValue("a value that was not logged")
 
 
 class Lockstep:
@@ -213,7 +213,7 @@ def compare(session: Session, question: Compare) -> Sightings:
     (trace,) = evaluate(module, session.invocations(scenario), exports=exports, observer=lockstep)
     lost = None if lockstep.ran_out else trace.stopped
     if not lockstep.visits:
-        lost = lost or "the probes printed nothing"
+        lost = lost or "the run logged nothing"
     # The run may have stopped early, and the numbers of the whole program are wanted.
     (whole,) = session.traces(snapshot, scenario) if question.numbers else (trace,)
     known = lockstep.numbers.union(

@@ -103,7 +103,7 @@ def stage_of(kernel: Kernel, function: Op) -> Threading | None:
 
     size, has_ids = stated("workgroup_size"), any(map(_is_thread_id, function.walk()))
     if not size and (has_ids or function.name != "func.func"):
-        raise UnsupportedError(f"the snapshot does not say how many threads {kernel.name} has")
+        raise UnsupportedError(f"the IR does not say how many threads {kernel.name} has")
     return Threading(
         size=(*size, 1, 1, 1)[:3],
         subgroups=stated("subgroup_size") or _numbers("subgroup_size_choices", target),
