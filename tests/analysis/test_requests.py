@@ -103,7 +103,7 @@ def test_other_targets_and_a_control_stand_beside_the_verdict():
 
 def test_a_control_that_differs_only_in_size_is_alike():
     request = Request(module=TWO_FUNCTIONS, control=TWO_FUNCTIONS.replace("8x", "9x"), flags=VMVX)
-    assert "only in numbers" in bisect(request).control.difference
+    assert "the same kinds of op" in bisect(request).control.difference
 
 
 def test_a_module_without_functions_is_at_fault():

@@ -117,4 +117,4 @@ def _creation(reader: Reader, blamed: Blamed, deed: str, lowering: FrontEnd | No
         "creates the op that goes wrong, and a replay of the pass creates it again."
     )
     summary = breaks(conclusion.culprit.name, conclusion.findings[0], deed)
-    return replace(conclusion, summary=summary, explanation=(because,))
+    return replace(conclusion, summary=summary, explanation=(f"{deed}.", because))

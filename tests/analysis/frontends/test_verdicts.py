@@ -114,7 +114,7 @@ def test_without_onnx_the_pass_that_creates_a_stray_read_is_only_a_suspect(no_fr
 def test_behind_unknown_snapshots_an_undefined_access_is_blamed_on_its_creator(hide):
     hide("torch")
     verdict = assert_as_labelled("lowerings/onnx-grid-sample-reads-outside")
-    assert "tensor.extract at input.mlir:2:11 reads element" in verdict.summary
+    assert "tensor.extract at input.mlir:2:11 reads element" in " ".join(verdict.explanation)
 
 
 @pytest.mark.slow

@@ -18,6 +18,7 @@ from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.compiler.flags import retarget
 from passblame.intake import prepare
 from passblame.model.values import CompareDispatches, CompareValues
+from passblame.render import terminal
 from passblame.sandbox.reader import Reader
 from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
 from tests.analysis.values.test_snapshots import CUDA, VULKAN, case, programs
@@ -42,7 +43,7 @@ def test_a_race_names_both_threads_the_element_and_both_ops():
     assert re.search(
         r"thread \d+ of workgroup 0 reads element \[0, 0\] of its result 0 "
         r"\(iree_linalg_ext\.topk\), and thread 0 writes it \(linalg\.fill\)",
-        bisect("gpu/cuda-topk-run-by-every-thread").summary,
+        terminal(bisect("gpu/cuda-topk-run-by-every-thread")),
     )
 
 
