@@ -77,8 +77,10 @@ def _after_the_last_pass(facts: Facts, conclusion: Conclusion, failure: Failure)
     last = facts.compilation.phases[LAST]
     account = account_of_the_end(facts.reader, facts.dumps)
     shown = evidence.of_the_end(facts.reader, last, account)
+    cause = _PLACES.sub("", failure.message)
     return replace(
         conclusion,
+        summary=_sentence(f"The compiler fails after its last pass, so no pass is named: {cause}"),
         failure=_traced(failure, account),
         explanation=account.explanation,
         evidence=shown,

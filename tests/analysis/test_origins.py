@@ -14,7 +14,7 @@ TOLD = [
     ("cuda-f8-cast-left-over", "unrealized_conversion_cast", "f8E4M3FN comes from your input"),
     ("f64-sine-undefined-symbol", "llvm.intr.sin", "becomes a call to sin"),
     ("demotion-breaks-a-bitcast", "arith.bitcast", "leaves invalid IR"),
-    ("copy-outside-the-workgroups", "linalg.generic", "the pass gets through"),
+    ("copy-outside-the-workgroups", "linalg.generic", "the failing pass gets through"),
     ("sort-copied-to-the-stack", "memref<1x50000xf32>", "<distribution = [1, 0]"),
     ("hoisted-stack-buffer-petabytes", "memref<9007199254740991xf32>", "more than any device"),
     ("torch-mm-shapes-clash", "torch.aten.mm", "may be in your input, which gives the op its"),
