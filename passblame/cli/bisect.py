@@ -50,7 +50,7 @@ def main(argv: list[str]) -> int:
         if args.json:
             emit(json.dumps(verdict.model_dump(mode="json"), indent=2) + "\n")
         else:
-            emit(render.terminal(verdict, wants_colour(sys.stdout), args.verbose))
+            emit(render.terminal(verdict, wants_colour(sys.stdout), args.verbose, args.out))
 
     so_far: list[Verdict] = []
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from passblame.render import facts
 from passblame.render.advice import advice
@@ -29,13 +30,13 @@ _MOST_ITEMS = 12
 _MOST_LINES = 24
 _MOST_LINES_OF_CODE = 40
 _WIDEST = 2000
-_MORE = (
-    "--verbose shows more, such as what was checked. --out DIR writes the IR and a replay script."
-)
+_MORE = "--verbose shows more, such as what was checked."
 
 
-def terminal(verdict: Verdict, colour: bool = False, verbose: bool = False) -> str:
-    """Unless `verbose`, the answer takes about one screen."""
+def terminal(
+    verdict: Verdict, colour: bool = False, verbose: bool = False, out: Path | None = None
+) -> str:
+    """Unless `verbose`, the answer takes about one screen. `out` holds the analysis's files."""
     setter = _Setter(colour, verbose)
     outcome = painted(verdict.outcome, _TONES.get(reading(verdict).tone, Ink.YELLOW), colour)
     found = facts.of_a_finding(verdict.deciding, verdict.summary) if verdict.deciding else []
@@ -50,7 +51,9 @@ def terminal(verdict: Verdict, colour: bool = False, verbose: bool = False) -> s
     if table := dispatch_lines(verdict, every=verbose):
         parts.append([setter.bold("Dispatches"), *_indented(map(one_line, table))])
     if not verbose and (verdict.coverage.checked or verdict.evidence):
-        parts.append([painted(_MORE, Ink.DIM, colour)])
+        files = f"are in {out}" if out else "go to a folder with --out DIR"
+        more = one_line(f"{_MORE} The analysis's files {files}.")
+        parts.append([painted(more, Ink.DIM, colour)])
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 

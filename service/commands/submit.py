@@ -52,7 +52,7 @@ def main(argv: list[str]) -> int:
         if args.json:
             emit(json.dumps(job["verdict"], indent=2) + "\n")
         else:
-            emit(render.terminal(verdict, wants_colour(sys.stdout), args.verbose))
+            emit(render.terminal(verdict, wants_colour(sys.stdout), args.verbose, args.out))
         if args.out is not None:
             _save(client.bundle(job["id"]), verdict, args.out)
     return {

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -125,6 +126,11 @@ def test_the_tallies_and_the_dispatches_that_play_no_part_are_kept_for_verbose()
     assert re.findall(r"\n  (main_dispatch\w+):", text) == ["main_dispatch_77_x"]
     assert "14 checks" not in text
     assert "300 more dispatches" in shown(verbose=True, dispatches=dispatches)
+
+
+def test_the_last_line_says_where_the_files_are_or_how_to_get_them():
+    assert shown().endswith("with --out DIR.\n")
+    assert terminal(VERDICT, out=Path("triage")).endswith("files are in triage.\n")
 
 
 def test_what_was_left_unchecked_is_shown_beside_an_all_clear():
