@@ -38,7 +38,7 @@ def test_defaults_are_chosen_and_stated():
     verdict = bisect(Request(module=TWO_FUNCTIONS))
     assert (verdict.outcome, verdict.functions) == ("no_divergence", ("double", "head"))
     stated = " ".join(verdict.assumptions)
-    for default in ("3.14.0", "llvm-cpu", "all 2 were checked", "13 for each dynamic dim"):
+    for default in ("3.14.0", "llvm-cpu", "both were checked", "13 for each dynamic dim"):
         assert default in stated
     (row,) = verdict.dispatches
     assert [binding.needed for binding in row.bindings] == [13 * 3 * 4] * 2
