@@ -49,8 +49,7 @@ def comment(
     disputed: bool = False,
 ) -> str:
     """Returns Markdown. `link` is the job's page; `duplicates` are the repository's issues."""
-    found = facts.of_a_finding(verdict.deciding, verdict.summary) if verdict.deciding else []
-    listed = list(map(_fact, [*facts.of_the_answer(verdict, disputed), *found]))
+    listed = list(map(_fact, facts.under_the_summary(verdict, disputed)))
     if duplicates:
         issues = ", ".join(f"#{number:d}" for number in duplicates[:_LIST_ITEMS])
         listed.append(f"- **Likely duplicates:** {issues}")

@@ -19,16 +19,13 @@ from passblame.render.document import (
 )
 from passblame.render.reduced import MODULE, bisect_words, how_reduced
 from passblame.render.wording import OUTCOMES, bad_from
-from passblame.verdict import Control, Outcome, Releases, Verdict
+from passblame.verdict import Control, Outcome, ReleaseResult, Releases, Swept, Verdict
 
 
 def sections(verdict: Verdict) -> Iterator[Section]:
     if releases := verdict.releases:
         yield Section("releases", "Releases", list(_history(releases)), Rank.ANSWER)
-        tried = [
-            Fact(one.release, (one.result,), (one.detail,) * bool(one.detail), one.result)
-            for one in releases.tried
-        ]
+        tried = [_attempt(one.release, one) for one in releases.tried]
         yield Section("tried", "What each release did", [Facts(tried)] * bool(tried), Rank.DETAIL)
     if verdict.workarounds is not None:
         yield Section("workarounds", "Workaround", list(_workarounds(verdict)), Rank.ANSWER)
@@ -43,16 +40,17 @@ def sections(verdict: Verdict) -> Iterator[Section]:
         seen = Bullets(re.split(r"(?<=\.) ", verdict.sweep_summary))
         yield Section("sweep", "What it takes to see the fault", [seen], Rank.ANSWER)
     if verdict.sweep:
-        changes = [
-            Fact(one.change, (one.result,), (one.detail,) * bool(one.detail), one.result)
-            for one in verdict.sweep
-        ]
+        changes = [_attempt(one.change, one) for one in verdict.sweep]
         yield Section("swept", "What each change did", [Facts(changes)], Rank.DETAIL)
     if verdict.targets:
         yield Section("targets", "Other targets", [Facts(list(_targets(verdict)))], Rank.ANSWER)
     if control := verdict.control:
         title = "The control, which works for you"
         yield Section("control", title, list(_control(verdict, control)), Rank.ANSWER)
+
+
+def _attempt(label: str, seen: ReleaseResult | Swept) -> Fact:
+    return Fact(label, (seen.result,), (seen.detail,) if seen.detail else (), seen.result)
 
 
 def _history(releases: Releases) -> Iterator[Block]:

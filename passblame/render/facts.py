@@ -16,6 +16,12 @@ _SYMPTOMS = {
 }
 
 
+def under_the_summary(verdict: Verdict, disputed: bool = False) -> list[Fact]:
+    """The answer's facts and the deciding finding's, where they stand in one list."""
+    found = of_a_finding(verdict.deciding, verdict.summary) if verdict.deciding else []
+    return [*of_the_answer(verdict, disputed), *found]
+
+
 def of_the_answer(verdict: Verdict, disputed: bool = False) -> list[Fact]:
     """`disputed` if a maintainer has marked the verdict as wrong."""
     return [*_of_the_passes(verdict, disputed), *_of_the_run(verdict)]

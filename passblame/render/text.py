@@ -39,10 +39,9 @@ def terminal(
     """Unless `verbose`, the answer takes about one screen. `out` holds the analysis's files."""
     setter = _Setter(colour, verbose)
     outcome = painted(verdict.outcome, _TONES.get(reading(verdict).tone, Ink.YELLOW), colour)
-    found = facts.of_a_finding(verdict.deciding, verdict.summary) if verdict.deciding else []
     parts = [
         [f"{outcome}: {setter.bold(verdict.summary)}", _line(advice(verdict))],
-        _indented(setter.facts([*facts.of_the_answer(verdict), *found])),
+        _indented(setter.facts(facts.under_the_summary(verdict))),
     ]
     for section in sections(verdict):
         if verbose or section.rank is not Rank.DETAIL:
