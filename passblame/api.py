@@ -9,7 +9,6 @@ from pathlib import Path
 
 from passblame.analysis.candidates import analyse_candidates, analyse_report
 from passblame.analysis.extras import Fields, extras_for, with_extra
-from passblame.analysis.headline import LONGEST
 from passblame.intake import candidates_of, prepare
 from passblame.intake.naming import with_own_name
 from passblame.progress import Reporter, silent
@@ -77,7 +76,7 @@ def analyse(
         verdict = analysis.verdict
         added: Mapping[str, Content] = {}
         own = request.module.name if isinstance(request.module, Path) else job.source.name
-        named = partial(with_own_name, plain=job.source.name, own=own, longest_summary=LONGEST)
+        named = partial(with_own_name, plain=job.source.name, own=own)
 
         def publish(fields: Fields, new_files: Mapping[str, Content] | None = None) -> None:
             """The verdict is out early, so that it outlives a time limit that ends an extra."""

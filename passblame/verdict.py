@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, computed_field
 from passblame.model.fault import Fault
 from passblame.model.findings import DispatchRow, Finding, Kind
 
+LONGEST_SUMMARY = 200
+
 
 class Outcome(StrEnum):
     PASS_DIVERGED = "pass_diverged"
@@ -298,8 +300,7 @@ class Verdict(Model):
 
     @property
     def fault(self) -> Fault:
-        deciding = next((finding for finding in self.findings if not finding.latent), None)
-        blamed = self.trigger or self.culprit
+        deciding, blamed = self.deciding, self.trigger or self.culprit
         return Fault(
             rule=(deciding.rule or deciding.kind) if deciding else None,
             signature=self.failure.signature if self.failure else None,

@@ -26,7 +26,6 @@ _RULED_OUT = {
     Kind.RACE: "no result depends on the order of workgroups",
     Kind.WRONG_VALUE: "the result elements that were compared agree",
 }
-_OF_VALUES = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
 _MAX_LISTED = 8
 
 P = TypeVar("P", bound=PassRun)
@@ -84,7 +83,7 @@ def _how_it_shows(reproduction: Reproduction, conclusion: Conclusion) -> tuple[s
         return ("The run came out right here. A race shows only when the order happens to be bad.",)
     if reproduction.call:
         return ("The run gave no error, so it is the IR that shows the fault.",)
-    if any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1]):
+    if any(finding.kind.is_of_values for finding in conclusion.findings[:1]):
         return ("The fault was found by executing the IR on the CPU; the module was not run.",)
     return ("The fault was found in the IR; the module was not run.",)
 

@@ -9,7 +9,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.divergence import blame_host, first_bad_phase
 from passblame.analysis.facts import Facts
-from passblame.analysis.headline import LONGEST, as_clause, first_that_fits
+from passblame.analysis.headline import as_clause, first_that_fits
 from passblame.analysis.kernels import blame_kernel
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.origins import (
@@ -31,7 +31,7 @@ from passblame.progress import Progress, Stage
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.search.blame import blame
-from passblame.verdict import Culprit, Failure, Outcome, PassStatus, Trigger
+from passblame.verdict import LONGEST_SUMMARY, Culprit, Failure, Outcome, PassStatus, Trigger
 
 _VERBS = {"crash": "crashes", "hang": "never finishes", "error": "reports an error"}
 _PLACES = re.compile(r"(?<!\S)\S+:\d+: ")
@@ -205,14 +205,14 @@ def _headline(
         cause = failure.message
     if trigger:
         said = f"The pass {trigger.name} {account.lead}, and {culprit.name} {verb}"
-        if len(said + rate) >= LONGEST:
+        if len(said + rate) >= LONGEST_SUMMARY:
             brief = f"The pass {trigger.name} {account.brief}, and {culprit.name} {verb}{rate}."
             return first_that_fits(
                 brief, f"The pass {culprit.name} fails on what {trigger.name} made."
             )
     elif account.lead:
         said = f"{account.lead}, and the pass {culprit.name} {verb}"
-        if len(said + rate) >= LONGEST:
+        if len(said + rate) >= LONGEST_SUMMARY:
             return f"The pass {culprit.name} fails{rate}: {as_clause(account.lead)}."
     elif account.ending:
         said = f"The pass {culprit.name} {verb}"
@@ -225,7 +225,7 @@ def _headline(
         said = f"The pass {culprit.name} {verb} on {place}"
     # The whole message is shown below the summary, with its places in the module and in IREE.
     cause = _PLACES.sub("", cause)
-    if account.lead and len(f"{said}{rate}: {cause}") >= LONGEST:
+    if account.lead and len(f"{said}{rate}: {cause}") >= LONGEST_SUMMARY:
         cause = ""
     return _sentence(f"{said}{rate}: {cause}" if cause else f"{said}{rate}")
 

@@ -3,13 +3,10 @@
 import re
 
 from passblame.model.findings import Finding, Kind
-from passblame.verdict import Verdict
-
-LONGEST = 200
+from passblame.model.kernel_names import with_short_kernel_names
+from passblame.verdict import LONGEST_SUMMARY, Verdict
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s][.!?])\s+(?=[A-Z])|\s*\n")
-# IREE names a kernel after its number and its work, and the number alone tells it from others.
-_KERNELS_WORK = re.compile(r"(?<=_dispatch_\d)_\w+|(?<=_dispatch_\d\d)_\w+")
 _ASIDE = re.compile(r" \([^()]*\)(?=[ ,.:;]|$)")
 
 
@@ -31,22 +28,23 @@ def as_clause(sentence: str) -> str:
 def shortened(text: str) -> str:
     """The first sentence, less the ends of kernels' names, asides and last words, as needed."""
     sentence = _SENTENCE_END.split(text.strip(), maxsplit=1)[0].rstrip(".;:, ")
-    if len(sentence) >= LONGEST:
-        sentence = _KERNELS_WORK.sub("", sentence)
-    while len(sentence) >= LONGEST and (asides := list(_ASIDE.finditer(sentence))):
+    if len(sentence) >= LONGEST_SUMMARY:
+        sentence = with_short_kernel_names(sentence)
+    while len(sentence) >= LONGEST_SUMMARY and (asides := list(_ASIDE.finditer(sentence))):
         sentence = (sentence[: asides[-1].start()] + sentence[asides[-1].end() :]).rstrip(".;:, ")
-    if len(sentence) < LONGEST:
+    if len(sentence) < LONGEST_SUMMARY:
         return sentence if sentence.endswith(("?", "!", "…")) else f"{sentence}."
-    stop = max(sentence.rfind(mark, 0, LONGEST) for mark in ("; ", ", with "))
-    if stop > LONGEST // 2:
+    stop = max(sentence.rfind(mark, 0, LONGEST_SUMMARY) for mark in ("; ", ", with "))
+    if stop > LONGEST_SUMMARY // 2:
         return shortened(sentence[:stop])
-    stop = sentence.rfind(" ", 0, LONGEST - 1)
-    return f"{sentence[: stop if stop > LONGEST // 2 else LONGEST - 2].rstrip('.;:, ')} …"
+    stop = sentence.rfind(" ", 0, LONGEST_SUMMARY - 1)
+    stop = stop if stop > LONGEST_SUMMARY // 2 else LONGEST_SUMMARY - 2
+    return f"{sentence[:stop].rstrip('.;:, ')} …"
 
 
 def first_that_fits(*sentences: str) -> str:
     """The first that is short enough, or else the last. For sentences that must not be cut."""
-    return next((one for one in sentences if len(one) <= LONGEST), sentences[-1])
+    return next((one for one in sentences if len(one) <= LONGEST_SUMMARY), sentences[-1])
 
 
 def headed(verdict: Verdict, sentence: str, *displaced: str) -> Verdict:
@@ -56,7 +54,7 @@ def headed(verdict: Verdict, sentence: str, *displaced: str) -> Verdict:
     shown += [verdict.failure.message] if verdict.failure else []
     # The end of a long sentence is mostly one of these, and they are shown whole in any case.
     ends_in_one = any(
-        one and _bare(sentence).endswith(_bare(one)[-LONGEST // 4 :]) for one in shown
+        one and _bare(sentence).endswith(_bare(one)[-LONGEST_SUMMARY // 4 :]) for one in shown
     )
     lines = (*displaced, *([] if ends_in_one else [sentence]), *verdict.explanation)
     explanation = tuple(line for line in dict.fromkeys(lines) if _bare(line) not in _bare(summary))

@@ -9,7 +9,6 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import criterion_for
 from passblame.analysis.facts import Observed, settle_plan
 from passblame.analysis.failures import caught_by, failed_pass, undecided
-from passblame.analysis.headline import as_clause, first_that_fits
 from passblame.analysis.inputs import invalid_module
 from passblame.analysis.kernels import Translation
 from passblame.analysis.oracles import ChecksOracle
@@ -73,10 +72,7 @@ def _with_values(
     if of_shapes.outcome is not Outcome.NO_DIVERGENCE:
         return of_shapes
     clear = "No pass of the pipeline fails, and no check finds a fault"
-    options = (
-        f"{clear}; {clause}." for clause in (as_clause(sentence), reporting.briefly(evaluations))
-    )
-    return replace(of_shapes, summary=first_that_fits(*options))
+    return replace(of_shapes, summary=reporting.all_clear(clear, sentence, evaluations))
 
 
 def _oracle(checker: Checker, timeline: Passes) -> ChecksOracle:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.headline import as_clause, first_that_fits
 from passblame.analysis.values import reporting, second_runs
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.model.findings import Kind
@@ -87,10 +86,7 @@ def _no_divergence(facts: Facts) -> Conclusion:
     ran = "The module compiles but was not run" if facts.reproduction.call is None else ran
     ran = "The module returns the expected outputs" if facts.run.matched else ran
     values = reporting.sentence(facts.evaluations)
-    clear = f"{ran}, and no check finds a fault"
-    summary = first_that_fits(
-        f"{clear}; {as_clause(values)}.", f"{clear}; {reporting.briefly(facts.evaluations)}."
-    )
+    summary = reporting.all_clear(f"{ran}, and no check finds a fault", values, facts.evaluations)
     flaw = next((one.finding for checked in facts.everything for one in checked.findings), None)
     if flaw:
         what = _FLAWS.get(flaw.kind, "a flaw") + (f" at {flaw.location}" if flaw.location else "")

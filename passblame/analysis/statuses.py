@@ -6,10 +6,7 @@ from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Observed
 from passblame.compiler.phases import KERNEL_SOURCES, PHASES, TRANSLATION, KernelStage, Phase
 from passblame.model.checked import Checked
-from passblame.model.findings import Kind
 from passblame.verdict import Outcome, PhaseStatus, Status
-
-_OF_VALUES = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
 
 
 def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseStatus, ...]:
@@ -19,7 +16,7 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
         phases[TRANSLATION[-1]] = observed.kernels
     names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
     begins = _where_the_fault_begins(conclusion, names)
-    of_values = any(finding.kind in _OF_VALUES for finding in conclusion.findings[:1])
+    of_values = any(finding.kind.is_of_values for finding in conclusion.findings[:1])
     # Wrong values that the search could not place may have begun in any phase.
     unplaced = of_values and begins is None and conclusion.outcome is Outcome.INCONCLUSIVE
     rules = {finding.rule for finding in conclusion.findings}

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from passblame.verdict import Verdict
+from passblame.verdict import LONGEST_SUMMARY, Verdict
 
 _QUOTING_IR = ("evidence", "reduced")
 """These hold IR that has to stay as the tools wrote it."""
 
 
-def with_own_name(verdict: Verdict, plain: str, own: str, longest_summary: int) -> Verdict:
+def with_own_name(verdict: Verdict, plain: str, own: str) -> Verdict:
     """Rewrites each location such as `m_d_le_1.mlir:3:7` to `mödèle 1.mlir:3:7`."""
     if own == plain or not own.isprintable():
         return verdict
@@ -27,6 +27,6 @@ def with_own_name(verdict: Verdict, plain: str, own: str, longest_summary: int) 
 
     given = verdict.model_dump(mode="json")
     fields = renamed(given) | {name: given[name] for name in _QUOTING_IR}
-    if len(fields["summary"]) > max(longest_summary, len(verdict.summary)):
+    if len(fields["summary"]) > max(LONGEST_SUMMARY, len(verdict.summary)):
         fields["summary"] = verdict.summary
     return Verdict.model_validate(fields)

@@ -22,6 +22,11 @@ class Kind(StrEnum):
     PRECISION = "precision"
     RESOURCE_LIMIT = "resource_limit"
 
+    @property
+    def is_of_values(self) -> bool:
+        """It shows only when the program is executed on real data."""
+        return self in (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
+
 
 @dataclass(frozen=True)
 class Span:

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passblame.analysis.candidates import _not_reproduced
-from passblame.analysis.headline import LONGEST, as_clause, headed, shortened
-from passblame.verdict import Failure, Outcome, Reported, Verdict
+from passblame.analysis.headline import as_clause, headed, shortened
+from passblame.verdict import LONGEST_SUMMARY, Failure, Outcome, Reported, Verdict
 
 FILLER = "word " * 30
 
@@ -29,7 +29,7 @@ def test_the_least_important_words_go_first(text, summary):
 @given(st.lists(st.sampled_from([FILLER, "x" * 150, "; ", " (a)", ". A", "\n", "?"])).map("".join))
 def test_any_text_becomes_one_short_line_that_stays_as_it_is(text):
     summary = shortened(f"It {text}")
-    assert len(summary) <= LONGEST
+    assert len(summary) <= LONGEST_SUMMARY
     assert "\n" not in summary
     assert shortened(summary) == summary
 

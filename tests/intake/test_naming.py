@@ -22,12 +22,12 @@ def test_a_name_with_accents_and_a_space_is_kept(tmp_path):
 
 
 def test_only_locations_change_and_the_ir_stays():
-    named = with_own_name(VERDICT, "a_b.mlir", r"a\1 b.mlir", 200)
+    named = with_own_name(VERDICT, "a_b.mlir", r"a\1 b.mlir")
     assert named.summary == r"It fails at a\1 b.mlir:2:3."
     assert named.notes == (r"See a\1 b.mlir:4:1, not data_b.mlir:4:1.",)
     assert named.evidence == VERDICT.evidence
 
 
 def test_a_name_cannot_overfill_the_summary_or_bring_control_characters():
-    assert with_own_name(VERDICT, "a_b.mlir", f"a{' ' * 200}b.mlir", 200).summary == VERDICT.summary
-    assert with_own_name(VERDICT, "a_b.mlir", "a\x1bb.mlir", 200) == VERDICT
+    assert with_own_name(VERDICT, "a_b.mlir", f"a{' ' * 200}b.mlir").summary == VERDICT.summary
+    assert with_own_name(VERDICT, "a_b.mlir", "a\x1bb.mlir") == VERDICT

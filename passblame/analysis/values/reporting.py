@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from passblame.analysis.headline import as_clause, first_that_fits
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.compiler.flags import backends
 from passblame.compiler.job import Job
@@ -89,11 +90,12 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
     return f"{elements} with {against}{', in its last IR' * bool(unrun)}."
 
 
-def briefly(evaluations: Sequence[Evaluation]) -> str:
-    """A clause that stands in for `sentence` where that is too long."""
+def all_clear(clear: str, of_values: str, evaluations: Sequence[Evaluation]) -> str:
+    """A summary: `clear`, then the sentence `of_values`, or its gist where that is too long."""
+    gist = "its values were not compared"
     if tallies(evaluations).get(Kind.WRONG_VALUE, Tally()).checked:
-        return "its values are right as far as they could be compared"
-    return "its values were not compared"
+        gist = "its values are right as far as they could be compared"
+    return first_that_fits(f"{clear}; {as_clause(of_values)}.", f"{clear}; {gist}.")
 
 
 def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The job's own module, printed as the other snapshots are."""
 
 import mmap
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +14,8 @@ from passblame.compiler.snapshots.compilation import (
 )
 from passblame.compiler.snapshots.diagnostics import first_error
 from passblame.errors import SetupError
+from passblame.model import resources
 from passblame.sandbox import Ending
-
-_RESOURCES = re.compile(rb"\{-#\s*dialect_resources:\s*\{\s*builtin:\s*\{")
-_RESOURCE = re.compile(rb'\s*"?[^\s":{}]+"?: "0x')
 
 
 def source_snapshot(compilation: Compilation) -> Path:
@@ -49,14 +46,8 @@ def _print_without_weights(job: Job, to: Path) -> bool:
 def _without_large_resources(source: Path) -> bytes | None:
     """None unless the module is text with a section of resources."""
     with source.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        section = _RESOURCES.match(text, text.find(b"\n{-#") + 1)
-        if section is None:
+        if not (entries := resources.entries(text)):
             return None
-        kept, position = [], section.end()
-        while (named := _RESOURCE.match(text, position)) and (
-            end := text.find(b'"', named.end()) + 1
-        ):
-            if end - named.end() <= ELIDE_RESOURCES_OVER:
-                kept.append(text[position:end])
-            position = end + (text[end : end + 1] == b",")
-        return text[: section.end()] + b",".join(kept) + text[position:]
+        small = (one for one in entries if one.end - one.digits <= ELIDE_RESOURCES_OVER)
+        kept = b",".join(text[one.start : one.end] for one in small)
+        return text[: entries[0].start] + kept + text[entries[-1].end :]

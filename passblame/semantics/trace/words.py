@@ -1,17 +1,16 @@
 """The phrases that findings share: elements, indices and constants as the program spells them."""
 
 import math
-import re
 from typing import NamedTuple
 
 from passblame.model.elements import Family, element_named
+from passblame.model.kernel_names import with_short_kernel_names
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.numbers import signed, unsigned
 from passblame.semantics.ir.types import Shape
 
 LONGEST_MESSAGE = 130
 """A message has to fit in the summary, beside the name of a pass."""
-_KERNEL = re.compile(r"(?<=dispatch )(\S+_dispatch_\d+)_[\w$]+")
 _SHORTEST_WORD = 16
 
 
@@ -91,7 +90,7 @@ def binding_name(kernel: str, binding: int) -> str:
 
 def fitted(message: str) -> str:
     """Cuts each kernel's name after its number, and other names as far as it takes to fit."""
-    message = _KERNEL.sub(r"\1", message)
+    message = with_short_kernel_names(message)
     while (excess := len(message) - LONGEST_MESSAGE) > 0:
         word = max(message.split(), key=len)
         if len(word) <= _SHORTEST_WORD:

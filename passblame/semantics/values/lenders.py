@@ -12,11 +12,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from passblame.model import resources
 from passblame.semantics.ir import Module
 from passblame.semantics.machine import UnsupportedError
 from passblame.semantics.values.data import Array
 
-_RESOURCE = re.compile(rb'\s*"?([^\s":{}]+)"?: "0x')
 _ALIGNMENT_DIGITS = 8
 _DIGITS_AT_ONCE = 1 << 20
 _in_use: WeakValueDictionary["Resource", Array] = WeakValueDictionary()
@@ -50,16 +50,11 @@ def resources_in(path: Path) -> Mapping[str, Resource]:
 
 @lru_cache(16)
 def _resources_in(path: Path, modified: int) -> Mapping[str, Resource]:
-    found = {}
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        position = text.find(b"dialect_resources")
-        position = text.find(b"{", text.find(b"builtin", position)) + 1 if position >= 0 else 0
-        while position > 0 and (named := _RESOURCE.match(text, position)):
-            end = text.find(b'"', named.end())
-            start = named.end() + _ALIGNMENT_DIGITS
-            found[named[1].decode(errors="replace")] = Resource(path, modified, start, end)
-            position = end + 1 + (text[end + 1 : end + 2] == b",")
-    return found
+        return {
+            one.name: Resource(path, modified, one.digits + _ALIGNMENT_DIGITS, one.end - 1)
+            for one in resources.entries(text)
+        }
 
 
 class Rodata:
