@@ -28,15 +28,17 @@ def show(job_id: str, http: Request, service: TheService, visitor: TheVisitor) -
         job = lifecycle.existing(session, job_id)
         sizes = files.sizes(session, job.id)
         guesses = select(Guess.note).where(Guess.job_id == job.id).order_by(Guess.position)
+        module = source.stored_text(session, job, Role.MODULE)
         values = _progress(session, job) | {
             "sizes": sizes,
-            "module": source.stored_text(session, job, Role.MODULE),
+            "module": module,
             "guesses": session.scalars(guesses).all(),
             "twins": queries.twins(session, job) if visitor.maintainer else 0,
             "reruns": queries.reruns(session, job) if visitor.maintainer else (),
             "original": queries.originals(session, [job]).get(job.rerun_of or ""),
         }
-    verdict, size, rows = job.verdict, snapshots.pair_size(sizes), None
+    verdict = job.verdict and source.as_uploaded(job.verdict, job, module)
+    size, rows = snapshots.pair_size(sizes), None
     if verdict and size is not None and size <= snapshots.AT_ONCE:
         rows = snapshots.compared(service, job, sizes)
     if verdict and verdict.evidence and job.expired:

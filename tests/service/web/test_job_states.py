@@ -154,6 +154,18 @@ def test_an_uploaded_module_keeps_its_name(make_client, url, field):
     assert f'name="module_name" value="{NAME}"' in client.get(f"/?from={job.id}").text
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"), [(NAME, NAME), ("<b>(a.mlir", "<b>(a.mlir"), ("a.mlir.gz", "input.mlir")]
+)
+def test_locations_on_the_page_have_the_uploaded_name(make_client, name, shown):
+    client = make_client()
+    client.post(JOBS, files={"module": (name, TINY.encode())})
+    job = finish_next(client.service, DIVERGED)
+    page = Document(client.get(job.url))
+    assert set(re.findall(r"(\S*|mödèle 1\.mlir):2:3", page.text.replace("`", " "))) == {shown}
+    assert " ".join(TINY.split("\n")[1].split()) in page.text.partition(":2:3")[2][:200]
+
+
 def test_a_renamed_module_is_still_the_same_request(make_client):
     client = make_client()
     client.post(JOBS, files={"module": (NAME, TINY.encode())})
