@@ -27,7 +27,8 @@ def map_lines(finding: Finding | None) -> list[str]:
         return []
     if elements.wrong == math.prod(elements.shape):
         return []
-    return [f"In {elements.tensor}, x is wrong. {how_to_read(elements)}", *elements.rows]
+    legend = f"An x marks where {elements.tensor} is wrong."
+    return [f"{legend} {how_to_read(elements)}", *elements.rows]
 
 
 def values_compared(coverage: Coverage) -> str:
@@ -39,4 +40,6 @@ def values_compared(coverage: Coverage) -> str:
         return f"{tally.checked:,} of the {total:,} result elements could be compared."
     if tally.checked == 1:
         return "The one result element was compared."
+    if tally.checked == 2:
+        return "Both result elements were compared."
     return f"All {tally.checked:,} result elements were compared."

@@ -5,41 +5,42 @@ Every function here also clips its text.
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
+
+from passblame.render.phrases import phrases
 
 SENTENCE_BYTES = 500
 BLOCK_BYTES = 3_000
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# A quoted piece, a range or an index such as "[16, 20)", and a constant with its type stay whole.
-_TOKEN = re.compile(r"\(?`[^`]+`[^\s`]*|\S*\[(?:-?[\d?]++, )++\S+|[^\s`]++ : [a-z]++\d\S*|\S+")
 _PLAIN_WORD = re.compile(r"[(\"']?(?:[^\W_]|(?<=\w)[-'](?=\w)|(?<=\d)[.,^](?=\d))+[)\"',.;:?]*")
+_WRAPPED = re.compile(r"\((?!.*\) -> ).*\)")
 # Words that GitHub links although they hold no special character.
 _REFERENCE = re.compile(r"gh-\d|www|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
 
 
 def prose(text: str, limit: int = SENTENCE_BYTES) -> str:
     """One line of Markdown in which whatever GitHub could act on is set as code."""
-    line = _clip(" ".join(_clean(text).split()), limit)
-    pieces: list[str] = []
-    words = _TOKEN.findall(line)
-    kinds = [_is_plain(word) for word in words]
-    for at in range(1, len(words) - 1):
-        # An attribute such as "tile_sizes = [1, 4]" stays whole.
-        if words[at] == "=" and not kinds[at + 1]:
-            kinds[at - 1] = kinds[at] = False
-    for plain, group in groupby(zip(kinds, words, strict=True), key=itemgetter(0)):
-        run = " ".join(word for _, word in group)
-        pieces.append(run if plain else _as_code(run))
-    return " ".join(pieces)
+    words = phrases(_clip(" ".join(_clean(text).split()), limit))
+    is_code = [not _is_plain(word) for word in words]
+    runs: list[list[str]] = []
+    for at, word in enumerate(words):
+        if at and is_code[at - 1] and is_code[at] and not _parts(words[at - 1], word):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return " ".join(run[0] if _is_plain(run[0]) else _as_code(" ".join(run)) for run in runs)
+
+
+def _parts(before: str, after: str) -> bool:
+    """Whether the sentence's own punctuation stands between two pieces of code."""
+    return before != ":" and (before.endswith(tuple(",.;:")) or after.startswith("("))
 
 
 def _as_code(words: str) -> str:
     """The sentence's own brackets and punctuation stay outside."""
     start, body = 0, words.rstrip(",.;:")
     opened = body.count("(") + body.count("[") - body.count(")") - body.count("]")
-    if body.startswith("(") and (opened > 0 or (opened == 0 and body.endswith(")"))):
+    if body.startswith("(") and (opened > 0 or (opened == 0 and _WRAPPED.fullmatch(body))):
         start, opened = 1, opened - 1
     if body.endswith(")") and opened < 0:
         body = body[:-1]

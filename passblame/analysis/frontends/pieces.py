@@ -43,7 +43,8 @@ def with_the_wrong_op(facts: Facts, lowering: FrontEnd, conclusion: Conclusion) 
     place = f" at {piece.location}" if piece.location else ""
     # An op of PyTorch has its settings among its operands, and they have no names.
     settings = f" with {piece.attributes}" if "=" in piece.attributes else ""
-    settings = settings or (f" with the operands ({piece.attributes})" * bool(piece.attributes))
+    if not settings and piece.attributes.replace("tensor", "").strip(", "):
+        settings = f" with the operands ({piece.attributes})"
     alone = (
         f"The op that is lowered wrongly is {piece.op}{place}{settings}. Lowered on its own, and "
         f"on the inputs that it gets in the program, it differs from {lowering.evaluator}: "

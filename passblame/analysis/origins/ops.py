@@ -82,11 +82,11 @@ def rejected_op(inquiry: Inquiry) -> Account | None:
         doubt = "The failing pass may also have broken the op itself: its replay could not tell."
     elif lineage.changes and lineage.maker is not Unmade.IN_THE_INPUT:
         names = dict.fromkeys(moment.step.pass_name for moment, _, _ in lineage.changes[::-1])
-        doubt = f"It was changed by {', '.join(names)}, so no one pass made what is rejected."
+        doubt = f"The op was changed by {', '.join(names)}, so no one pass is to blame for it."
     else:
         return account
     if account.maker:
-        doubt = f"The op was created by {account.maker.step.pass_name}. {doubt}"
+        doubt = f"The error is about an op that {account.maker.step.pass_name} created. {doubt}"
     return Account(ops=account.ops, written=account.written, explanation=(doubt,))
 
 

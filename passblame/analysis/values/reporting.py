@@ -68,7 +68,7 @@ def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str
     """
     tally = tallies(evaluations).get(Kind.WRONG_VALUE, Tally())
     if not tally.checked:
-        why = next(reasons(evaluations), "it returns none")
+        why = next(reasons(evaluations), "its results have no elements")
         return f"Its values were not compared: {why}."
     total = tally.checked + tally.unknown
     some = f"{tally.checked:,} of its {total:,}" if tally.unknown else f"All {total:,} of its"
