@@ -14,6 +14,7 @@ from passblame.analysis.values.standing_in import last_dispatches
 from passblame.compiler.phases import KernelStage
 from passblame.compiler.runs import Run
 from passblame.compiler.runs.running import wrong_values
+from passblame.compiler.runs.statuses import is_a_kernels
 from passblame.compiler.snapshots.compilation import fresh_folder
 from passblame.model.data import IGNORED
 from passblame.model.scenario import Call
@@ -95,7 +96,7 @@ def evaluate(
 
 def _fails_on_the_host(run: Run) -> bool:
     """No value that a kernel computes is then what the reporter asks about."""
-    return run.failure is not None and run.failure.kind == "error"
+    return bool(run.failure and run.failure.kind == "error" and not is_a_kernels(run.failure))
 
 
 def _compare(programs: Programs, evaluation: Evaluation, observed: Observed) -> Evaluation:

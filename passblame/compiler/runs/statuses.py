@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from passblame.verdict import Failure
+
 _CODES = (
     "CANCELLED|UNKNOWN|INVALID_ARGUMENT|DEADLINE_EXCEEDED|NOT_FOUND|ALREADY_EXISTS"
     "|PERMISSION_DENIED|RESOURCE_EXHAUSTED|FAILED_PRECONDITION|ABORTED|OUT_OF_RANGE|UNIMPLEMENTED"
@@ -117,6 +119,11 @@ class RuntimeStatus:
         if _UNLOADED in self.text:
             return "a parameter file or a module that it depends on cannot be loaded"
         return None
+
+
+def is_a_kernels(failure: Failure) -> bool:
+    """Whether the run stopped because a CPU kernel returned an error status."""
+    return "executable entry point returned" in failure.message
 
 
 def read_status(stderr: str) -> RuntimeStatus | None:

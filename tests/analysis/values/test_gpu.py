@@ -104,6 +104,14 @@ def negation(size):
     return f"func.func @main(%x: {type_}) -> {type_} {{\n{body}\n}}"
 
 
+def test_a_cpu_kernel_that_returns_an_error_leaves_nothing_defined(tmp_path):
+    with compiled(tmp_path, negation(100), ["--iree-hal-target-backends=llvm-cpu"]) as facts:
+        one = '%status = "llvm.mlir.constant"() <{value = 1 : i32}> : () -> i32\n'
+        pattern, failing = r'"llvm\.return"\(%\d+\)', f'{one}"llvm.return"(%status)'
+        found = with_change(facts, last_of(facts), pattern, failing).wrong.finding
+    assert (found.observed, found.elements.wrong) == ("undefined", 100)
+
+
 def said_of(facts, dispatches):
     evaluations = [replace(facts.evaluations[0], dispatches=dispatches)]
     return " ".join([sentence(evaluations), *beyond_the_ir(facts.job, evaluations)])
