@@ -90,7 +90,7 @@ def _of_the_passes(verdict: Verdict, disputed: bool) -> Iterator[Fact]:
         fails = verdict.outcome is Outcome.PASS_FAILED
         yield Fact("Failing pass" if fails else "Culprit", (Code(culprit.name),), (_when(culprit),))
         yield _proof(culprit, disputed)
-        yield from _file("Its file" if trigger else "File to open", culprit)
+        yield from _file("Failing pass's file" if trigger else "File to open", culprit)
     if (failure := verdict.failure) and failure.op:
         places = [Code(one) for one in (failure.op, failure.location) if one]
         yield Fact("Your op", joined(places, " at "))

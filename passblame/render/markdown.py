@@ -6,14 +6,13 @@ Every function here also clips its text.
 import re
 from collections.abc import Iterable
 
-from passblame.render.phrases import phrases
+from passblame.render.phrases import phrases, unpunctuated
 
 SENTENCE_BYTES = 500
 BLOCK_BYTES = 3_000
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN_WORD = re.compile(r"[(\"']?(?:[^\W_]|(?<=\w)[-'](?=\w)|(?<=\d)[.,^](?=\d))+[)\"',.;:?]*")
-_WRAPPED = re.compile(r"\((?!.*\) -> ).*\)")
 # Words that GitHub links although they hold no special character.
 _REFERENCE = re.compile(r"gh-\d|www|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
 
@@ -37,14 +36,8 @@ def _parts(before: str, after: str) -> bool:
 
 
 def _as_code(words: str) -> str:
-    """The sentence's own brackets and punctuation stay outside."""
-    start, body = 0, words.rstrip(",.;:")
-    opened = body.count("(") + body.count("[") - body.count(")") - body.count("]")
-    if body.startswith("(") and (opened > 0 or (opened == 0 and _WRAPPED.fullmatch(body))):
-        start, opened = 1, opened - 1
-    if body.endswith(")") and opened < 0:
-        body = body[:-1]
-    return words[:start] + code(body[start:].replace("`", "")) + words[len(body) :]
+    before, body, after = unpunctuated(words)
+    return before + code(body.replace("`", "")) + after
 
 
 def code(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 _WHOLE = re.compile(
     r"`[^`]+`"
@@ -15,10 +16,26 @@ _BRACKET = re.compile(r"[][(){}]|<(?![ =])|(?<![ =-])>")
 
 def phrases(line: str) -> list[str]:
     """Joined by single spaces, they give `line` again."""
-    spans = (*(found.span() for found in _WHOLE.finditer(line)), *_bracketed(line))
-    inside = {at for start, end in spans for at in range(start, end)}
-    cuts = [at for at, character in enumerate(line) if character == " " and at not in inside]
+    depth = [0] * (len(line) + 1)
+    for start, end in (*(found.span() for found in _WHOLE.finditer(line)), *_bracketed(line)):
+        depth[start] += 1
+        depth[end] -= 1
+    cuts = [
+        at for at, inside in enumerate(accumulate(depth[:-1])) if line[at] == " " and not inside
+    ]
     return [line[a + 1 : b] for a, b in zip([-1, *cuts], [*cuts, len(line)], strict=True) if line]
+
+
+def unpunctuated(phrase: str) -> tuple[str, str, str]:
+    """The sentence's own bracket before it, the phrase itself, and the punctuation after it."""
+    start, body = 0, phrase.rstrip(",.;:")
+    opened = body.count("(") + body.count("[") - body.count(")") - body.count("]")
+    is_wrapped = opened == 0 and body.endswith(")") and ") -> " not in body
+    if body.startswith("(") and (opened > 0 or is_wrapped):
+        start, opened = 1, opened - 1
+    if body.endswith(")") and opened < 0:
+        body = body[:-1]
+    return phrase[:start], body[start:], phrase[len(body) :]
 
 
 def _bracketed(line: str) -> Iterator[tuple[int, int]]:

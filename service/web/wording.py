@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from passblame.progress import Stage
+from passblame.render.phrases import phrases, unpunctuated
 from passblame.render.style import neutral
 from passblame.render.wording import KINDS, OUTCOMES, count, kind_of, reading_of
 from passblame.verdict import Status
@@ -42,6 +43,7 @@ STAGES = {
     Stage.WORKAROUNDS: "Workarounds",
     Stage.REDUCE: "Reduce",
 }
+_IR = re.compile(r"[<{]| (?:=|:|->) ")
 _PIECE = re.compile(
     r"`(?P<quoted>[^`\n]+)`"
     r"|(?P<run>\(run \d+ in the [\w-]+ phase\))"
@@ -66,10 +68,17 @@ def sentence(text: str) -> str:
 
 def prose(text: str, name: str | None = None) -> Markup:
     """Sets what is code as code, and groups digits. The pass called `name` stands out."""
-    pieces = [neutral(text)]
+    pieces = [" ".join(map(_quoted_if_ir, phrases(neutral(text))))]
     if name:
         pieces = re.split(rf"(?<![\w.-])`?{re.escape(name)}`?(?![\w-])", pieces[0], maxsplit=1)
     return Markup('<code class="named">{}</code>').format(name).join(map(_typeset, pieces))
+
+
+def _quoted_if_ir(phrase: str) -> str:
+    """An attribute or a type that has spaces in it stays in one piece."""
+    if " " not in phrase or "`" in phrase or not _IR.search(phrase):
+        return phrase
+    return "{}`{}`{}".format(*unpunctuated(phrase))
 
 
 def _typeset(text: str) -> Markup:

@@ -103,6 +103,12 @@ def test_a_fault_of_any_size_is_visible_and_inside_the_picture(extent, start, en
     assert 0 <= fault.left <= 100 - fault.width + 0.001
 
 
+def test_prose_keeps_an_attribute_in_one_piece():
+    html = wording.prose("with s = array<i64: 1, 5>, it holds -1 : i32 at [0, 1].")
+    attribute = "<code>s = array&lt;i64: 1, 5&gt;</code>"
+    assert html == f"with {attribute}, it holds <code>-1 : i32</code> at [0, 1]."
+
+
 def test_prose_sets_code_as_code_and_keeps_numbers_searchable():
     html = wording.prose("cse made tensor<4xf32> 4800000000 bytes <b>", "cse")
     assert html.startswith('<code class="named">cse</code> made <code>tensor&lt;4xf32&gt;</code>')
