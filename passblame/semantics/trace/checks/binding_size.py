@@ -2,6 +2,7 @@
 
 import math
 
+from passblame.model.checked import Weight
 from passblame.model.elements import whole_bytes
 from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.ir.types import Shape
@@ -24,6 +25,7 @@ def check(context: Context) -> None:
             context.results.passed(KIND)
         else:
             context.report(agreement.op, _disagreement(agreement))
+    _check_inputs(context)
     _check_results(context)
 
 
@@ -86,6 +88,25 @@ def _disagreement(agreement: SameShape) -> Finding:
         message,
         rule="shapes-disagree",
     )
+
+
+def _check_inputs(context: Context) -> None:
+    """What the input program takes, no later one may refuse."""
+    source, trace = context.source, context.trace
+    # An assertion may rest on tensor data, which need not be the same in both.
+    if source is None or source.stopped or trace.answers:
+        return
+    for gap in trace.refusals[:1]:
+        finding = Finding(
+            KIND,
+            "the inputs",
+            "they are taken",
+            gap.reason,
+            "the program as written takes these inputs",
+            f"it refuses its inputs, since {gap.reason}",
+            rule="input-refused",
+        )
+        context.report(gap.op, finding, Weight.SUSPECT)
 
 
 def _check_results(context: Context) -> None:

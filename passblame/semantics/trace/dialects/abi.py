@@ -22,7 +22,7 @@ def storage_of(value: BufferView | View | Tensor | None) -> View:
 
 def expect_view(machine: Tracer, op: Op, given: BufferView, shape: Shape, bits: int) -> None:
     if (given.shape, given.bits) != (shape, bits):
-        wanted = f"{describe(shape, '')}{bits}-bit elements"
+        wanted = f"the shape {list(shape)}" if given.shape != shape else f"{bits}-bit elements"
         found = describe(given.shape, given.element)
         message = f"{given.view.buffer.name} is {found}, and the program expects {wanted}"
         machine.trace.refusals.append(Gap(op, message))

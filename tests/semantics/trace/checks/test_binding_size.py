@@ -116,3 +116,10 @@ def test_a_result_whose_elements_shrank_does_not_pass():
 
 def test_a_result_that_is_gone_is_unknown():
     assert_unsure(checked(function(""), source=exporting("4xi32", 16)))
+
+
+def test_inputs_that_the_input_program_takes_may_not_be_refused():
+    takes, refuses = (function("", f"%x: tensor<{size}xi32>") for size in (4, 3))
+    finding, weight = only(checked(refuses, INPUT, source=takes))
+    assert (finding.rule, weight) == ("input-refused", Weight.SUSPECT)
+    assert_unsure(checked(refuses, INPUT, source=refuses))
