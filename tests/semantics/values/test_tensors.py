@@ -252,3 +252,12 @@ def test_iterations_that_hand_back_a_whole_result_race_only_on_what_they_change(
     done = computation(function(body, inputs, ROW), inputs, Way(races=True))
     assert bool(done.machine.races) == races
     np.testing.assert_array_equal(done.results[0].data.array, updated(ROW, places, inputs[1]))
+
+
+def test_an_export_has_its_own_dims_and_not_those_of_its_tensor():
+    body = """%any = tensor.cast %a : !a to tensor<?xf32>
+    %view = hal.tensor.export %any : tensor<?xf32>{%c2} -> !hal.buffer_view
+    %size = hal.buffer_view.dim<%view : !hal.buffer_view>[0] : index
+    %number = arith.index_cast %size : index to i32
+    %r = tensor.from_elements %number : !r"""
+    assert executed(body, [numbers(6)], np.zeros(1, np.int32)).tolist() == [2]

@@ -164,11 +164,9 @@ def tensor_import(machine: Executor, op: Op, args: list[Value]) -> Value:
 @dialect.op("hal.tensor.export")
 def tensor_export(machine: Executor, op: Op, args: list[Value]) -> Value:
     inner, outer = op.operand_types[0], op.type_attribute("source_encoding")
-    shape = (
-        args[0].shape
-        if len(outer.dims) == len(inner.dims)
-        else outer.shape(machine.numbers(args[1:]))
-    )
+    dims = machine.numbers(args[1:])
+    # Its own dims count, even where they are not the tensor's.
+    shape = (inner if len(outer.dims) == len(inner.dims) else outer).shape(dims)
     return Shaped(retyped(Shaped(args[0], inner), outer, shape), outer)
 
 
