@@ -4,10 +4,11 @@ _BY_DIALECT = {
     "affine": "apply delinearize_index linearize_index max min",
     "amdgpu": "dpp fat_raw_buffer_cast mfma wmma",
     "arith": (
-        "addf addi andi bitcast ceildivsi ceildivui cmpf cmpi constant divf divsi divui extf "
-        "extsi extui floordivsi fptosi fptoui index_cast index_castui maximumf maxnumf maxsi "
-        "maxui minimumf minnumf minsi minui mulf muli mulsi_extended mului_extended negf ori remf "
-        "remsi remui select shli shrsi shrui sitofp subf subi truncf trunci uitofp xori"
+        "addf addi addui_extended andi bitcast ceildivsi ceildivui cmpf cmpi constant divf divsi "
+        "divui extf extsi extui floordivsi fptosi fptoui index_cast index_castui maximumf maxnumf "
+        "maxsi maxui minimumf minnumf minsi minui mulf muli mulsi_extended mului_extended negf ori "
+        "remf remsi remui select shli shrsi shrui sitofp subf subi subui_extended truncf trunci "
+        "uitofp xori"
     ),
     "bufferization": "alloc_tensor to_buffer",
     "cf": "br cond_br",
@@ -81,33 +82,33 @@ _BY_DIALECT = {
     "scf": "condition for forall if while yield",
     "spirv": (
         "AccessChain AtomicAnd AtomicOr Bitcast BitwiseAnd BitwiseOr BitwiseXor Branch "
-        "BranchConditional CompositeConstruct CompositeExtract Constant ControlBarrier "
-        "ConvertFToS ConvertFToU ConvertSToF ConvertUToF Dot FAdd FConvert FDiv FMul FNegate "
-        "FOrdEqual FOrdGreaterThan FOrdGreaterThanEqual FOrdLessThan FOrdLessThanEqual "
-        "FOrdNotEqual FRem FSub FUnordEqual FUnordGreaterThan FUnordGreaterThanEqual "
-        "FUnordLessThan FUnordLessThanEqual FUnordNotEqual GL.Ceil GL.FAbs GL.FMax GL.FMin "
-        "GL.FindUMsb GL.Floor GL.Fma GL.InverseSqrt GL.NMax GL.NMin GL.SAbs GL.SMax GL.SMin "
-        "GL.Sqrt GL.UMax GL.UMin GroupNonUniformFAdd GroupNonUniformFMax GroupNonUniformIAdd "
-        "GroupNonUniformSMax GroupNonUniformShuffle GroupNonUniformShuffleXor IAdd IEqual IMul "
-        "INotEqual ISub IsNan KHR.CooperativeMatrixLoad KHR.CooperativeMatrixMulAdd "
+        "BranchConditional CompositeConstruct CompositeExtract Constant ControlBarrier ConvertFToS "
+        "ConvertFToU ConvertSToF ConvertUToF Dot FAdd FConvert FDiv FMul FNegate FOrdEqual "
+        "FOrdGreaterThan FOrdGreaterThanEqual FOrdLessThan FOrdLessThanEqual FOrdNotEqual FRem "
+        "FSub FUnordEqual FUnordGreaterThan FUnordGreaterThanEqual FUnordLessThan "
+        "FUnordLessThanEqual FUnordNotEqual GL.Ceil GL.FAbs GL.FMax GL.FMin GL.FindUMsb GL.Floor "
+        "GL.Fma GL.InverseSqrt GL.NMax GL.NMin GL.SAbs GL.SMax GL.SMin GL.Sqrt GL.UMax GL.UMin "
+        "GroupNonUniformFAdd GroupNonUniformFMax GroupNonUniformIAdd GroupNonUniformSMax "
+        "GroupNonUniformShuffle GroupNonUniformShuffleXor IAdd IAddCarry IEqual IMul INotEqual "
+        "ISub ISubBorrow IsNan KHR.CooperativeMatrixLoad KHR.CooperativeMatrixMulAdd "
         "KHR.CooperativeMatrixStore Load LogicalAnd LogicalNotEqual LogicalOr Not Return SDiv "
         "SDotAccSat SGreaterThan SGreaterThanEqual SLessThan SLessThanEqual SNegate Select "
         "ShiftLeftLogical ShiftRightArithmetic ShiftRightLogical Store UDiv UGreaterThan "
-        "UGreaterThanEqual ULessThan ULessThanEqual UMod Variable mlir.addressof mlir.loop "
-        "mlir.merge mlir.selection"
+        "UGreaterThanEqual ULessThan ULessThanEqual UMod UMulExtended Variable mlir.addressof "
+        "mlir.loop mlir.merge mlir.selection"
     ),
     "stream": (
         "async.alloca async.cast async.clone async.concurrent async.dispatch async.execute "
-        "async.fill async.load async.slice async.splat async.transfer async.update "
-        "binding.subspan cmd.concurrent cmd.copy cmd.dispatch cmd.execute cmd.fill cmd.flush "
-        "resource.alloca resource.dealloca resource.load resource.pack resource.size "
-        "resource.subview resource.try_map tensor.clone tensor.constant tensor.dispatch "
-        "tensor.empty tensor.export tensor.import tensor.load tensor.sizeof tensor.slice "
-        "tensor.splat tensor.update timepoint.await timepoint.immediate timepoint.join yield"
+        "async.fill async.load async.slice async.splat async.transfer async.update binding.subspan "
+        "cmd.concurrent cmd.copy cmd.dispatch cmd.execute cmd.fill cmd.flush resource.alloca "
+        "resource.dealloca resource.load resource.pack resource.size resource.subview "
+        "resource.try_map tensor.clone tensor.constant tensor.dispatch tensor.empty tensor.export "
+        "tensor.import tensor.load tensor.sizeof tensor.slice tensor.splat tensor.update "
+        "timepoint.await timepoint.immediate timepoint.join yield"
     ),
     "tensor": (
-        "cast collapse_shape concat dim empty expand_shape extract extract_slice insert_slice "
-        "pack pad unpack yield"
+        "cast collapse_shape concat dim empty expand_shape extract extract_slice insert_slice pack "
+        "pad unpack yield"
     ),
     "ub": "poison",
     "util": (
@@ -116,10 +117,10 @@ _BY_DIALECT = {
     ),
     "vector": (
         "bitcast broadcast constant_mask contract create_mask deinterleave extract "
-        "extract_strided_slice extractelement fma from_elements gather insert "
-        "insert_strided_slice insertelement interleave load mask maskedload maskedstore "
-        "multi_reduction reduction scatter shape_cast shuffle splat step store to_elements "
-        "transfer_read transfer_write transpose yield"
+        "extract_strided_slice extractelement fma from_elements gather insert insert_strided_slice "
+        "insertelement interleave load mask maskedload maskedstore multi_reduction reduction "
+        "scatter shape_cast shuffle splat step store to_elements transfer_read transfer_write "
+        "transpose yield"
     ),
 }
 PROVEN = frozenset(

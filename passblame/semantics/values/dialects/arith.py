@@ -220,12 +220,15 @@ def select(machine: Executor, op: Op, args: list[Value]) -> Value:
     return choose(spread.array != 0, chosen, other).marked(spread.marks)
 
 
-@dialect.op("arith.addui_extended")
-def add_extended(machine: Executor, op: Op, args: list[Value]) -> Value:
-    (a, b), element = args, op.type.scalar
-    total, marks = wrapped(a.array + b.array, element), join(a.marks, b.marks)
-    carry = boolean(unsigned(total, element) < unsigned(a.array, element))
-    return Data(total, a.rank, marks), Data(carry, a.rank, marks)
+@dialect.op("arith.addui_extended", "arith.subui_extended")
+def with_carry(machine: Executor, op: Op, args: list[Value]) -> Value:
+    """The second result is the carry of a sum, or the borrow of a difference."""
+    element, marks = op.operand_types[0].scalar, join(args[0].marks, args[1].marks)
+    a, b = (unsigned(arg.array, element) for arg in args)
+    adds = op.name in ("arith.addui_extended", "spirv.IAddCarry")
+    result = wrapped(a + b if adds else a - b, element)
+    carry = boolean(unsigned(result, element) < a if adds else a < b)
+    return Data(result, args[0].rank, marks), Data(carry, args[0].rank, marks)
 
 
 @dialect.op("arith.mului_extended", "arith.mulsi_extended")

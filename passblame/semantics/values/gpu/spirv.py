@@ -12,7 +12,6 @@ from passblame.semantics.values.data import (
     boolean,
     combine,
     index,
-    join,
     reinterpreted,
     unsigned,
     wrapped,
@@ -97,13 +96,9 @@ def power(machine: Executor, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("spirv.IAddCarry", "spirv.ISubBorrow")
 def with_carry(machine: Executor, op: Op, args: list[Value]) -> Value:
-    element, marks = op.operand_types[0].scalar, join(args[0].marks, args[1].marks)
-    a, b = (unsigned(arg.array, element) for arg in args)
-    result = unsigned(wrapped(a + b if "Add" in op.name else a - b, element), element)
-    parts = result, result < a if "Add" in op.name else a < b
-    return Aggregate(
-        {n: Data(wrapped(part, element), args[0].rank, marks) for n, part in enumerate(parts)}
-    )
+    result, carry = arith.with_carry(machine, op, args)
+    one = -carry.array.astype(result.array.dtype)
+    return Aggregate({0: result, 1: Data(one, carry.rank, carry.marks)})
 
 
 @dialect.op("spirv.UMulExtended", "spirv.SMulExtended")
