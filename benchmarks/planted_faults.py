@@ -11,8 +11,8 @@ place of its own, and no expected output.
 
 Whether a change is a fault is decided by a real run against NumPy, on the CPU or on Mesa's
 lavapipe. A change that does no harm there is drawn again. Nothing here can run CUDA or HIP, and no
-run shows a missing barrier for certain. There a change counts as a fault if passblame finds one,
-and the rest are counted apart: each is harmless, or a miss.
+run shows a missing barrier for certain. There a change counts as a fault unless passblame
+gives an all-clear, and the rest are counted apart: each is harmless, or a miss.
 """
 
 import argparse
@@ -140,9 +140,9 @@ def grade(verdict: Verdict, change: Change, right: bool | None) -> str:
         return EXACT
     if named or verdict.outcome in (Outcome.RUNTIME_DIVERGED, Outcome.INPUT_AT_FAULT):
         return WRONG
-    if right is None and verdict.deciding is None:
-        return UNDECIDED
-    return MISSED if verdict.outcome is Outcome.NO_DIVERGENCE else NOT_NAMED
+    if verdict.outcome is not Outcome.NO_DIVERGENCE:
+        return NOT_NAMED
+    return UNDECIDED if right is None else MISSED
 
 
 def results_of(arguments: argparse.Namespace) -> Iterator[Result]:

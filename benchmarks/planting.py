@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from unittest.mock import patch
 
@@ -24,6 +24,7 @@ from passblame.compiler.snapshots.compilation import fresh_folder
 from passblame.compiler.snapshots.irtext import EXECUTABLE, ModuleText
 
 _DRAWS = 12
+_BARRIER = re.compile(r'"(?![\w.]*sched)[\w.]*[bB]arrier\w*"\(|s_barrier')
 _PLACE = re.compile(r" loc\(.*\)$")
 
 Mutation = Callable[[str], tuple[str, str] | None]
@@ -80,6 +81,12 @@ def carried(healthy: PassList, index: int, text: str) -> Planted | None:
             return None
         planted.changed[later] = after
     return planted
+
+
+def _loses_a_barrier_later(planted: Planted) -> bool:
+    """Of two passes that each remove a barrier, either may be the one that makes a race."""
+    counts = [len(_BARRIER.findall(path.read_text())) for path in planted.changed.values()]
+    return any(after < before for before, after in pairwise(counts))
 
 
 def finished(healthy: Compilation, phase: Phase, end: Path) -> Compilation | None:
@@ -149,7 +156,7 @@ def changes(
     texts = ((index, mutation(passes.snapshot(index).read_text())) for index in steps)
     for index, (text, what) in islice(((i, made) for i, made in texts if made), _DRAWS):
         step, planted = passes.steps[index], carried(passes, index, text)
-        if planted is None:
+        if planted is None or (what.startswith("barrier") and _loses_a_barrier_later(planted)):
             continue
         end = planted.snapshot(len(passes.steps) - 1)
         faulty = (
