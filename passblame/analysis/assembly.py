@@ -83,7 +83,7 @@ def _how_it_shows(reproduction: Reproduction, conclusion: Conclusion) -> tuple[s
         return ("The run came out right here. A race shows only when the order happens to be bad.",)
     if reproduction.call:
         return ("The run gave no error, so it is the IR that shows the fault.",)
-    if any(finding.kind.is_of_values for finding in conclusion.findings[:1]):
+    if any(finding.is_of_values for finding in conclusion.findings[:1]):
         return ("The fault was found by executing the IR on the CPU; the module was not run.",)
     return ("The fault was found in the IR; the module was not run.",)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from passblame.compiler.runs import Run
+from passblame.compiler.runs.statuses import is_a_kernels
 from passblame.model.checked import Checked, Weighed, Weight
 from passblame.model.findings import Finding, Kind
 from passblame.model.judgements import Bad, Good, Judgement, Unknown
@@ -62,8 +63,8 @@ def criterion_for(run: Run) -> Criterion:
 
 
 def aborted(run: Run) -> bool:
-    """Whether the runtime refused a command. Nothing inside a kernel can cause that."""
-    return run.failure is not None and run.failure.kind == "error"
+    """Whether the runtime refused a command of the host. No value in a kernel can cause that."""
+    return bool(run.failure and run.failure.kind == "error" and not is_a_kernels(run.failure))
 
 
 def can_explain(finding: Finding, run: Run) -> bool:

@@ -69,10 +69,13 @@ def _nothing_failed(facts: Facts) -> Conclusion:
         )
     if wrong := next((one for one in facts.evaluations if one.is_wrong), None):
         return _wrong_somewhere(facts, wrong)
-    for dispatches in (one.dispatches for one in facts.evaluations):
-        if dispatches and dispatches.strays:
-            summary = f"No value was seen to be wrong, but {dispatches.doubts[0]}."
-            return Conclusion(Outcome.INCONCLUSIVE, summary)
+    if facts.run.status and facts.run.status.refuses_kernels and reproduction.call is None:
+        return Conclusion(
+            Outcome.INCONCLUSIVE,
+            "The module compiles, but the runtime cannot load it: a kernel calls a function that "
+            "the runtime does not have.",
+            remedy="Unless an executable plugin of yours has that function, report this to IREE.",
+        )
     tested = facts.run.matched or any(one.met for one in facts.evaluations)
     if facts.job.expected_outputs and not tested:
         summary = "No check finds a fault, but nothing tested the expected outputs."

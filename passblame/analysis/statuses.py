@@ -16,7 +16,7 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
         phases[TRANSLATION[-1]] = observed.kernels
     names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
     begins = _where_the_fault_begins(conclusion, names)
-    of_values = any(finding.kind.is_of_values for finding in conclusion.findings[:1])
+    of_values = any(finding.is_of_values for finding in conclusion.findings[:1])
     # Wrong values that the search could not place may have begun in any phase.
     unplaced = of_values and begins is None and conclusion.outcome is Outcome.INCONCLUSIVE
     rules = {finding.rule for finding in conclusion.findings}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.headline import as_clause, first_that_fits, headed
-from passblame.compiler.runs.statuses import is_a_kernels, read_status
+from passblame.compiler.runs.statuses import read_status
 from passblame.compiler.snapshots.printed import read_printed
 from passblame.model.findings import OVERWRITTEN, Finding, Kind
 from passblame.model.symptom import Symptom
@@ -50,9 +50,7 @@ def can_explain(symptom: Symptom, failure: Failure | None, findings: Sequence[Fi
     deciding = next((finding for finding in findings if not finding.latent), None)
     if symptom.stage == "compile" or (deciding and deciding.rule == OVERWRITTEN):
         return False
-    if not (deciding and deciding.kind in _VALUES_ONLY) or symptom.kind == "wrong_output":
-        return True
-    return bool(failure and is_a_kernels(failure) and is_same(symptom, failure))
+    return not (deciding and deciding.kind in _VALUES_ONLY) or symptom.kind == "wrong_output"
 
 
 def is_same(symptom: Symptom, failure: Failure) -> bool:

@@ -8,6 +8,8 @@ CONFLICT = "commands-conflict"
 """The rule that two accesses which may run at the same time break."""
 OVERWRITTEN = "input-overwritten"
 """The rule that a write to an input which is not declared mutable breaks. No result shows it."""
+STRAY = "write-outside"
+"""The rule that a kernel breaks if, when it is executed, it writes outside a buffer."""
 
 
 class Kind(StrEnum):
@@ -21,11 +23,7 @@ class Kind(StrEnum):
     RACE = "race"
     PRECISION = "precision"
     RESOURCE_LIMIT = "resource_limit"
-
-    @property
-    def is_of_values(self) -> bool:
-        """It shows only when the program is executed on real data."""
-        return self in (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION)
+    HALT = "halt"
 
 
 @dataclass(frozen=True)
@@ -96,6 +94,12 @@ class Finding:
     elements: ElementMap | None = None
     tensor: str | None = None
     """The input or the result whose contents it spoils, such as `input 0`."""
+
+    @property
+    def is_of_values(self) -> bool:
+        """It shows only when the program is executed on real data."""
+        kinds = (Kind.WRONG_VALUE, Kind.RACE, Kind.PRECISION, Kind.HALT)
+        return self.kind in kinds or self.rule == STRAY
 
     def same_as(self, other: "Finding") -> bool:
         parts = ("kind", "rule", "where", "expected", "observed")

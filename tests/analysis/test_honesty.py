@@ -132,3 +132,18 @@ def test_one_lucky_run_does_not_make_a_release_good(tmp_path, monkeypatch):
     (search,) = extras.extras_for(request, job)
     found = extras.with_extra(verdict, search, extras.Analysis(verdict, {}, job)).releases
     assert (found.fixed_in, found.tried[-1].result) == (None, "bad")
+
+
+def test_a_module_whose_kernel_cannot_be_loaded_gets_no_all_clear():
+    module = """func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
+      %0 = flow.dispatch.region -> (tensor<8xf32>) {
+        %e = tensor.empty() : tensor<8xf32>
+        %r = iree_codegen.ukernel.generic "missing" ins(%x : tensor<8xf32>)
+          outs(%e : tensor<8xf32>) -> tensor<8xf32>
+        flow.return %r : tensor<8xf32>
+      }
+      return %0 : tensor<8xf32>
+    }"""
+    verdict = bisect(Request(module=module))
+    assert verdict.outcome == "inconclusive"
+    assert "the runtime cannot load it" in verdict.summary

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from passblame.analysis.criteria import aborted
 from passblame.analysis.frontends.checking import against_the_framework
 from passblame.analysis.plans import Plan
 from passblame.analysis.reproduction import Reproduction, job_for
@@ -14,7 +15,6 @@ from passblame.analysis.values.standing_in import last_dispatches
 from passblame.compiler.phases import KernelStage
 from passblame.compiler.runs import Run
 from passblame.compiler.runs.running import wrong_values
-from passblame.compiler.runs.statuses import is_a_kernels
 from passblame.compiler.snapshots.compilation import fresh_folder
 from passblame.model.data import IGNORED
 from passblame.model.scenario import Call
@@ -77,7 +77,7 @@ def evaluate(
             if evaluation.executed.blocked and not run.matched:
                 evaluation = second_run(job, evaluation, real)
             evaluation = _against_the_run(programs, evaluation, real, expected * run.matched)
-        elif not evaluation.executed.blocked and not _fails_on_the_host(reproduction.run):
+        elif not evaluation.executed.blocked and not aborted(reproduction.run):
             evaluation = _without_a_run(programs, evaluation)
         if not evaluation.executed.blocked:
             evaluation = replace(evaluation, race=_race(programs, evaluation))
@@ -92,11 +92,6 @@ def evaluate(
             evaluation = replace(evaluation, fails_the_run=True)
         evaluations.append(evaluation)
     return tuple(evaluations), reproduction
-
-
-def _fails_on_the_host(run: Run) -> bool:
-    """No value that a kernel computes is then what the reporter asks about."""
-    return bool(run.failure and run.failure.kind == "error" and not is_a_kernels(run.failure))
 
 
 def _compare(programs: Programs, evaluation: Evaluation, observed: Observed) -> Evaluation:

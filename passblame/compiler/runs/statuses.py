@@ -41,7 +41,10 @@ _PARAMETERS = (
     r"no parameter|parameter `.*` range|no provider registered|parameter (?:file|index)|IRPA"
 )
 _UNLOADED = "resolving dependencies for"
+# A loader that misses an import passes the kernel on, as if it were for another processor.
+_UNLINKED = r"no executable loader .*'(?:embedded|system)-"
 _OBSTACLES = {
+    _UNLINKED: "a kernel calls a function that the runtime does not have",
     r"bytecode version mismatch|version mismatch; have|module version|required module features"
     r"|function signature mismatch between|calling convention mismatch": (
         "the module does not fit this runtime's version"
@@ -111,6 +114,10 @@ class RuntimeStatus:
         return bool(re.search(_PARAMETERS, self.cause)) or _UNLOADED in self.text
 
     @property
+    def refuses_kernels(self) -> bool:
+        return bool(re.search(_UNLINKED, self.cause))
+
+    @property
     def obstacle(self) -> str | None:
         """Why the run says nothing about the module, where the machine or the request is short."""
         for wording, reason in _OBSTACLES.items():
@@ -123,7 +130,7 @@ class RuntimeStatus:
 
 def is_a_kernels(failure: Failure) -> bool:
     """Whether the run stopped because a CPU kernel returned an error status."""
-    return "executable entry point returned" in failure.message
+    return bool(re.search(r"(?:entry point|dispatch kernel) returned", failure.message))
 
 
 def read_status(stderr: str) -> RuntimeStatus | None:

@@ -3,6 +3,7 @@
 Anything else is unknown, so that a mistake in our own execution accuses nobody.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -11,10 +12,11 @@ import numpy as np
 from passblame.model.comparison import within_slack
 from passblame.model.values import Observed, Program, Seen
 from passblame.semantics.machine import StopError
-from passblame.semantics.values.computing import Way
+from passblame.semantics.values.computing import Computation, Way
 from passblame.semantics.values.data import Array
+from passblame.semantics.values.halting import HaltError
 from passblame.semantics.values.rounding import unit
-from passblame.semantics.values.trials import Trial
+from passblame.semantics.values.trials import Miss, Trial
 from passblame.semantics.values.witness import race_in
 from passblame.semantics.values.yardstick import Pair
 
@@ -34,9 +36,12 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
     miss, way = trial.miss(observed), way_for(trial, observed)
     # A race that the last snapshot does not have is not what a search without a run is after.
     way = replace(way, races=bool(miss.race) or not isinstance(observed, Program))
-    computation = trial.compute(program, way)
+    try:
+        computation = trial.compute(program, way)
+    except HaltError as error:
+        return Seen(trial.halt(error)) if miss.halt else Seen(reason=str(error))
     seen = race_in(computation, trial.reference.call.function)
-    if seen.finding or miss.race:
+    if seen.finding or miss.race or miss.halt:
         return seen
     partly = way.only is not None
     own = trial.yardstick.pairs(computation.results if partly else trial.unwritten(computation))
@@ -45,6 +50,10 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
     among = (
         [~kept for kept in computation.untouched] if partly else [True] * len(computation.results)
     )
+    # A write outside a buffer is the fault only where no value is wrong, which would say more.
+    only_strays = miss.stray is not None and miss.first is None
+    if only_strays and (stray := trial.stray(computation)):
+        return replace(seen, finding=stray)
     found, witnesses = None, 0
     for pair, real, wrong in zip(own, miss.pairs, miss.wrong, strict=True):
         known = among[pair.number] & (pair.shaped.data.marks is None or pair.shaped.data.marks == 0)
@@ -56,11 +65,26 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
             )
         witnesses += int((known & wrong).sum())
         found = found or (trial.finding(pair, bad) if bad.any() else None)
+    if only_strays:
+        return _without_the_stray(trial, miss, computation, own, seen)
     if found is None and not witnesses:
         return Seen(reason="the workgroups that were executed write none of the wrong elements")
-    if found is None and computation.machine.strays:
-        return Seen(reason=f"{computation.machine.strays[0].name} writes outside its buffer")
+    if found is None and computation.machine.stray:
+        return Seen(reason=f"{computation.machine.stray.op.name} writes outside its buffer")
     return replace(seen, finding=found)
+
+
+def _without_the_stray(
+    trial: Trial, miss: Miss, computation: Computation, own: Sequence[Pair], seen: Seen
+) -> Seen:
+    """Good only if it does the same work, and none of that is undefined."""
+    among = dict(enumerate(miss.written)) or None
+    if any(wrong.any() for wrong in trial.yardstick.wrong(own, among)):
+        return Seen(reason="it writes inside its buffers, but leaves a value undefined")
+    pairs = zip(miss.written, computation.untouched, strict=False)
+    if any((written & kept).any() for written, kept in pairs):
+        return Seen(reason="the workgroups that were executed write other elements")
+    return seen
 
 
 def _as_observed(trial: Trial, pair: Pair, real: Pair) -> Array:

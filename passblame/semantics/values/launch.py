@@ -9,7 +9,7 @@ import numpy as np
 
 from passblame.semantics.ir import Block, Op
 from passblame.semantics.ir.types import Type
-from passblame.semantics.machine import Exit, StopError, UnsupportedError, Value
+from passblame.semantics.machine import StopError, UnsupportedError, Value
 from passblame.semantics.trace.exports import Kernel
 from passblame.semantics.trace.tiles.body import Body
 from passblame.semantics.trace.tiles.counts import chosen, count_of
@@ -17,6 +17,7 @@ from passblame.semantics.trace.tiles.point import Given, UnknownError
 from passblame.semantics.values.data import Array, Data, index, stored
 from passblame.semantics.values.gpu.stages import Threading, stage_of
 from passblame.semantics.values.gpu.threads import as_threads
+from passblame.semantics.values.halting import heed_status
 from passblame.semantics.values.machine import Executor, Lanes
 from passblame.semantics.values.memory import Buffer, MemRef, Pointer, Region
 from passblame.semantics.values.workgroups import as_workgroups, side_by_side
@@ -217,25 +218,13 @@ def _run(machine: Executor, kernel: Running, body: Sequence[Block] | None) -> No
         lanes = as_threads(machine, stage.threads) if stage and stage.per_thread else machine.lanes
         machine.undistributed |= bool(stage and stage.is_undistributed)
         with machine.within(lanes):
-            _heed_status(machine, kernel, machine.run(region, arguments))
+            heed_status(machine.run(region, arguments))
 
     total = math.prod(kernel.count)
     if total == 1:
         workgroups(np.int64(0))
     elif total > 1:
         side_by_side(machine, numbers_to_run(machine, total), workgroups)
-
-
-def _heed_status(machine: Executor, kernel: Running, ending: Exit) -> None:
-    """A CPU kernel that returns anything but 0 stops the run, so nothing that it wrote counts."""
-    if ending.op.name != "llvm.return" or not ending.values:
-        return
-    (status,) = ending.values
-    if status.marks is None and (code := max(np.ravel(status.array), key=abs)):
-        mark = machine.mark(ending.op, f"stops the run with the status {code}", from_data=False)
-        for region in kernel.dispatch.bindings:
-            if mark is not None and region.buffer in kernel.written:
-                region.write(machine, Data(region.read().array, 1, mark))
 
 
 def _arguments(machine: Executor, kernel: Running, types: Sequence[Type]) -> list[Value]:

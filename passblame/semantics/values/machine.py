@@ -21,6 +21,7 @@ from passblame.semantics.machine import (
     Value,
 )
 from passblame.semantics.values.data import Array, Data, choose, holder, trailing
+from passblame.semantics.values.halting import Loops
 from passblame.semantics.values.rounding import Rounding
 
 if TYPE_CHECKING:
@@ -48,6 +49,14 @@ class Cause(NamedTuple):
     """The op leaves the value open, and that is nobody's fault."""
     stray: int | None = None
     """The first index that is out of range."""
+
+
+class Stray(NamedTuple):
+    """A write outside a buffer or a tensor."""
+
+    op: Op
+    what: str
+    """A clause about the op, such as "writes element 8 of a buffer that has 8"."""
 
 
 class UndefinedError(StopError):
@@ -134,8 +143,7 @@ class Executor(Stepper):
         """Looked for only where this is a list."""
         self.epoch = 0
         """How many barriers the threads have passed."""
-        self.strays: list[Op] = []
-        """The ops that wrote outside their buffers."""
+        self.stray: Stray | None = None
         self.journal: dict[Buffer, tuple[Array, Array]] | None = None
         """What the buffers held before the current attempt at some workgroups."""
         self.repeats_indices = False
@@ -231,6 +239,13 @@ class Executor(Stepper):
     def cause_of(self, mark: int) -> Cause:
         return self.causes[2**30 - int(mark) - 1]
 
+    def out_of_range(self, marks: Array) -> Array:
+        """Of these marks, those that come from an index outside its tensor or its vector."""
+        if marks is None or self.follows == "inputs":
+            return None
+        some = [m for m in np.unique(marks) if m and self.cause_of(m).stray is not None]
+        return marks * np.isin(marks, some) if some else None
+
     def undefined(self, op: Op, type_: Type, shape: Shape, why: str) -> Data:
         self.room_for(shape)
         nothing = Data(np.broadcast_to(np.zeros((), holder(type_.scalar)), shape), len(shape))
@@ -316,7 +331,7 @@ class Executor(Stepper):
         return Ragged.joined(mask, chosen, other)
 
     def run(self, region: Sequence[Block], arguments: Sequence[Value] = ()) -> Exit:
-        position = 0
+        position, loops = 0, None
         while True:
             ending = self.run_block(region[position], arguments)
             if isinstance(ending, Exit):
@@ -325,6 +340,8 @@ class Executor(Stepper):
                 return self._run_apart(region, ending)
             if ending.block <= position:
                 self.loop_again()
+            loops = loops or Loops(region)
+            loops.heed(position, ending)
             position, arguments = ending
 
     def _run_apart(self, region: Sequence[Block], fork: Fork) -> Exit:

@@ -22,7 +22,7 @@ from passblame.semantics.values.data import (
     trailing,
 )
 from passblame.semantics.values.gpu.stages import Threading
-from passblame.semantics.values.machine import DivergenceError, Executor
+from passblame.semantics.values.machine import DivergenceError, Executor, Stray
 from passblame.semantics.values.races import Watch, agents
 
 _ALIGNMENT = 16
@@ -247,12 +247,11 @@ def store(
 ) -> None:
     buffer, rank = at.region.buffer, at.address.rank
     places, inside = places_of(machine, at, bits)
-    if (
-        inside is not None
-        and not at.checked
-        and _running(machine, rank, mask, None, ~inside)[0].any()
-    ):
-        machine.strays.append(op)
+    if inside is not None and not at.checked and machine.stray is None:
+        (outside,) = _running(machine, rank, mask, ~inside, at.address.array)
+        if outside.size:
+            own, count = int(outside[0]) // bits, at.region.size * 8 // bits
+            machine.stray = Stray(op, f"writes element {own:,} of a buffer that has {count:,}")
     marks = join(value.marks, at.address.marks)
     _prepare(machine, buffer, marks)
     who = trailing(agents(machine.lanes.workgroup, machine.lanes.thread), rank)

@@ -14,12 +14,13 @@ from passblame.semantics.session import Session
 from passblame.semantics.values.computing import Computation, Way, compute, executor
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.gpu.stages import is_for_a_gpu
+from passblame.semantics.values.halting import HaltError
 from passblame.semantics.values.harness import read_harness
 from passblame.semantics.values.launch import Place
 from passblame.semantics.values.machine import STEP_BUDGET, Executor
 from passblame.semantics.values.program import Shaped, shaped
 from passblame.semantics.values.recording import Recorded, Recorder, again
-from passblame.semantics.values.witness import finding_for, race_in
+from passblame.semantics.values.witness import finding_for, of_halt, of_stray, race_in
 from passblame.semantics.values.yardstick import Compute, Pair, Yardstick
 
 # With no real run, this many workgroups of a large kernel are executed, unless each is large too.
@@ -40,7 +41,12 @@ class Miss:
     """In the snapshot that stands in for a run."""
     doubt: str | None = None
     """Why that snapshot is not known to be right, even if no value is wrong."""
-    strays: bool = False
+    stray: Finding | None = None
+    """A write outside a buffer, in that snapshot."""
+    halt: Finding | None = None
+    """Why that snapshot never comes to its end."""
+    written: Sequence[Array] = ()
+    """The elements of each result that the sampled workgroups changed."""
 
     @property
     def first(self) -> tuple[Pair, Array] | None:
@@ -179,19 +185,34 @@ class Trial:
         budget = _DISPATCH_STEPS if program.kernels else None
         # A CPU's kernels were searched for races when they were tiled. A GPU's get threads later.
         races = self.group != [] and self._is_for_a_gpu(program)
-        last = self.compute(program, replace(way, budget=budget, races=races))
+        try:
+            last = self.compute(program, replace(way, budget=budget, races=races))
+        except HaltError as error:
+            return Miss((), (), next(iter(seen), None), halt=self.halt(error))
         race = race_in(last, self.reference.call.function).finding
-        strays = last.machine.strays
-        doubt = f"{strays[0].name} writes outside its buffer" if strays else None
+        stray = self.stray(last)
         if not seen or len(seen[0][0]) == seen[0][1]:
             settled = None if self.group else _settled(last)
-            miss = self.held(self.unwritten(last), settled)
-            return replace(miss, race=race, doubt=doubt, strays=bool(strays))
-        among = {n: ~kept for n, kept in enumerate(last.untouched)}
-        if not any(written.any() for written in among.values()):
-            doubt = doubt or "the workgroups that were executed change no element"
-        miss = self.held(last.results, among)
-        return replace(miss, sampled=seen[0], race=race, doubt=doubt, strays=bool(strays))
+            return replace(self.held(self.unwritten(last), settled), race=race, stray=stray)
+        written, doubt = [~kept for kept in last.untouched], None
+        if not any(one.any() for one in written):
+            doubt = "the workgroups that were executed change no element"
+        miss = self.held(last.results, dict(enumerate(written)))
+        return replace(miss, sampled=seen[0], race=race, doubt=doubt, stray=stray, written=written)
+
+    def stray(self, computation: Computation) -> Finding | None:
+        """Only of a dispatch that is made alone, and that does nothing undefined as written."""
+        stray, right = computation.machine.stray, self.yardstick.right
+        if stray is None or not self.group or right.machine.stray:
+            return None
+        if any(result and result.data.tidied().marks is not None for result in right.results):
+            return None
+        return of_stray(stray, self.reference.call.function, self.group[-1].call.place[1])
+
+    def halt(self, error: HaltError) -> Finding:
+        if not self.group:
+            raise error
+        return of_halt(error, self.reference.call.function, self.group[-1].call.place[1])
 
     def _is_for_a_gpu(self, program: Program) -> bool:
         forms = executor(self.session, program, self.reference.setting, Way()).kernels.forms

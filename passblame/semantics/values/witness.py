@@ -7,10 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from passblame.model.elements import Family
-from passblame.model.findings import ElementMap, Finding, Kind
+from passblame.model.findings import STRAY, ElementMap, Finding, Kind
 from passblame.model.values import Seen
+from passblame.semantics.ir import Op
 from passblame.semantics.values.computing import Computation
 from passblame.semantics.values.data import Array, unsigned
+from passblame.semantics.values.halting import HaltError
+from passblame.semantics.values.machine import Stray
 from passblame.semantics.values.program import Shaped
 from passblame.semantics.values.yardstick import Pair
 
@@ -86,6 +89,31 @@ def race_in(computation: Computation, function: str) -> Seen:
         dispatch=kernel,
     )
     return replace(seen, finding=finding, executable=executable)
+
+
+def of_stray(stray: Stray, function: str, kernel: str) -> Finding:
+    why = "what lies outside may belong to another tensor"
+    said = "it writes only inside its buffers", f"it {stray.what}", why
+    finding = Finding(Kind.BINDING_RANGE, f"dispatch {kernel}", *said, rule=STRAY)
+    return _by_an_op(finding, stray.op, stray.what, function, kernel)
+
+
+def of_halt(halt: HaltError, function: str, kernel: str) -> Finding:
+    why = "the same dispatch finishes as it was written, on the same inputs"
+    said = "it finishes", f"it {halt.what}", why
+    finding = Finding(Kind.HALT, f"dispatch {kernel}", *said, rule="kernel-halts")
+    return _by_an_op(finding, halt.op, halt.what, function, kernel)
+
+
+def _by_an_op(finding: Finding, op: Op, what: str, function: str, kernel: str) -> Finding:
+    return replace(
+        finding,
+        message=f"in dispatch {kernel}, {op.name} {what}",
+        op=op.name,
+        location=op.location,
+        function=function,
+        dispatch=kernel,
+    )
 
 
 def other_shape(number: int, right: Shaped, other: Shaped, function: str) -> Finding:

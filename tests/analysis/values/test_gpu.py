@@ -12,12 +12,11 @@ import pytest
 from passblame import Request
 from passblame.analysis import analyse_job
 from passblame.analysis.facts import compile_once, gather
-from passblame.analysis.residue import what_is_left
 from passblame.analysis.values.reporting import beyond_the_ir, sentence
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.compiler.flags import retarget
 from passblame.intake import prepare
-from passblame.model.values import CompareDispatches, CompareValues
+from passblame.model.values import CompareDispatches, CompareValues, JudgeValues
 from passblame.render import terminal
 from passblame.sandbox.reader import Reader
 from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
@@ -104,12 +103,26 @@ def negation(size):
     return f"func.func @main(%x: {type_}) -> {type_} {{\n{body}\n}}"
 
 
-def test_a_cpu_kernel_that_returns_an_error_leaves_nothing_defined(tmp_path):
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "said"),
+    [
+        (
+            r'"llvm\.return"\(%\d+\)',
+            '%one = "llvm.mlir.constant"() <{value = 1 : i32}> : () -> i32\n"llvm.return"(%one)',
+            "llvm.return gives the error status 1, which stops the run",
+        ),
+        (
+            "= 4 : i(64|ndex)",
+            r"= 0 : i\1",
+            "llvm.br repeats a loop for ever, whose counter comes back to 0",
+        ),
+    ],
+)
+def test_a_cpu_kernel_that_does_not_finish_is_a_fault(tmp_path, pattern, replacement, said):
     with compiled(tmp_path, negation(100), ["--iree-hal-target-backends=llvm-cpu"]) as facts:
-        one = '%status = "llvm.mlir.constant"() <{value = 1 : i32}> : () -> i32\n'
-        pattern, failing = r'"llvm\.return"\(%\d+\)', f'{one}"llvm.return"(%status)'
-        found = with_change(facts, last_of(facts), pattern, failing).wrong.finding
-    assert (found.observed, found.elements.wrong) == ("undefined", 100)
+        found = with_change(facts, last_of(facts), pattern, replacement).wrong.finding
+    assert found.kind == "halt"
+    assert found.message.endswith(said)
 
 
 def said_of(facts, dispatches):
@@ -117,14 +130,18 @@ def said_of(facts, dispatches):
     return " ".join([sentence(evaluations), *beyond_the_ir(facts.job, evaluations)])
 
 
-def test_a_last_ir_that_writes_outside_its_buffer_is_not_called_right(tmp_path):
+def test_a_write_outside_its_buffer_is_a_fault_though_every_value_is_right(tmp_path):
     with compiled(tmp_path, negation(100), CUDA) as facts:
-        dispatches = with_change(facts, last_of(facts), "= 100 : i32", "= 128 : i32")
-    said, evaluation = said_of(facts, dispatches), facts.evaluations[0]
-    strayed = replace(facts, evaluations=(replace(evaluation, dispatches=dispatches),))
-    assert what_is_left(strayed).outcome == "inconclusive"
-    assert "llvm.store writes outside its buffer" in said
-    assert "driver" not in said
+        found = with_change(facts, last_of(facts), "= 100 : i32", "= 128 : i32").wrong.finding
+        sources = facts.programs.sources
+        reference = replace(by_dispatch(facts.evaluations[0].reference, sources), dispatch=0)
+        strayed = replace(sources, kernels=(tmp_path / "changed.mlir",))
+        before, after = (
+            facts.reader.ask(JudgeValues(reference, strayed, program))
+            for program in (last_forms(facts.programs), strayed)
+        )
+    assert found.message.endswith("llvm.store writes element 100 of a buffer that has 100")
+    assert (before.finding, before.reason, after.finding) == (None, None, found)
 
 
 def test_a_sample_of_workgroups_is_said_to_be_one_and_must_write_something(tmp_path):

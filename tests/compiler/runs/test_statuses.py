@@ -63,6 +63,7 @@ def test_other_faults_have_other_signatures():
             "UNAVAILABLE; HAL device `d` does not support any variant of executable `e`",
             "CPU feature",
         ),
+        ("NOT_FOUND; no executable loader registered for format 'embedded-elf-x86_64'", "calls a"),
         ("RESOURCE_EXHAUSTED; libc allocator failed the request", "memory"),
         ("OUT_OF_RANGE; parameter `w` range out of bounds (offset=0, length=8)", "parameter"),
         ("OUT_OF_RANGE; file buffer underrun; resolving dependencies for 'm'", "parameter"),

@@ -174,6 +174,19 @@ def test_poison_does_no_harm_unless_it_reaches_a_result():
     assert undefined(*program(lines, ROW)) == ([False] * 2 + [True] * 4, "ub.poison gives poison")
 
 
+def test_an_index_outside_a_vector_spoils_the_word_that_its_element_goes_into():
+    lines = """%halves = arith.constant dense<1> : vector<2xi16>
+    %at = arith.constant 2 : i32
+    %first = arith.constant 0 : i32
+    %outside = llvm.extractelement %halves[%at : i32] : vector<2xi16>
+    %pair = llvm.insertelement %outside, %halves[%first : i32] : vector<2xi16>
+    %word = llvm.bitcast %pair : vector<2xi16> to vector<1xi32>
+    %v = arith.sitofp %word : vector<1xi32> to !v"""
+    marked, why = undefined(*program(lines, ROW[:1]))
+    assert marked == [True]
+    assert why.startswith("llvm.extractelement reads element [2]")
+
+
 @pytest.mark.parametrize(("offset", "races"), [(0, False), (1, True), (2, False)])
 def test_a_copy_between_overlapping_views_depends_on_its_order(offset, races):
     view = f"memref<2x6xf32, strided<[6, 1], offset: {6 * offset}>>"

@@ -67,8 +67,11 @@ def bitcast(machine: Executor, op: Op, args: list[Value]) -> Value:
     if not isinstance(value, Data):
         return value
     row = value.reshaped(value.shape or (1,))
+    source, target = op.operand_types[0].scalar, op.type.scalar
     # Lanes exchange whole words, so a narrower value is padded with poison on its way.
-    cast = reinterpreted(row, op.operand_types[0].scalar, op.type.scalar, not op.type.is_float)
+    cast = reinterpreted(row, source, target, not op.type.is_float)
+    if (outside := machine.out_of_range(row.marks)) is not None:
+        cast = cast.marked(reinterpreted(Data(row.array, row.rank, outside), source, target).marks)
     return cast.reshaped(op.type.shape())
 
 
