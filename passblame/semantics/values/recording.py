@@ -19,6 +19,8 @@ from passblame.semantics.values.program import Shaped
 PATTERN = 0x5B
 """What a dispatch finds where nothing was written. It is large in every type, and no NaN."""
 _ALIKE, _EACH_KERNEL, _MOST_BYTES = 3, 24, 1 << 30
+_LARGEST = 1 << 28
+"""Of one dispatch's buffers. With their marks and copies, they take some 20 times as much."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ class Recorder:
     _bytes: int = 0
 
     def __call__(self, machine: Executor, call: Dispatch, make: Callable[[], Running]) -> None:
+        buffers = {region.buffer for region in call.bindings if not region.buffer.constant}
+        if sum(buffer.size for buffer in buffers) > _LARGEST:
+            self.skipped[make().name] = "it has too much data to be made on its own"
+            self._encoders = {key: n for key, n in self._encoders.items() if key[0] not in buffers}
+            return
         journal: dict[Buffer, tuple[Array, Array]] = {}
         machine.journal = journal
         kernel, machine.journal = make(), None
