@@ -93,14 +93,14 @@ def _disagreement(agreement: SameShape) -> Finding:
 def _check_inputs(context: Context) -> None:
     """What the input program takes, no later one may refuse."""
     source, trace = context.source, context.trace
-    # An assertion may rest on tensor data, which need not be the same in both.
-    if source is None or source.stopped or trace.answers:
+    if source is None or source.refusals or source.stopped or trace.answers:
         return
-    for gap in trace.refusals[:1]:
+    # An assertion or an assumption that fails does not stop the trace, and says nothing of sizes.
+    for gap in (gap for gap in trace.refusals if gap.reason == trace.stopped):
         finding = Finding(
             KIND,
-            "the inputs",
-            "they are taken",
+            "the check of the inputs",
+            "the inputs fit",
             gap.reason,
             "the program as written takes these inputs",
             f"it refuses its inputs, since {gap.reason}",

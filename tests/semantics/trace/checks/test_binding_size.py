@@ -123,3 +123,9 @@ def test_inputs_that_the_input_program_takes_may_not_be_refused():
     finding, weight = only(checked(refuses, INPUT, source=takes))
     assert (finding.rule, weight) == ("input-refused", Weight.SUSPECT)
     assert_unsure(checked(refuses, INPUT, source=refuses))
+
+
+def test_an_assertion_that_fails_is_no_refusal_of_the_inputs():
+    asserts = function('cf.assert %c0_i1, "dims differ"')
+    assert not checked(asserts, source=asserts).findings
+    assert not checked(asserts, source=function("")).findings
