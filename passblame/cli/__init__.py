@@ -27,6 +27,7 @@ _SUMMARIES = {
     "worker": "run jobs from the service's queue",
     "token": "manage the maintainers' tokens",
     "migrate": "bring the service's database up to date",
+    "github-action": "answer an issue from a GitHub Actions workflow",
 }
 
 

@@ -117,7 +117,12 @@ def add_request_options(parser: argparse.ArgumentParser) -> None:
         metavar="V",
         help="a result that the run should give; repeat for each",
     )
-    add("--parameters", action="append", metavar="[SCOPE=]FILE", help="weights, as an .irpa file")
+    add(
+        "--parameters",
+        action="append",
+        metavar="[SCOPE=]FILE",
+        help="weights, as an .irpa, .gguf or .safetensors file",
+    )
     add("--symptom", metavar="TEXT", help="what you saw: an error, crash, hang or wrong values")
     add("--pass-pipeline", metavar="PIPELINE", help="bisect this pass list under iree-opt instead")
     add("--report", metavar="FILE", help="read the request from a bug report; options override it")

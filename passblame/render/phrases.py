@@ -10,8 +10,8 @@ _WHOLE = re.compile(
     r"|\([^()]*\) -> (?:\([^()]*\)|\S)"  # A function's type.
     r"|(?<![\w.])[a-z]\w*+ = (?=\S)"  # An attribute, up to its value.
 )
-# Neither an arrow nor a comparison is a bracket.
-_BRACKET = re.compile(r"[][(){}]|<(?![ =])|(?<![ =-])>")
+# Neither an arrow nor a comparison is a bracket, and nor is the '{' that an error asks for.
+_BRACKET = re.compile(r"(?!(?<=').')(?:[][(){}]|<(?![ =])|(?<![ =-])>)")
 
 
 def phrases(line: str) -> list[str]:

@@ -45,7 +45,9 @@ def list_jobs(
     service: TheService,
     status: JobStatus | None = None,
     outcome: Outcome | None = None,
-    pass_name: Annotated[str | None, Query(alias="pass", description="Culprit or trigger.")] = None,
+    pass_name: Annotated[
+        str | None, Query(alias="pass", description="The culprit, or else the trigger.")
+    ] = None,
     release: str | None = None,
     kind: Annotated[Kind | None, Query(description="Of any finding, latent ones too.")] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,

@@ -68,7 +68,9 @@ def sentence(text: str) -> str:
 
 def prose(text: str, name: str | None = None) -> Markup:
     """Sets what is code as code, and groups digits. The pass called `name` stands out."""
-    pieces = [" ".join(map(_quoted_if_ir, phrases(neutral(text))))]
+    pieces = [neutral(text)]
+    if not text.count("`") % 2:
+        pieces = [" ".join(map(_quoted_if_ir, phrases(pieces[0])))]
     if name:
         pieces = re.split(rf"(?<![\w.-])`?{re.escape(name)}`?(?![\w-])", pieces[0], maxsplit=1)
     return Markup('<code class="named">{}</code>').format(name).join(map(_typeset, pieces))
@@ -76,7 +78,7 @@ def prose(text: str, name: str | None = None) -> Markup:
 
 def _quoted_if_ir(phrase: str) -> str:
     """An attribute or a type that has spaces in it stays in one piece."""
-    if " " not in phrase or "`" in phrase or not _IR.search(phrase):
+    if " " not in phrase or "`" in phrase or "\n" in phrase or not _IR.search(phrase):
         return phrase
     return "{}`{}`{}".format(*unpunctuated(phrase))
 

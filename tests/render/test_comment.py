@@ -150,6 +150,7 @@ def test_a_harmless_flaw_is_in_view_and_is_not_shown_as_the_fault():
         ("in @f (input.mlir:5:9).", "in `@f` (`input.mlir:5:9`)."),
         ("a < b, and (so it seems) c > @d", "a `<` b, and (so it seems) c `> @d`"),
         ("an open [ for @you", "an open `[` for `@you`"),
+        ("wants '{' to begin, or '}'", "wants `'{'` to begin, or `'}'`"),
         ("8 + 4 = 12", "8 + 4 = 12"),
         ("go to www.example.com", "go to `www.example.com`"),
     ],
