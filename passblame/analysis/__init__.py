@@ -19,6 +19,7 @@ from passblame.compiler.job import Job
 from passblame.compiler.runs.compiling import COMPILE_ATTEMPTS
 from passblame.compiler.snapshots import Dumps, input_error
 from passblame.compiler.snapshots.diagnostics import passing_complaints
+from passblame.model.findings import Finding, Kind
 from passblame.progress import Progress, SharedReporter, Stage
 from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
@@ -32,6 +33,15 @@ class Analysis:
     job: Job
     """With the function and the inputs filled in, where one call was at the centre."""
     facts: Facts | None = None
+
+    def passes_over(self, finding: Finding) -> bool:
+        """Whether a fault in values, like this one, could have gone unseen."""
+        if not finding.is_of_values:
+            return False
+        kind = Kind.RACE if finding.kind is Kind.RACE else Kind.WRONG_VALUE
+        tally = self.verdict.coverage.by_kind.get(kind)
+        left_out = self.facts and reporting.leaves_kernels_out(self.facts.evaluations)
+        return not (tally and tally.checked) or bool(finding.dispatch and left_out)
 
 
 def analyse_job(job: Job, dumps: Dumps | None = None) -> Analysis:

@@ -76,6 +76,10 @@ def _nothing_failed(facts: Facts) -> Conclusion:
             "the runtime does not have.",
             remedy="Unless an executable plugin of yours has that function, report this to IREE.",
         )
+    for dispatches in (one.dispatches for one in facts.evaluations):
+        if dispatches and dispatches.strays:
+            summary = f"No value was seen to be wrong, but {dispatches.doubts[0]}."
+            return Conclusion(Outcome.INCONCLUSIVE, summary)
     tested = facts.run.matched or any(one.met for one in facts.evaluations)
     if facts.job.expected_outputs and not tested:
         summary = "No check finds a fault, but nothing tested the expected outputs."

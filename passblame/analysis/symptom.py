@@ -50,6 +50,8 @@ def can_explain(symptom: Symptom, failure: Failure | None, findings: Sequence[Fi
     deciding = next((finding for finding in findings if not finding.latent), None)
     if symptom.stage == "compile" or (deciding and deciding.rule == OVERWRITTEN):
         return False
+    if deciding and deciding.kind is Kind.HALT:
+        return symptom.kind in ("error", "hang")
     return not (deciding and deciding.kind in _VALUES_ONLY) or symptom.kind == "wrong_output"
 
 

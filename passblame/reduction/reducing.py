@@ -247,7 +247,7 @@ def _only_compiles(verdict: Verdict) -> bool:
 
 
 def _depends_on_data(verdict: Verdict) -> bool:
-    of_values = any(finding.kind in (Kind.WRONG_VALUE, Kind.RACE) for finding in verdict.findings)
+    of_values = any(finding.is_of_values for finding in verdict.findings)
     return of_values or (verdict.failure is not None and verdict.failure.stage == "run")
 
 

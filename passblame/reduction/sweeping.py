@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
-from passblame.model.findings import Kind
+from passblame.analysis import Analysis
 from passblame.progress import Progress, Stage
 from passblame.reduction.sameness import has_new_troubles
 from passblame.reduction.trials import OutOfTimeError, Tested, Trials
@@ -75,7 +75,7 @@ def _try(trials: Trials, reduced: Tested, variation: Variation, stop: threading.
     if has_new_troubles(reduced.analysis, trial.analysis):
         return swept(result="unknown", detail="The program is undefined or overflows with that.")
     if got.outcome is Outcome.NO_DIVERGENCE:
-        return swept(result="good" if _could_have_seen(wanted, got) else "unknown")
+        return swept(result="good" if _could_have_seen(wanted, trial.analysis) else "unknown")
     if got.outcome is wanted.outcome and wanted.fault.matches(got.fault):
         return swept(result="bad")
     if got.outcome in (Outcome.INCONCLUSIVE, Outcome.INPUT_AT_FAULT):
@@ -85,11 +85,10 @@ def _try(trials: Trials, reduced: Tested, variation: Variation, stop: threading.
     return swept(result="unknown" if is_alike and not got.fault.culprit else "different")
 
 
-def _could_have_seen(wanted: Verdict, got: Verdict) -> bool:
+def _could_have_seen(wanted: Verdict, clean: Analysis) -> bool:
     """Whether a clean analysis made every check of the kind that found the fault."""
-    if wanted.findings:
-        kind = wanted.findings[0].kind
-        tally = got.coverage.by_kind.get(kind, Tally())
-        if tally.unknown or (kind in (Kind.WRONG_VALUE, Kind.RACE) and not tally.checked):
+    got = clean.verdict
+    for finding in wanted.findings[:1]:
+        if got.coverage.by_kind.get(finding.kind, Tally()).unknown or clean.passes_over(finding):
             return False
     return wanted.outcome is not Outcome.RUNTIME_DIVERGED or got.reproduced is not None

@@ -36,7 +36,7 @@ KINDS = {
     Kind.RACE: "Race",
     Kind.PRECISION: "Lost precision",
     Kind.RESOURCE_LIMIT: "Resource limit",
-    Kind.HALT: "Kernel that does not finish",
+    Kind.HALT: "Kernel that fails or never ends",
 }
 _FLAWED = Reading("Nothing failed, but the IR has a flaw", "unknown")
 _ROUNDED = Reading("A pass lost precision, as it may", "unknown")

@@ -61,9 +61,12 @@ def _still_found(verdict: Verdict, job: Job) -> bool:
 
 
 def _judge_by_analysis(verdict: Verdict, job: Job) -> ReleaseResult:
-    other = analyse_job(replace(job, report=silent)).verdict
+    analysis = analyse_job(replace(job, report=silent))
+    other = analysis.verdict
     result = partial(ReleaseResult, release=other.iree, detail=other.summary)
     if other.outcome is Outcome.NO_DIVERGENCE:
+        if verdict.deciding and analysis.passes_over(verdict.deciding):
+            return result(result="unknown")
         return result(result="good", detail="no check finds the fault")
     # Releases rename passes, and move a fold from one to another.
     if replace(other.fault, culprit=None).matches(verdict.fault):

@@ -95,7 +95,14 @@ def all_clear(clear: str, of_values: str, evaluations: Sequence[Evaluation]) -> 
     gist = "its values were not compared"
     if tallies(evaluations).get(Kind.WRONG_VALUE, Tally()).checked:
         gist = "its values are right as far as they could be compared"
+        if leaves_kernels_out(evaluations):
+            gist = "its values are right, but not every kernel's last IR could be executed"
     return first_that_fits(f"{clear}; {as_clause(of_values)}.", f"{clear}; {gist}.")
+
+
+def leaves_kernels_out(evaluations: Sequence[Evaluation]) -> bool:
+    """Whether some kernel's last IR was neither really run nor executed."""
+    return any(one.dispatches and one.dispatches.left_out for one in evaluations)
 
 
 def beyond_the_ir(job: Job, evaluations: Sequence[Evaluation]) -> Iterator[str]:

@@ -116,7 +116,7 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
     recorder, observed = recording(session, question.reference), question.observed
     reasons = [f"dispatch {name}: {why}" for name, why in recorder.skipped.items()]
     real = harness.read_harness(recorder.recorded, observed) if isinstance(observed, Path) else None
-    compared, steps, sampled, unsupported, wrong = 0, 0, [], [], None
+    compared, steps, sampled, unsupported, wrong, strays = 0, 0, [], [], None, False
     doubts: list[str] = []
     kernels, left_out = set(recorder.skipped), set(recorder.skipped)
     for number, one in enumerate(recorder.recorded):
@@ -139,7 +139,9 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             steps += 0 if real else own.steps
         compared += 1
         if miss.doubt:
-            doubts.append(f"in the last IR of {name}, {miss.doubt}")
+            doubt = f"in the last IR of {name}, {miss.doubt}"
+            doubts.insert(0 if miss.strays_as_written else len(doubts), doubt)
+            strays |= miss.strays_as_written
         if miss.sampled:
             some, total = miss.sampled
             sampled.append(f"{len(some)} of the {total:,} workgroups of {name}")
@@ -152,4 +154,4 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
         tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported, doubts)
     )
     counts = len(kernels), len(left_out)
-    return asked.Dispatches(wrong, compared, why, some_of, *counts, beyond, unsure)
+    return asked.Dispatches(wrong, compared, why, some_of, *counts, beyond, unsure, strays)

@@ -17,7 +17,7 @@ _PURE = re.compile(
 class HaltError(StopError):
     def __init__(self, op: Op, what: str) -> None:
         super().__init__(f"{op.name} {what}")
-        self.op, self.what = op, what
+        self.op, self.what, self.kernel = op, what, ""
 
 
 def heed_status(ending: Exit) -> None:

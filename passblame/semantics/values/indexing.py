@@ -11,7 +11,7 @@ from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import Value
 from passblame.semantics.values import memory
 from passblame.semantics.values.data import Array, Data, index, join, trailing
-from passblame.semantics.values.machine import Executor, Stray
+from passblame.semantics.values.machine import Executor
 from passblame.semantics.values.memory import MemRef
 
 
@@ -102,7 +102,7 @@ def scatter(
         why, first = _outside("writes", target.shape, indices, inside | ~keep)
         spoilt = machine.mark(op, why, trailing(stray, target.rank), stray=first)
         if machine.stray is None and machine.of_active(stray).any():
-            machine.stray = Stray(op, why)
+            machine.note_stray(op, why)
         keep = keep & inside
     part = values.marked(flat.marks)
     lanes = np.broadcast_shapes(

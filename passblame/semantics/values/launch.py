@@ -17,7 +17,7 @@ from passblame.semantics.trace.tiles.point import Given, UnknownError
 from passblame.semantics.values.data import Array, Data, index, stored
 from passblame.semantics.values.gpu.stages import Threading, stage_of
 from passblame.semantics.values.gpu.threads import as_threads
-from passblame.semantics.values.halting import heed_status
+from passblame.semantics.values.halting import HaltError, heed_status
 from passblame.semantics.values.machine import Executor, Lanes
 from passblame.semantics.values.memory import Buffer, MemRef, Pointer, Region
 from passblame.semantics.values.workgroups import as_workgroups, side_by_side
@@ -169,6 +169,9 @@ def dispatch(
         try:
             with machine.frame(), machine.within(Lanes()):
                 _run(machine, kernel, body)
+        except HaltError as error:
+            error.kernel = kernel.name
+            raise
         finally:
             machine.kernel = None
             for region in call.bindings:

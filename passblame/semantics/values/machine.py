@@ -57,6 +57,7 @@ class Stray(NamedTuple):
     op: Op
     what: str
     """A clause about the op, such as "writes element 8 of a buffer that has 8"."""
+    kernel: str
 
 
 class UndefinedError(StopError):
@@ -232,6 +233,9 @@ class Executor(Stepper):
             self.races.append(
                 replace(race, place=self.kernel.dispatch.place if self.kernel else None)
             )
+
+    def note_stray(self, op: Op, what: str) -> None:
+        self.stray = self.stray or Stray(op, what, self.kernel.name if self.kernel else "")
 
     def leave_open(self, op: Op, why: str, where: Array) -> Array:
         return self.mark(op, why, where, allowed=True)

@@ -22,7 +22,7 @@ from passblame.semantics.values.data import (
     trailing,
 )
 from passblame.semantics.values.gpu.stages import Threading
-from passblame.semantics.values.machine import DivergenceError, Executor, Stray
+from passblame.semantics.values.machine import DivergenceError, Executor
 from passblame.semantics.values.races import Watch, agents
 
 _ALIGNMENT = 16
@@ -251,7 +251,7 @@ def store(
         (outside,) = _running(machine, rank, mask, ~inside, at.address.array)
         if outside.size:
             own, count = int(outside[0]) // bits, at.region.size * 8 // bits
-            machine.stray = Stray(op, f"writes element {own:,} of a buffer that has {count:,}")
+            machine.note_stray(op, f"writes element {own:,} of a buffer that has {count:,}")
     marks = join(value.marks, at.address.marks)
     _prepare(machine, buffer, marks)
     who = trailing(agents(machine.lanes.workgroup, machine.lanes.thread), rank)

@@ -78,7 +78,7 @@ class Recorder:
     def __call__(self, machine: Executor, call: Dispatch, make: Callable[[], Running]) -> None:
         buffers = {region.buffer for region in call.bindings if not region.buffer.constant}
         if sum(buffer.size for buffer in buffers) > _LARGEST:
-            self.skipped[make().name] = "it has too much data to be made on its own"
+            self.skipped[make().name] = "its buffers are too large for it to be made on its own"
             self._encoders = {key: n for key, n in self._encoders.items() if key[0] not in buffers}
             return
         journal: dict[Buffer, tuple[Array, Array]] = {}

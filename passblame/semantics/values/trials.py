@@ -43,6 +43,8 @@ class Miss:
     """Why that snapshot is not known to be right, even if no value is wrong."""
     stray: Finding | None = None
     """A write outside a buffer, in that snapshot."""
+    strays_as_written: bool = False
+    """It has such a write, but the dispatch's own data may be the cause."""
     halt: Finding | None = None
     """Why that snapshot never comes to its end."""
     written: Sequence[Array] = ()
@@ -188,31 +190,36 @@ class Trial:
         try:
             last = self.compute(program, replace(way, budget=budget, races=races))
         except HaltError as error:
-            return Miss((), (), next(iter(seen), None), halt=self.halt(error))
+            return Miss((), (), _of_many(seen), halt=self.halt(error))
         race = race_in(last, self.reference.call.function).finding
-        stray = self.stray(last)
-        if not seen or len(seen[0][0]) == seen[0][1]:
-            settled = None if self.group else _settled(last)
-            return replace(self.held(self.unwritten(last), settled), race=race, stray=stray)
-        written, doubt = [~kept for kept in last.untouched], None
-        if not any(one.any() for one in written):
-            doubt = "the workgroups that were executed change no element"
-        miss = self.held(last.results, dict(enumerate(written)))
-        return replace(miss, sampled=seen[0], race=race, doubt=doubt, stray=stray, written=written)
+        if (sampled := _of_many(seen)) is None:
+            miss = self.held(self.unwritten(last), None if self.group else _settled(last))
+        else:
+            written = [~kept for kept in last.untouched]
+            miss = self.held(last.results, dict(enumerate(written)))
+            idle = "the workgroups that were executed change no element"
+            doubt = None if any(one.any() for one in written) else idle
+            miss = replace(miss, sampled=sampled, doubt=doubt, written=written)
+        if (stray := last.machine.stray) and not self.stray(last):
+            miss = replace(miss, doubt=f"{stray.op.name} {stray.what}", strays_as_written=True)
+        return replace(miss, race=race, stray=self.stray(last))
 
     def stray(self, computation: Computation) -> Finding | None:
-        """Only of a dispatch that is made alone, and that does nothing undefined as written."""
+        """Only of a dispatch that is made alone, and whose data does not lead it astray."""
         stray, right = computation.machine.stray, self.yardstick.right
         if stray is None or not self.group or right.machine.stray:
             return None
-        if any(result and result.data.tidied().marks is not None for result in right.results):
+        marks = (result.data.marks for result in right.results if result)
+        reached = {int(mark) for some in marks if some is not None for mark in np.unique(some)}
+        causes = (right.machine.cause_of(mark) for mark in reached - {0})
+        if any(cause.op and cause.from_data for cause in causes):
             return None
-        return of_stray(stray, self.reference.call.function, self.group[-1].call.place[1])
+        return of_stray(stray, self.reference.call.function)
 
     def halt(self, error: HaltError) -> Finding:
         if not self.group:
             raise error
-        return of_halt(error, self.reference.call.function, self.group[-1].call.place[1])
+        return of_halt(error, self.reference.call.function)
 
     def _is_for_a_gpu(self, program: Program) -> bool:
         forms = executor(self.session, program, self.reference.setting, Way()).kernels.forms
@@ -236,6 +243,11 @@ class Trial:
             *_, last = read_harness(self.group, observed)
             return last
         return shaped(observed, self.yardstick.right.results)
+
+
+def _of_many(seen: Sequence[tuple[Array, int]]) -> tuple[Array, int] | None:
+    """The workgroups that were executed, unless those are all."""
+    return seen[0] if seen and len(seen[0][0]) < seen[0][1] else None
 
 
 def _sample(total: int, threads: int) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 from passblame.model.elements import Family
 from passblame.model.findings import STRAY, ElementMap, Finding, Kind
 from passblame.model.values import Seen
-from passblame.semantics.ir import Op
 from passblame.semantics.values.computing import Computation
 from passblame.semantics.values.data import Array, unsigned
 from passblame.semantics.values.halting import HaltError
@@ -91,29 +90,23 @@ def race_in(computation: Computation, function: str) -> Seen:
     return replace(seen, finding=finding, executable=executable)
 
 
-def of_stray(stray: Stray, function: str, kernel: str) -> Finding:
+def of_stray(stray: Stray, function: str) -> Finding:
     why = "what lies outside may belong to another tensor"
-    said = "it writes only inside its buffers", f"it {stray.what}", why
-    finding = Finding(Kind.BINDING_RANGE, f"dispatch {kernel}", *said, rule=STRAY)
-    return _by_an_op(finding, stray.op, stray.what, function, kernel)
+    right = "it writes only inside its buffers"
+    return replace(_by_an_op(stray, Kind.BINDING_RANGE, right, why), function=function, rule=STRAY)
 
 
-def of_halt(halt: HaltError, function: str, kernel: str) -> Finding:
-    why = "the same dispatch finishes as it was written, on the same inputs"
-    said = "it finishes", f"it {halt.what}", why
-    finding = Finding(Kind.HALT, f"dispatch {kernel}", *said, rule="kernel-halts")
-    return _by_an_op(finding, halt.op, halt.what, function, kernel)
+def of_halt(halt: HaltError, function: str) -> Finding:
+    why = "the same dispatch does so as it was written, on the same inputs"
+    finding = _by_an_op(halt, Kind.HALT, "it finishes without an error", why)
+    return replace(finding, function=function, rule="kernel-halts")
 
 
-def _by_an_op(finding: Finding, op: Op, what: str, function: str, kernel: str) -> Finding:
-    return replace(
-        finding,
-        message=f"in dispatch {kernel}, {op.name} {what}",
-        op=op.name,
-        location=op.location,
-        function=function,
-        dispatch=kernel,
-    )
+def _by_an_op(deed: Stray | HaltError, kind: Kind, expected: str, why: str) -> Finding:
+    where = f"dispatch {deed.kernel}"
+    message = f"in {where}, {deed.op.name} {deed.what}"
+    finding = Finding(kind, where, expected, f"it {deed.what}", why, message)
+    return replace(finding, op=deed.op.name, location=deed.op.location, dispatch=deed.kernel)
 
 
 def other_shape(number: int, right: Shaped, other: Shaped, function: str) -> Finding:

@@ -16,6 +16,7 @@ from passblame.analysis.values.reporting import beyond_the_ir, sentence
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.compiler.flags import retarget
 from passblame.intake import prepare
+from passblame.model.findings import Finding, Kind
 from passblame.model.values import CompareDispatches, CompareValues, JudgeValues
 from passblame.render import terminal
 from passblame.sandbox.reader import Reader
@@ -142,6 +143,29 @@ def test_a_write_outside_its_buffer_is_a_fault_though_every_value_is_right(tmp_p
         )
     assert found.message.endswith("llvm.store writes element 100 of a buffer that has 100")
     assert (before.finding, before.reason, after.finding) == (None, None, found)
+
+
+def test_a_kernel_that_fills_only_part_of_its_result_may_not_stray_either(tmp_path):
+    module = """func.func @main(%x: tensor<2x100xf32>, %y: tensor<2x28xf32>) -> tensor<2x128xf32> {
+      %r = tensor.concat dim(1) %x, %y : (tensor<2x100xf32>, tensor<2x28xf32>) -> tensor<2x128xf32>
+      return %r : tensor<2x128xf32>
+    }"""
+    store = r'"llvm\.store"\((%\w+), (%\w+)\)(.*(!llvm\.ptr<\d>).*)'
+    far = "<{elem_type = f32, noWrapFlags = 0 : i32, rawConstantIndices = array<i32: 100000>}>"
+    twice = rf'\g<0>\n%far = "llvm.getelementptr"(\2) {far} : (\4) -> \4\n"llvm.store"(\1, %far)\3'
+    with compiled(tmp_path, module, CUDA) as facts:
+        wrong = with_change(facts, last_of(facts), store, twice).wrong
+    assert (wrong.number, wrong.finding.rule) == (0, "write-outside")
+
+
+def test_no_release_is_cleared_of_a_fault_in_a_kernel_that_it_could_not_execute(tmp_path):
+    fault = Finding(Kind.HALT, "dispatch k", None, None, "", dispatch="k")
+    whole, in_part = (
+        analyse_job(prepare(Request(module=negation(8), flags=flags, run=False), tmp_path / name))
+        for name, flags in (("cuda", CUDA), ("vmvx", ["--iree-hal-target-backends=vmvx"]))
+    )
+    assert whole.verdict.outcome == in_part.verdict.outcome == "no_divergence"
+    assert (whole.passes_over(fault), in_part.passes_over(fault)) == (False, True)
 
 
 def test_a_sample_of_workgroups_is_said_to_be_one_and_must_write_something(tmp_path):
