@@ -11,7 +11,13 @@ TOO_FEW = "workgroups/fixed-count-region-too-few"
 DISTRIBUTES = "iree-codegen-reconcile-translation-info"
 
 
-@pytest.mark.parametrize("name", cases("workgroups"))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * ("vulkan" in name))
+        for name in cases("workgroups")
+    ],
+)
 def test_a_fault_in_a_kernel_gets_its_label(name):
     assert_as_labelled(name)
 

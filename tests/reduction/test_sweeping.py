@@ -1,6 +1,7 @@
 import pytest
 
 import passblame
+from passblame.analysis import Analysis
 from passblame.model.findings import Finding, Kind
 from passblame.reduction.sweeping import _could_have_seen, summed_up
 from passblame.reduction.variations import Variation
@@ -29,13 +30,14 @@ def test_only_what_was_seen_is_summed_up():
         (Kind.RACE, Tally(), False),
         (Kind.WRONG_VALUE, Tally(checked=9, unknown=1), False),
         (Kind.WORKGROUP_COUNT, Tally(checked=20, unknown=1), False),
+        (Kind.HALT, Tally(), False),
         (Kind.RESOURCE_LIMIT, Tally(), True),
     ],
 )
 def test_a_change_is_good_only_if_the_fault_was_looked_for(kind, tally, is_good):
     wanted = Verdict(outcome="pass_diverged", summary="", findings=(Finding(kind, "", 1, 2, ""),))
     clean = Verdict(outcome="no_divergence", summary="", coverage=Coverage(by_kind={kind: tally}))
-    assert _could_have_seen(wanted, clean) == is_good
+    assert _could_have_seen(wanted, Analysis(clean, {}, None)) == is_good
 
 
 @pytest.mark.slow

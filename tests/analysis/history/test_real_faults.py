@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from passblame.analysis.history import find_releases, find_workarounds
 from passblame.compiler.job import Job
 from passblame.compiler.runs import build, run_module
@@ -43,6 +45,7 @@ def reported(name, folder):
     return job, judge
 
 
+@pytest.mark.slow
 def test_a_runtime_fault_has_its_releases_its_side_and_a_workaround(tmp_path):
     job, judge = reported("runtime/prng-one-lane", tmp_path)
     found = find_releases(job, judge)

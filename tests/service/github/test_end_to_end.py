@@ -7,6 +7,7 @@ from tests.service.support import ROOT, Server, until
 REPORT = (ROOT / "tests/reports/samples/control-first.md").read_text()
 
 
+@pytest.mark.slow
 def test_from_a_signed_webhook_to_the_right_comment(github, app_settings, tmp_path):
     settings = {f"github_{name}": value for name, value in app_settings.items()}
     with Server(
