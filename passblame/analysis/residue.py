@@ -77,7 +77,7 @@ def _nothing_failed(facts: Facts) -> Conclusion:
             remedy="Unless an executable plugin of yours has that function, report this to IREE.",
         )
     for dispatches in (one.dispatches for one in facts.evaluations):
-        if dispatches and dispatches.strays:
+        if dispatches and dispatches.suspicious:
             summary = f"No value was seen to be wrong, but {dispatches.doubts[0]}."
             return Conclusion(Outcome.INCONCLUSIVE, summary)
     tested = facts.run.matched or any(one.met for one in facts.evaluations)

@@ -269,8 +269,8 @@ class Dispatches:
     """The executables of those whose snapshots have an op that cannot be executed."""
     doubts: tuple[str, ...] = ()
     """Why some that gave no wrong value are still not known to be right."""
-    strays: bool = False
-    """The first of those is a write outside a buffer, which the data may have caused."""
+    suspicious: bool = False
+    """The first of those may be a fault, such as a loop with no end."""
 
 
 @dataclass(frozen=True)

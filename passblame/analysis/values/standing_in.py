@@ -33,7 +33,8 @@ def last_dispatches(programs: Programs, whole: Reference) -> Dispatches | None:
             if not dispatches.wrong:
                 dispatches = _earlier(programs, reference, executable, dispatches)
     except ReaderError as error:
-        return Dispatches(reasons=(str(error),))
+        doubt = f"the kernels' last IR could not be executed: {error}"
+        return Dispatches(reasons=(str(error),), doubts=(doubt,), suspicious=True)
     return dispatches
 
 

@@ -116,8 +116,9 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
     recorder, observed = recording(session, question.reference), question.observed
     reasons = [f"dispatch {name}: {why}" for name, why in recorder.skipped.items()]
     real = harness.read_harness(recorder.recorded, observed) if isinstance(observed, Path) else None
-    compared, steps, sampled, unsupported, wrong, strays = 0, 0, [], [], None, False
+    compared, steps, sampled, unsupported, wrong = 0, 0, [], [], None
     doubts: list[str] = []
+    suspicions: list[str] = []
     kernels, left_out = set(recorder.skipped), set(recorder.skipped)
     for number, one in enumerate(recorder.recorded):
         own, name = Trial(session, replace(question.reference, dispatch=number)), one.call.place[1]
@@ -132,6 +133,8 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
         except StopError as error:
             reasons.append(f"dispatch {name}: {error}")
             left_out.add(name)
+            if own.overran:
+                suspicions.append(f"the last IR of {name} did not end within passblame's budget")
             if isinstance(error, UnsupportedError) and not one.feeds:
                 unsupported.append(one.call.place[0])
             continue
@@ -140,8 +143,7 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
         compared += 1
         if miss.doubt:
             doubt = f"in the last IR of {name}, {miss.doubt}"
-            doubts.insert(0 if miss.strays_as_written else len(doubts), doubt)
-            strays |= miss.strays_as_written
+            (suspicions if miss.strays_as_written else doubts).append(doubt)
         if miss.sampled:
             some, total = miss.sampled
             sampled.append(f"{len(some)} of the {total:,} workgroups of {name}")
@@ -151,7 +153,9 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             wrong = asked.WrongDispatch(number, executables, finding)
             break
     why, some_of, beyond, unsure = (
-        tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported, doubts)
+        tuple(dict.fromkeys(each)) for each in (reasons, sampled, unsupported, suspicions + doubts)
     )
     counts = len(kernels), len(left_out)
-    return asked.Dispatches(wrong, compared, why, some_of, *counts, beyond, unsure, strays)
+    return asked.Dispatches(
+        wrong, compared, why, some_of, *counts, beyond, unsure, bool(suspicions)
+    )

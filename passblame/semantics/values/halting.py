@@ -9,8 +9,11 @@ from passblame.semantics.ir import Block, Op
 from passblame.semantics.machine import Exit, Jump, StopError
 from passblame.semantics.values.data import Data
 
+_TESTS = (".cond_br", ".BranchConditional")
 _PURE = re.compile(
-    r"\.(?:(?:add|sub|mul|and|or|xor|shl|trunc)i?|[su](?:div|rem|min|max)|icmp|cmpi|select|constant)$"
+    r"\.(?:i?(?:add|sub|mul|and|or|xor|shl|trunc)i?|[su](?:div|rem|min|max|lessthan)|icmp|cmpi"
+    r"|select|constant)$",
+    re.IGNORECASE,
 )
 
 
@@ -66,7 +69,7 @@ def _counters(loop: Sequence[Block], first: int) -> tuple[int, ...]:
         block.ops[-1].successors and set(block.ops[-1].successors) <= set(body)
         for block in loop[1:-1]
     )
-    is_plain = test.name.endswith(".cond_br") and latch.name.endswith(".br")
+    is_plain = test.name.endswith(_TESTS) and latch.name.endswith((".br", ".Branch"))
     if not (stays_inside and is_plain and first not in test.successors):
         return ()
     makers = {name: op for block in loop for op in block.ops for name in op.results}

@@ -50,9 +50,10 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
     among = (
         [~kept for kept in computation.untouched] if partly else [True] * len(computation.results)
     )
-    # A write outside a buffer is the fault only where no value is wrong, which would say more.
+    # A write outside a buffer is the fault only where no wrong value was seen, which says more.
+    stray = trial.stray(computation) if miss.stray else None
     only_strays = miss.stray is not None and miss.first is None
-    if only_strays and (stray := trial.stray(computation)):
+    if only_strays and stray:
         return replace(seen, finding=stray)
     found, witnesses = None, 0
     for pair, real, wrong in zip(own, miss.pairs, miss.wrong, strict=True):
@@ -60,9 +61,8 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
         differs = known & ~trial.yardstick.agrees(pair)
         bad = differs & wrong & (pair.undefined | real.undefined | _as_observed(trial, pair, real))
         if (differs & ~bad & ~pair.undefined).any():
-            return Seen(
-                reason="it gives neither the right values nor the wrong ones that were seen"
-            )
+            neither = "it gives neither the right values nor the wrong ones that were seen"
+            return replace(seen, finding=stray) if stray else Seen(reason=neither)
         witnesses += int((known & wrong).sum())
         found = found or (trial.finding(pair, bad) if bad.any() else None)
     if only_strays:

@@ -126,6 +126,11 @@ class Trial:
         """What the latest execution of translated kernels took, whether or not it ended."""
         return sum(machine.steps for machine in self._machines)
 
+    @property
+    def overran(self) -> bool:
+        """Whether that execution used up its budget, as a large kernel or an endless one does."""
+        return any(machine.steps > machine.budget for machine in self._machines)
+
     def compute(self, program: Program, way: Way, *, marked: bool = False) -> Computation:
         reference = self.reference
         machine = executor(self.session, program, reference.setting, way)

@@ -12,6 +12,7 @@ import pytest
 from passblame import Request
 from passblame.analysis import analyse_job
 from passblame.analysis.facts import compile_once, gather
+from passblame.analysis.residue import what_is_left
 from passblame.analysis.values.reporting import beyond_the_ir, sentence
 from passblame.analysis.values.standing_in import by_dispatch, last_forms
 from passblame.compiler.flags import retarget
@@ -156,6 +157,21 @@ def test_a_kernel_that_fills_only_part_of_its_result_may_not_stray_either(tmp_pa
     with compiled(tmp_path, module, CUDA) as facts:
         wrong = with_change(facts, last_of(facts), store, twice).wrong
     assert (wrong.number, wrong.finding.rule) == (0, "write-outside")
+
+
+@pytest.mark.slow
+def test_a_kernel_that_does_not_end_within_the_budget_gets_no_all_clear(tmp_path):
+    sums = """func.func @main(%x: tensor<1000xf32>, %zero: tensor<f32>) -> tensor<f32> {
+      %r = linalg.reduce { arith.addf } ins(%x : tensor<1000xf32>) outs(%zero : tensor<f32>)
+        dimensions = [0]
+      return %r : tensor<f32>
+    }"""
+    with compiled(tmp_path, sums, ["--iree-hal-target-backends=llvm-cpu"]) as facts:
+        dispatches = with_change(facts, last_of(facts), "= 1000 : i", "= 1000000000000 : i")
+    overrun = replace(facts.evaluations[0], dispatches=dispatches)
+    conclusion = what_is_left(replace(facts, evaluations=(overrun,)))
+    assert conclusion.outcome == "inconclusive"
+    assert "did not end within passblame's budget" in conclusion.summary
 
 
 def test_no_release_is_cleared_of_a_fault_in_a_kernel_that_it_could_not_execute(tmp_path):
