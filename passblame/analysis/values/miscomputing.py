@@ -7,7 +7,9 @@ from passblame.analysis.values.dispatches import blame_a_dispatch
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
 from passblame.compiler.phases import KernelStage
+from passblame.model.judgements import Good
 from passblame.progress import Progress, Stage
+from passblame.search.blame import Blamed
 
 
 def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
@@ -26,6 +28,20 @@ def does_some_pass_miscompute(facts: Facts) -> Conclusion | None:
     return _searched(facts)
 
 
+def before_the_kernels(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
+    """The pass that makes the results wrong before any kernel is translated, if one is proved.
+
+    A fault in a kernel may add to the real run's errors, so the IR itself stands in for that.
+    """
+    programs, reference = facts.programs, evaluation.reference
+    if evaluation.compared.finding is None:
+        return None
+    phases = programs.until(KernelStage.SOURCES, reference)
+    search = Search.of(facts, evaluation, programs.of(phases.ends[-1]))
+    found = search.blame(phases)
+    return search.conclusion(found) if isinstance(found, Blamed) else None
+
+
 def _searched(facts: Facts) -> Conclusion | None:
     wrong = next((evaluation for evaluation in facts.evaluations if evaluation.is_wrong), None)
     if wrong and wrong.call not in facts.searched:
@@ -39,9 +55,12 @@ def _search(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
     facts.job.report(Progress(Stage.SEARCH, "bisecting the phases by their results"))
     search = Search.of(facts, evaluation, observed)
     if evaluation.compared.finding:
-        found = search.blame(programs.until(KernelStage.SOURCES, reference))
-        if found:
+        phases = programs.until(KernelStage.SOURCES, reference)
+        if found := search.blame(phases):
             return search.conclusion(found)
+        is_right = isinstance(search.oracle.judge(phases.ends[-1]), Good)
+        if not is_right and (earlier := before_the_kernels(facts, evaluation)):
+            return earlier
     conclusion, kernels_are_right = blame_a_dispatch(search)
     if conclusion or kernels_are_right or evaluation.real is None:
         return conclusion

@@ -8,6 +8,7 @@ from passblame.analysis.criteria import aborted
 from passblame.analysis.facts import Facts
 from passblame.analysis.timelines import Passes
 from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.miscomputing import before_the_kernels
 from passblame.analysis.values.oracles import ExecutingOracle, deadline_for
 from passblame.compiler.phases import KernelStage
 from passblame.compiler.snapshots.forms import TILING
@@ -42,6 +43,8 @@ def _blame(facts: Facts, evaluation: Evaluation, seen: Seen) -> Conclusion | Non
         and not isinstance(found.timeline, Passes)
     ):
         return _promised_by_the_reporter(facts, evaluation, found.bad)
+    if found is None and (earlier := before_the_kernels(facts, evaluation)):
+        return replace(earlier, findings=(*earlier.findings, replace(seen.finding, latent=True)))
     if found is None and seen.executable and (sources := programs.sources):
         facts.job.report(Progress(Stage.SEARCH, f"bisecting the passes of @{seen.executable}"))
         passes = Passes(facts.dumps.executable(seen.executable))

@@ -129,3 +129,21 @@ def test_weights_in_a_resource_are_read_in_every_snapshot(rows):
     verdict = passblame.bisect(passblame.Request(module=module))
     assert verdict.culprit.name == label(name)["accept"][0]["pass"]
     assert not any("resource" in reason for reason in verdict.coverage.reasons)
+
+
+def test_of_two_faults_in_the_same_elements_the_earlier_is_named():
+    racy = """%y = tensor.collapse_shape %r [[0, 1, 2], [3]]
+        : tensor<1x2x2x2xf32> into tensor<4x2xf32>
+      %part = tensor.extract_slice %y[0, 0] [2, 2] [2, 1] : tensor<4x2xf32> to tensor<2x2xf32>
+      %s = tensor.insert_slice %part into %y[2, 0] [2, 2] [1, 1]
+        : tensor<2x2xf32> into tensor<4x2xf32>
+      return %s : tensor<4x2xf32>"""
+    name = "values/max-pool-start-is-added"
+    module = (CASES / name / "input.mlir").read_text()
+    module = module.replace("-> tensor<1x2x2x2xf32> {", "-> tensor<4x2xf32> {")
+    module = module.replace("return %r : tensor<1x2x2x2xf32>", racy)
+    assert_as_labelled(name, module=module, expected_outputs=())
+    zero_floor = [label(name)["inputs"][0], "1x2x2x2xf32=0"]
+    assert (
+        bisect(name, module=module, inputs=zero_floor, expected_outputs=()).deciding.kind == "race"
+    )
