@@ -90,12 +90,12 @@ _BY_DIALECT = {
         "GL.Fma GL.InverseSqrt GL.NMax GL.NMin GL.SAbs GL.SMax GL.SMin GL.Sqrt GL.UMax GL.UMin "
         "GroupNonUniformFAdd GroupNonUniformFMax GroupNonUniformIAdd GroupNonUniformSMax "
         "GroupNonUniformShuffle GroupNonUniformShuffleXor IAdd IAddCarry IEqual IMul INotEqual "
-        "ISub ISubBorrow IsNan KHR.CooperativeMatrixLoad KHR.CooperativeMatrixMulAdd "
-        "KHR.CooperativeMatrixStore Load LogicalAnd LogicalNotEqual LogicalOr Not Return SDiv "
-        "SDotAccSat SGreaterThan SGreaterThanEqual SLessThan SLessThanEqual SNegate Select "
-        "ShiftLeftLogical ShiftRightArithmetic ShiftRightLogical Store UDiv UGreaterThan "
-        "UGreaterThanEqual ULessThan ULessThanEqual UMod UMulExtended Variable mlir.addressof "
-        "mlir.loop mlir.merge mlir.selection"
+        "ISub ISubBorrow InBoundsAccessChain IsNan KHR.CooperativeMatrixLoad "
+        "KHR.CooperativeMatrixMulAdd KHR.CooperativeMatrixStore Load LogicalAnd LogicalNotEqual "
+        "LogicalOr Not Return SDiv SDotAccSat SGreaterThan SGreaterThanEqual SLessThan "
+        "SLessThanEqual SNegate Select ShiftLeftLogical ShiftRightArithmetic ShiftRightLogical "
+        "Store UDiv UGreaterThan UGreaterThanEqual ULessThan ULessThanEqual UMod UMulExtended "
+        "Variable mlir.addressof mlir.loop mlir.merge mlir.selection"
     ),
     "stream": (
         "async.alloca async.cast async.clone async.concurrent async.dispatch async.execute "

@@ -51,7 +51,7 @@ EVERY_SNAPSHOT = [
     (case("vulkan-coop"), NEWEST, RDNA),
     (case("vulkan-coop"), "3.5.0", CDNA),
     (RACY, "3.5.0", CUDA),
-    *((path, NEWEST, VULKAN) for path in programs("bytes wide-integers")),
+    *((path, NEWEST, VULKAN) for path in programs("bytes scalar-operand wide-integers")),
     *((*programs("deep-window"), release, CDNA) for release in (NEWEST, "3.3.0")),
 ]
 LAST_SNAPSHOT = [
