@@ -16,12 +16,13 @@ from passblame.semantics.values.computing import Computation, Way
 from passblame.semantics.values.data import Array
 from passblame.semantics.values.halting import HaltError
 from passblame.semantics.values.rounding import unit
-from passblame.semantics.values.trials import Miss, Trial
+from passblame.semantics.values.trials import DISPATCH_STEPS, Miss, Trial
 from passblame.semantics.values.witness import race_in
 from passblame.semantics.values.yardstick import Pair
 
 # A kernel with more workgroups than this is narrowed to one that writes a wrong element.
 _ALL_WORKGROUPS = 64
+_NO_WITNESS = "the workgroups that were executed write none of the wrong elements"
 
 
 def way_for(trial: Trial, observed: Observed) -> Way:
@@ -36,6 +37,14 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
     miss, way = trial.miss(observed), way_for(trial, observed)
     # A race that the last snapshot does not have is not what a search without a run is after.
     way = replace(way, races=bool(miss.race) or not isinstance(observed, Program))
+    seen = _judge(trial, miss, program, way)
+    # Passes may renumber the workgroups, and then the same numbers write other elements.
+    if seen.reason == _NO_WITNESS and miss.sampled:
+        return _judge(trial, miss, program, replace(way, only=None, budget=DISPATCH_STEPS))
+    return seen
+
+
+def _judge(trial: Trial, miss: Miss, program: Program, way: Way) -> Seen:
     try:
         computation = trial.compute(program, way)
     except HaltError as error:
@@ -68,7 +77,7 @@ def judge(trial: Trial, observed: Observed, program: Program) -> Seen:
     if only_strays:
         return _without_the_stray(trial, miss, computation, own, seen)
     if found is None and not witnesses:
-        return Seen(reason="the workgroups that were executed write none of the wrong elements")
+        return Seen(reason=_NO_WITNESS)
     if found is None and computation.machine.stray:
         return Seen(reason=f"{computation.machine.stray.op.name} writes outside its buffer")
     return replace(seen, finding=found)

@@ -25,7 +25,7 @@ from passblame.semantics.values.yardstick import Compute, Pair, Yardstick
 
 # With no real run, this many workgroups of a large kernel are executed, unless each is large too.
 _SAMPLE, _LEAST_SAMPLE, _SAMPLED_THREADS = 16, 3, 1024
-_DISPATCH_STEPS = 400_000
+DISPATCH_STEPS = 400_000
 
 
 @dataclass(frozen=True)
@@ -189,7 +189,7 @@ class Trial:
     def _standing_in(self, program: Program) -> Miss:
         seen: list[tuple[Array, int]] = []
         way = self.only(None, seen)
-        budget = _DISPATCH_STEPS if program.kernels else None
+        budget = DISPATCH_STEPS if program.kernels else None
         # A CPU's kernels were searched for races when they were tiled. A GPU's get threads later.
         races = self.group != [] and self._is_for_a_gpu(program)
         try:

@@ -194,6 +194,27 @@ def test_a_sample_of_workgroups_is_said_to_be_one_and_must_write_something(tmp_p
     assert "driver" not in idle
 
 
+def renumbered(text, op, number):
+    """Each workgroup takes another's place: `op` of its own id and the number."""
+    constant = f'%k = "llvm.mlir.constant"() <{{value = {number} : i32}}> : () -> i32'
+    new = rf'%id = \2\n{constant}\n\1 = "{op}"(%id, %k) : (i32, i32) -> i32'
+    return re.sub(r'(%\d+) = ("nvvm\.read\.ptx\.sreg\.ctaid\.x".*)', new, text)
+
+
+def test_a_snapshot_whose_sample_misses_the_wrong_elements_is_executed_whole(tmp_path):
+    with compiled(tmp_path, negation(8192), CUDA) as facts:
+        text, sources = last_of(facts).read_text(), facts.programs.sources
+        wrong, right = tmp_path / "wrong.mlir", tmp_path / "right.mlir"
+        wrong.write_text(renumbered(text, "llvm.and", 0).replace("llvm.fneg", "llvm.intr.fabs"))
+        right.write_text(renumbered(text, "llvm.xor", 4))
+        reference = replace(by_dispatch(facts.evaluations[0].reference, sources), dispatch=0)
+        observed, earlier = (replace(sources, kernels=(path,)) for path in (wrong, right))
+        before, after = (
+            facts.reader.ask(JudgeValues(reference, observed, one)) for one in (earlier, observed)
+        )
+    assert (before.finding, before.reason, after.finding.kind) == (None, None, "wrong_value")
+
+
 def test_a_pipeline_that_the_table_lacks_is_unknown(tmp_path):
     with compiled(tmp_path, case("cuda-ragged"), CUDA) as facts:
         configured = facts.compilation.phases["executable-configurations"]
