@@ -71,10 +71,11 @@ def _computes(op: TextOp) -> bool:
 def ops(case: Case) -> Steps:
     """Puts an operand in the place of an op's result, at any depth."""
     undefined = {v for op in case.tree.top.walk() if op.name in _EMPTY for v in op.results}
+    fixed = _sizing_packs(case.tree.top)
     for choice in (0, -1):
         stand_ins: dict[int, tuple[Value, ...]] = {}
         for block in (block for op in case.tree.top.walk() for block in op.blocks):
-            for op in block.ops:
+            for op in (op for op in block.ops if fixed.isdisjoint(op.results)):
                 alike = [
                     [v for v in op.operands if v.type == result.type and v not in undefined]
                     for result in op.results
@@ -83,6 +84,19 @@ def ops(case: Case) -> Steps:
                     stand_ins[op.number] = tuple(values[choice] for values in alike)
         for some in chunks(list(stand_ins.items())):
             yield Shrinking(("bypass", some), "dropping ops", partial(_bypassed, case, dict(some)))
+
+
+def _sizing_packs(top: TextOp) -> set[Value]:
+    """What counts the tiles of a pack. No check would notice that there are then too many."""
+    makers = {value: op for op in top.walk() for value in op.results}
+    packs = (op for op in top.walk() if op.name in ("linalg.pack", "tensor.pack"))
+    found, pending = set(), [op.operands[1] for op in packs]
+    while pending:
+        maker = makers.get(value := pending.pop())
+        if maker and value not in found and (maker.name in _EMPTY or value.type == "index"):
+            found.add(value)
+            pending += maker.operands
+    return found
 
 
 def trips(case: Case) -> Steps:

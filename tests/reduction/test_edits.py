@@ -94,6 +94,18 @@ def test_no_op_gives_way_to_memory_that_nothing_wrote(job):
         assert "linalg.fill" in [op.name for op in step.make().body]
 
 
+def test_a_pack_keeps_its_number_of_tiles(job):
+    source = (CASES / "found/padding-of-a-dynamic-pack-is-dropped/input.mlir").read_text()
+    source = source.replace(
+        "return %packed", "%sum = arith.addi %packed, %packed : !t\nreturn %sum"
+    )
+    tree = printing.tree_of(job, f"!t = tensor<?x?x3x3xi32>\n{source}")
+    steps = list(strategies.ops(Case(tree, (), "main", None)))
+    assert steps
+    for step in steps:
+        assert [op.name for op in step.make().body].count("arith.ceildivui") == 2
+
+
 def test_weights_go_with_their_op(job):
     source = """\
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
