@@ -11,7 +11,7 @@ import numpy as np
 
 FLOATS = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
 _FLOATS = FLOATS | {"f8E4M3FN": ml_dtypes.float8_e4m3fn, "f8E5M2": ml_dtypes.float8_e5m2}
-_MOST_ELEMENTS = 3000
+MOST_ELEMENTS = 3000
 
 
 class UnfitError(Exception):
@@ -72,7 +72,7 @@ class Builder:
 
     def held(self, data: Any, element: str) -> Any:
         """Integers wrap, and whole numbers in floats must stay exact."""
-        require(0 < data.size <= _MOST_ELEMENTS)
+        require(0 < data.size <= MOST_ELEMENTS)
         if element not in _FLOATS:
             spare = 64 - _bits(element)
             return (data.astype(np.int64) << spare) >> spare

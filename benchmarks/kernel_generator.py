@@ -10,7 +10,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from kernel_builder import FLOATS, Builder, Tensor, UnfitError, dims_of, listed, require
+from kernel_builder import (
+    FLOATS,
+    MOST_ELEMENTS,
+    Builder,
+    Tensor,
+    UnfitError,
+    dims_of,
+    listed,
+    require,
+)
 from numpy.lib.stride_tricks import sliding_window_view
 
 _ELEMENTS = ("f32",) * 5 + ("i32",) * 3 + ("f16", "bf16", "i8", "i8", "i16", "i64")
@@ -309,11 +318,19 @@ def _spelled(x: Tensor) -> str:
     return f"{shape}{x.element}={' '.join(map(str, x.data.ravel().tolist()))}"
 
 
+def _first_shape(rng: random.Random) -> list[int]:
+    shape = [rng.choice(_EXTENTS[:-3]), *rng.choices(_EXTENTS[:-1], k=rng.choice((0, 1, 1, 1, 2)))]
+    return shape if np.prod(shape) <= MOST_ELEMENTS else _first_shape(rng)
+
+
 def generate(seed: int) -> Kernel:
     rng = random.Random(seed)
     builder = Drawer(rng)
-    shape = [rng.choice(_EXTENTS[:-3]), *rng.choices(_EXTENTS[:-1], k=rng.choice((0, 1, 1, 1, 2)))]
-    chain = [builder.argument(shape, rng.choice(_ELEMENTS if builder.exact else list(FLOATS)))]
+    chain = [
+        builder.argument(
+            _first_shape(rng), rng.choice(_ELEMENTS if builder.exact else list(FLOATS))
+        )
+    ]
     for _ in range(rng.randint(2, 5)):
         if chain[-1].data.ndim:
             chain.append(builder.grown(chain[-1]))
