@@ -145,6 +145,7 @@ class Executor(Stepper):
         self.epoch = 0
         """How many barriers the threads have passed."""
         self.stray: Stray | None = None
+        """The first one. No more are looked for."""
         self.journal: dict[Buffer, tuple[Array, Array]] | None = None
         """What the buffers held before the current attempt at some workgroups."""
         self.repeats_indices = False
@@ -235,7 +236,7 @@ class Executor(Stepper):
             )
 
     def note_stray(self, op: Op, what: str) -> None:
-        self.stray = self.stray or Stray(op, what, self.kernel.name if self.kernel else "")
+        self.stray = Stray(op, what, self.kernel.name if self.kernel else "")
 
     def leave_open(self, op: Op, why: str, where: Array) -> Array:
         return self.mark(op, why, where, allowed=True)
@@ -243,11 +244,16 @@ class Executor(Stepper):
     def cause_of(self, mark: int) -> Cause:
         return self.causes[2**30 - int(mark) - 1]
 
+    def causes_in(self, marks: Array) -> dict[int, Cause]:
+        """What each of these marks stands for, the earliest cause first."""
+        distinct = () if marks is None else np.unique(marks)[::-1]
+        return {int(mark): self.cause_of(mark) for mark in distinct if mark}
+
     def out_of_range(self, marks: Array) -> Array:
         """Of these marks, those that come from an index outside its tensor or its vector."""
-        if marks is None or self.follows == "inputs":
+        if self.follows == "inputs":
             return None
-        some = [m for m in np.unique(marks) if m and self.cause_of(m).stray is not None]
+        some = [mark for mark, cause in self.causes_in(marks).items() if cause.stray is not None]
         return marks * np.isin(marks, some) if some else None
 
     def undefined(self, op: Op, type_: Type, shape: Shape, why: str) -> Data:

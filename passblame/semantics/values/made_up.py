@@ -79,13 +79,10 @@ def make_inputs(session: Session, question: MakeInputs) -> tuple[str, ...]:
             raise
         except (StopError, UndefinedError):
             return None
-        for result in filter(None, right.results):
-            marks = () if result.data.marks is None else np.unique(result.data.marks)
-            causes = (right.machine.cause_of(mark) for mark in marks if mark)
-            if any(cause.from_data and not cause.allowed for cause in causes):
-                return None
-            if not np.isfinite(result.data.array).all():
-                return None
+        if any(cause.from_data and not cause.allowed for cause in right.causes):
+            return None
+        if not all(np.isfinite(result.data.array).all() for result in right.results if result):
+            return None
         return right.machine.steps
 
     whole = [

@@ -60,7 +60,7 @@ def _settled(computation: Computation) -> dict[int, Array]:
     settled = {}
     for number, result in enumerate(computation.results):
         marks = 0 if result is None or result.data.marks is None else result.data.marks
-        some = [m for m in np.unique(marks) if m and computation.machine.cause_of(m).allowed]
+        some = [m for m, cause in computation.machine.causes_in(marks).items() if cause.allowed]
         settled[number] = ~np.isin(marks, some)
     return settled
 
@@ -205,19 +205,17 @@ class Trial:
             idle = "the workgroups that were executed change no element"
             doubt = None if any(one.any() for one in written) else idle
             miss = replace(miss, sampled=sampled, doubt=doubt, written=written)
-        if (stray := last.machine.stray) and not self.stray(last):
+        blamed = self.stray(last)
+        if (stray := last.machine.stray) and not blamed:
             miss = replace(miss, doubt=f"{stray.op.name} {stray.what}", strays_as_written=True)
-        return replace(miss, race=race, stray=self.stray(last))
+        return replace(miss, race=race, stray=blamed)
 
     def stray(self, computation: Computation) -> Finding | None:
         """Only of a dispatch that is made alone, and whose data does not lead it astray."""
         stray, right = computation.machine.stray, self.yardstick.right
         if stray is None or not self.group or right.machine.stray:
             return None
-        marks = (result.data.marks for result in right.results if result)
-        reached = {int(mark) for some in marks if some is not None for mark in np.unique(some)}
-        causes = (right.machine.cause_of(mark) for mark in reached - {0})
-        if any(cause.op and cause.from_data for cause in causes):
+        if any(cause.op and cause.from_data for cause in right.causes):
             return None
         return of_stray(stray, self.reference.call.function)
 

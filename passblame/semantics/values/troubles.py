@@ -53,8 +53,8 @@ def _first(computation: Computation, *, among_all: bool) -> tuple[Cause, str, in
         if result is None or result.data.marks is None:
             continue
         marks = result.data.marks * (among_all or ~np.isfinite(result.data.array))
-        for mark in np.unique(marks)[::-1]:
-            if mark and not (cause := computation.machine.cause_of(mark)).allowed:
+        for mark, cause in computation.machine.causes_in(marks).items():
+            if not cause.allowed:
                 first = element_of(f"result {number}", int(np.argmax(marks == mark)), result.shape)
                 return cause, first, int((marks == mark).sum())
     return None
