@@ -8,7 +8,6 @@ from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.timelines import Phases
 from passblame.compiler.phases import CONVERSION, TRANSLATION
 from passblame.model.checked import Checked
-from passblame.model.findings import Finding
 from passblame.model.judgements import Bad, Good
 from passblame.model.questions import Check, CheckBorders
 from passblame.model.scenario import Snapshot
@@ -52,16 +51,20 @@ def is_the_input_at_fault(facts: Facts) -> Conclusion | None:
     if phase is None or run.matched:
         return None
     first = facts.phases[phase]
-    findings = () if first.assumed else FIRM.findings(first)
-    refusals = () if first.assumed else first.refusals
-    problem = next(iter((*refusals, *(finding.message for finding in findings))), None)
-    if problem is None and run.bad_inputs and run.failure and _accepted_throughout(facts):
-        problem = run.failure.message
-    if problem is None:
+    findings = tuple(one for one in FIRM.findings(first) if one.function not in first.assuming)
+    problems = [
+        *((refusal.function, refusal.reason) for refusal in first.sure_refusals),
+        *((finding.function, finding.message) for finding in findings),
+    ]
+    call, invented = facts.reproduction.call, facts.plan.invented
+    if call and run.bad_inputs and run.failure and _accepted_throughout(facts):
+        problems.append((call.function, run.failure.message))
+    if not problems:
         return None
     if findings and (conclusion := _changed_in_conversion(facts, FIRM)):
         return conclusion
-    if _depends_on_our_inputs(facts, findings):
+    function, problem = min(problems, key=lambda one: one[0] in invented)
+    if function in invented:
         return Conclusion(
             Outcome.INCONCLUSIVE,
             f"The module does not take the inputs that passblame made up: {problem}.",
@@ -129,8 +132,3 @@ def unless_the_inputs_misfit(facts: Facts, conclusion: Conclusion) -> Conclusion
 def _accepted_throughout(facts: Facts) -> bool:
     """Whether no snapshot's own checks refuse the inputs."""
     return not any(checked.refusals for checked in facts.phases.values())
-
-
-def _depends_on_our_inputs(facts: Facts, findings: tuple[Finding, ...]) -> bool:
-    invented = facts.plan.invented
-    return findings[0].function in invented if findings else bool(invented)

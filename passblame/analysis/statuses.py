@@ -20,6 +20,8 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
     # Wrong values that the search could not place may have begun in any phase.
     unplaced = of_values and begins is None and conclusion.outcome is Outcome.INCONCLUSIVE
     rules = {finding.rule for finding in conclusion.findings}
+    # What the verdict holds against nobody, such as a refusal of made-up inputs, is not a fault.
+    accuses = conclusion.culprit or rules or conclusion.outcome is Outcome.INPUT_AT_FAULT
 
     def status(phase: Phase) -> Status:
         if conclusion.culprit and phase == conclusion.culprit.phase:
@@ -29,7 +31,7 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
         if phase not in phases or (of_values and is_after):
             return Status.NOT_EXAMINED
         own = _by_its_checks(phase, phases, observed.kernels)
-        if unplaced and own is Status.GOOD:
+        if (unplaced and own is Status.GOOD) or (own is Status.BAD and not accuses):
             return Status.UNKNOWN
         if not is_after and phase != begins:
             return own
@@ -58,7 +60,11 @@ def _where_the_fault_begins(conclusion: Conclusion, names: tuple[Phase, ...]) ->
 def _by_its_checks(phase: Phase, phases: dict[Phase, Checked], kernels: Checked) -> Status:
     # The kernels and the host program are checked apart, and a phase holds both.
     other = phases.get(KERNEL_SOURCES) if phase.translates else kernels
-    if phase.kernels > KernelStage.SOURCES and other and FIRM.findings(other):
+    both = (
+        (phases[phase], other)
+        if other and phase.kernels > KernelStage.SOURCES
+        else (phases[phase],)
+    )
+    if any(checked.sure_refusals or FIRM.findings(checked) for checked in both):
         return Status.BAD
-    refuses = phases[phase].refusals and not phases[phase].assumed
-    return Status.BAD if refuses else status_of(FIRM.judge(phases[phase]))
+    return status_of(FIRM.judge(phases[phase]))

@@ -35,6 +35,14 @@ class Weighed:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """One of the program's own checks, which its inputs fail."""
+
+    function: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Checked:
     findings: tuple[Weighed, ...] = ()
     checked: Mapping[Kind, int] = field(default_factory=dict)
@@ -51,14 +59,19 @@ class Checked:
     out_of_steps: bool = False
     past_early_trips: bool = False
     """A loop was followed well beyond the trips in which a finding counts as `early`."""
-    refusals: tuple[str, ...] = ()
-    """The program's own checks that its inputs fail."""
+    refusals: tuple[Refusal, ...] = ()
     assumed: tuple[str, ...] = ()
     """Where the host read tensor data whose value had to be assumed."""
+    assuming: tuple[str, ...] = ()
+    """The functions that read such data. What fails in them may be down to the assumption."""
     unruled: tuple[str, ...] = ()
     """The ops whose operands' shapes could not be held against each other."""
     dispatches: tuple[DispatchRow, ...] = ()
     peak_bytes: int = 0
+
+    @property
+    def sure_refusals(self) -> tuple[Refusal, ...]:
+        return tuple(one for one in self.refusals if one.function not in self.assuming)
 
     def with_kernels(self, kernels: "Checked") -> "Checked":
         """For a host program, with what the checks of its kernels gave."""

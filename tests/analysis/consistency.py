@@ -20,10 +20,13 @@ def assert_agrees_with_itself(verdict):
 
 
 def _no_phase_is_good_after_a_lasting_fault(verdict):
+    shown = [phase.status for phase in verdict.pipeline]
+    if "bad" in shown:
+        assert verdict.culprit or verdict.findings or verdict.outcome == "input_at_fault", shown
+        assert "good" not in shown[shown.index("bad") :], shown
     if verdict.culprit:
         start = [phase.phase for phase in verdict.pipeline].index(verdict.culprit.phase)
-        statuses = [phase.status for phase in verdict.pipeline[start:]]
-        assert statuses[0] == "bad" and "good" not in statuses, statuses
+        assert shown[start] == "bad", shown
 
 
 def _each_picture_marks_something(verdict):

@@ -15,6 +15,7 @@ from passblame.model.findings import Kind
 from passblame.model.questions import ListFunctions, Print
 from passblame.sandbox.reader import Reader, ReaderError
 from passblame.verdict import Failure, Outcome, ReleaseResult, Verdict
+from tests.analysis.support import assert_as_labelled
 
 VMVX = ("--iree-hal-target-backends=vmvx",)
 VECTOR = "tensor<4xf32>"
@@ -135,15 +136,11 @@ def test_one_lucky_run_does_not_make_a_release_good(tmp_path, monkeypatch):
 
 
 def test_a_module_whose_kernel_cannot_be_loaded_gets_no_all_clear():
-    module = """func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
-      %0 = flow.dispatch.region -> (tensor<8xf32>) {
-        %e = tensor.empty() : tensor<8xf32>
-        %r = iree_codegen.ukernel.generic "missing" ins(%x : tensor<8xf32>)
-          outs(%e : tensor<8xf32>) -> tensor<8xf32>
-        flow.return %r : tensor<8xf32>
-      }
-      return %0 : tensor<8xf32>
-    }"""
-    verdict = bisect(Request(module=module))
-    assert verdict.outcome == "inconclusive"
+    verdict = assert_as_labelled("unsettled/kernel-calls-a-missing-function")
     assert "the runtime cannot load it" in verdict.summary
+
+
+def test_an_assertion_that_made_up_inputs_fail_is_nobodys_fault():
+    verdict = assert_as_labelled("unsettled/assertion-fails-on-made-up-inputs")
+    assert "made up: the assertion fails: 1001 elements are needed" in verdict.summary
+    assert {phase.status for phase in verdict.pipeline} == {"unknown", "not_examined"}

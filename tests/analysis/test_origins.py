@@ -89,13 +89,8 @@ def test_invalid_ir_that_nothing_verified_is_laid_at_its_writers_door():
 
 
 def test_a_failure_after_the_last_pass_says_where_its_op_comes_from():
-    module = """func.func @main(%x: tensor<4xcomplex<f32>>, %i: index) -> f32 {
-      %e = tensor.extract %x[%i] : tensor<4xcomplex<f32>>
-      %r = complex.re %e : complex<f32>
-      return %r : f32
-    }"""
-    verdict = passblame.bisect(passblame.Request(module=module))
-    assert (verdict.outcome, verdict.culprit, verdict.trigger) == ("unexplained", None, None)
+    verdict = assert_as_labelled("unsettled/element-of-a-complex-tensor")
+    assert verdict.trigger is None
     assert "failed to legalize operation 'complex.bitcast'" in verdict.summary
     assert "iree-stream-encode-host-tensors created" in verdict.explanation[0]
     assert "complex.bitcast" in verdict.evidence.excerpt

@@ -80,7 +80,7 @@ def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion
 def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conclusion | None:
     """Blames the pass that made a slice out of range, on inputs that the framework accepts."""
     first = facts.phases.get(CONVERSION)
-    if first is None or first.assumed or facts.run.matched:
+    if first is None or evaluation.call.function in first.assuming or facts.run.matched:
         return None
     own = (f for f in FIRM.findings(first) if f.function == evaluation.call.function)
     finding = next(own, None)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from passblame.model.checked import Checked
+from passblame.model.checked import Checked, Refusal
 from passblame.model.data import parse_values
 from passblame.model.questions import Check, CheckBorders, ListFunctions
 from passblame.model.scenario import Parameter, Snapshot
@@ -32,6 +32,9 @@ def check(session: Session, question: Check) -> Checked:
         context = Context(trace, results, source, baseline, question.kernels_fixed, counts)
         run_checks(context)
     assumed = (op.location or op.name for trace in traces for op in trace.assumed)
+    refusals = (
+        Refusal(trace.function, gap.reason) for trace in traces for gap in trace.refusals[:1]
+    )
     opening = Results()
     for trace in traces if results.findings else ():
         if trace.opening:
@@ -45,8 +48,9 @@ def check(session: Session, question: Check) -> Checked:
         past_early_trips=all(t.trips > 3 * EARLY_TRIPS for t in traces if t.out_of_steps),
         complete=not any(t.gaps or (t.stopped and not t.out_of_steps) for t in traces),
         out_of_steps=any(trace.out_of_steps for trace in traces),
-        refusals=tuple(dict.fromkeys(gap.reason for trace in traces for gap in trace.refusals))[:4],
+        refusals=tuple(refusals),
         assumed=tuple(dict.fromkeys(assumed))[:MAX_REASONS],
+        assuming=tuple(trace.function for trace in traces if trace.assumed),
         unruled=tuple(dict.fromkeys(op.name for trace in traces for op in trace.unruled)),
         dispatches=dispatch_rows(traces, counts),
         peak_bytes=max((trace.peak_bytes for trace in traces), default=0),
