@@ -29,7 +29,8 @@ def way_for(trial: Trial, observed: Observed) -> Way:
     miss = trial.miss(observed)
     if miss.sampled:
         return trial.only(miss.sampled[0])
-    numbers = _witness_workgroup(trial, observed) if trial.group else None
+    is_of_a_run = trial.group and not isinstance(observed, Program)
+    numbers = _witness_workgroup(trial, observed) if is_of_a_run else None
     return Way(races=True) if numbers is None else trial.only(numbers)
 
 

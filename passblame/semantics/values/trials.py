@@ -26,6 +26,8 @@ from passblame.semantics.values.yardstick import Compute, Pair, Yardstick
 # With no real run, this many workgroups of a large kernel are executed, unless each is large too.
 _SAMPLE, _LEAST_SAMPLE, _SAMPLED_THREADS = 16, 3, 1024
 DISPATCH_STEPS = 400_000
+# A program's dispatches share these. One that its share is enough for is then executed whole.
+_SPARE_STEPS = 50_000
 
 
 @dataclass(frozen=True)
@@ -188,7 +190,14 @@ class Trial:
 
     def _standing_in(self, program: Program) -> Miss:
         seen: list[tuple[Array, int]] = []
-        way = self.only(None, seen)
+        miss = self._executed(program, self.only(None, seen), seen)
+        if miss.sampled is None or miss.halt or miss.race or miss.first or miss.stray:
+            return miss
+        some, total = miss.sampled
+        is_cheap = self.steps * total / len(some) <= _SPARE_STEPS / len(self.recorded)
+        return self._executed(program, Way()) if program.kernels and is_cheap else miss
+
+    def _executed(self, program: Program, way: Way, seen: Sequence[tuple[Array, int]] = ()) -> Miss:
         budget = DISPATCH_STEPS if program.kernels else None
         # A CPU's kernels were searched for races when they were tiled. A GPU's get threads later.
         races = self.group != [] and self._is_for_a_gpu(program)

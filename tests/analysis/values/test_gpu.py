@@ -185,13 +185,22 @@ def test_no_release_is_cleared_of_a_fault_in_a_kernel_that_it_could_not_execute(
 
 
 def test_a_sample_of_workgroups_is_said_to_be_one_and_must_write_something(tmp_path):
-    with compiled(tmp_path, negation(2000), CUDA) as facts:
+    with compiled(tmp_path, negation(1 << 18), CUDA) as facts:
         healthy = said_of(facts, facts.evaluations[0].dispatches)
         idle = said_of(facts, with_change(facts, last_of(facts), r'.*"llvm\.store".*\n', ""))
-    assert "rests on a sample, such as 16 of the 63 workgroups" in healthy
+    assert "rests on a sample, such as 16 of the 2,048 workgroups" in healthy
     assert "the workgroups that were executed change no element" in idle
     assert "driver" in healthy
     assert "driver" not in idle
+
+
+def test_a_cheap_kernel_is_executed_whole_so_an_element_that_it_leaves_out_shows(tmp_path):
+    with compiled(tmp_path, negation(2000), CUDA) as facts:
+        healthy = facts.evaluations[0].dispatches
+        wrong = with_change(facts, last_of(facts), "= 2000 : i", "= 1999 : i").wrong
+    assert (healthy.compared, healthy.sampled) == (1, ())
+    assert (wrong.finding.observed, wrong.finding.elements.wrong) == ("undefined", 1)
+    assert wrong.finding.where.endswith("element [1999]")
 
 
 def renumbered(text, op, number):
@@ -202,7 +211,7 @@ def renumbered(text, op, number):
 
 
 def test_a_snapshot_whose_sample_misses_the_wrong_elements_is_executed_whole(tmp_path):
-    with compiled(tmp_path, negation(8192), CUDA) as facts:
+    with compiled(tmp_path, negation(1 << 18), CUDA) as facts:
         text, sources = last_of(facts).read_text(), facts.programs.sources
         wrong, right = tmp_path / "wrong.mlir", tmp_path / "right.mlir"
         wrong.write_text(renumbered(text, "llvm.and", 0).replace("llvm.fneg", "llvm.intr.fabs"))
