@@ -24,7 +24,7 @@ _RULED_OUT = {
     Kind.WORKGROUP_COUNT: "the workgroups cover each kernel's work, and fit the target",
     Kind.LIFETIME: "nothing is used after it is freed",
     Kind.RACE: "no result depends on the order of workgroups",
-    Kind.WRONG_VALUE: "the result elements that were compared agree",
+    Kind.WRONG_VALUE: "the elements that were compared agree with the program, rounding aside",
 }
 _MAX_LISTED = 8
 
@@ -41,7 +41,9 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
         *_others(conclusion, everything),
     )
     as_written = conclusion.outcome is Outcome.INPUT_AT_FAULT and bool(conclusion.findings)
-    of_values = reporting.notes(observed.evaluations, as_written)
+    of_values = list(reporting.notes(observed.evaluations, as_written))
+    if conclusion.outcome in (Outcome.PASS_DIVERGED, Outcome.RUNTIME_DIVERGED):
+        of_values += reporting.missed_besides(observed.evaluations)
     coverage = coverage_of(observed)
     explanation = conclusion.explanation
     if conclusion.outcome is Outcome.PASS_DIVERGED and not conclusion.failure:
@@ -150,7 +152,8 @@ def _ruled_out(
         checks = f"{tally.checked:,} {noun}{'s' * (tally.checked != 1)}"
         if whole and not tally.unknown:
             return f"{_RULED_OUT[kind]} ({checks})"
-        left = f"; {tally.unknown:,} could not be made" if tally.unknown else ""
+        verb = "compared" if kind is Kind.WRONG_VALUE else "made"
+        left = f"; {tally.unknown:,} more could not be {verb}" if tally.unknown else ""
         return f"{_RULED_OUT[kind]}, as far as it could be checked ({checks}{left})"
 
     return tuple(

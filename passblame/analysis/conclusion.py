@@ -27,3 +27,10 @@ class Conclusion:
     files: Mapping[str, Path | str] = field(default_factory=dict)
     passes: Mapping[str, tuple[PassStatus, ...]] = field(default_factory=dict)
     """For each phase that was opened."""
+
+
+def wrong_from_the_start(
+    problem: str, findings: tuple[Finding, ...], *explanation: str
+) -> Conclusion:
+    summary = f"The module or its inputs are wrong before any pass runs: {problem}."
+    return Conclusion(Outcome.INPUT_AT_FAULT, summary, findings=findings, explanation=explanation)

@@ -1,7 +1,7 @@
 """Faults that are there when input conversion ends: the reporter's, or that phase's own."""
 
 from passblame.analysis.accusing import conclusion_of
-from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.conclusion import Conclusion, wrong_from_the_start
 from passblame.analysis.criteria import FIRM, Criterion, criterion_for
 from passblame.analysis.facts import Facts
 from passblame.analysis.oracles import ChecksOracle
@@ -42,7 +42,8 @@ def does_conversion_change_the_border(facts: Facts) -> Conclusion | None:
     found = blame(conversion(facts), oracle)
     if isinstance(found, Suspects) and found.doubt is Doubt.FROM_THE_START:
         summary = f"The request does not fit the module: {found.bad.findings[0].message}."
-        return Conclusion(Outcome.INPUT_AT_FAULT, summary, findings=found.bad.findings)
+        remedy = "Give inputs and expected outputs of the types that the function declares."
+        return Conclusion(Outcome.INPUT_AT_FAULT, summary, remedy, findings=found.bad.findings)
     return conclusion_of(facts.reader, found) if found else None
 
 
@@ -70,14 +71,8 @@ def is_the_input_at_fault(facts: Facts) -> Conclusion | None:
             f"The module does not take the inputs that passblame made up: {problem}.",
             remedy="Give it inputs that fit.",
         )
-    return Conclusion(
-        Outcome.INPUT_AT_FAULT,
-        f"The module or its inputs are wrong before any pass runs: {problem}.",
-        findings=findings,
-        explanation=(
-            f"On these inputs it already shows in the compiler's first phase, called {phase}.",
-        ),
-    )
+    where = f"On these inputs it already shows in the compiler's first phase, called {phase}."
+    return wrong_from_the_start(problem, findings, where)
 
 
 def does_conversion_explain_the_run(facts: Facts) -> Conclusion | None:

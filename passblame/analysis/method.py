@@ -16,7 +16,7 @@ from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
 from passblame.analysis.frontends import blaming
 from passblame.analysis.symptom import headline
-from passblame.analysis.values import miscomputing, mistakes, precision, races
+from passblame.analysis.values import miscomputing, mistakes, precision, races, undefined
 
 QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     failures.does_a_pass_fail,
@@ -31,7 +31,7 @@ QUESTIONS: tuple[Callable[[Facts], Conclusion | None], ...] = (
     stacks.does_a_buffer_come_first,
     divergence.does_the_host_explain_the_run,
     miscomputing.does_some_pass_miscompute,
-    mistakes.is_a_result_undefined,
+    undefined.is_a_result_undefined,
     runtime.does_the_runtime_stray,
     # What is left cannot explain the run, and is a fault all the same.
     divergence.does_the_host_go_wrong,

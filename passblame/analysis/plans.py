@@ -51,8 +51,9 @@ def plans(job: Job, functions: Functions) -> Iterator[Plan]:
             for name in names
             if name not in impossible
         )
-        sized = any(None in p.dims or p.text == "index" for n in invented for p in functions[n])
-        said = _said(inputs, size if sized else None)
+        dynamic = any(None in p.dims for name in invented for p in functions[name])
+        sized = dynamic or any(p.text == "index" for name in invented for p in functions[name])
+        said = _said(inputs, size if dynamic else None)
         if calls:
             said += (_ONE_CALL.format("Each function" if calls[1:] else f"@{calls[0].function}"),)
         yield Plan(calls, frozenset(invented), (*stated, *said), notes)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.values import reporting, second_runs
+from passblame.analysis.remedies import LOOSEN
+from passblame.analysis.values import reporting, second_runs, undefined
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.model.findings import Kind
 from passblame.verdict import Failure, Outcome
@@ -24,8 +25,22 @@ def what_is_left(facts: Facts) -> Conclusion:
     for evaluation in facts.evaluations:
         if conclusion := second_runs.disagreement(facts.job, evaluation):
             return replace(conclusion, explanation=(*conclusion.explanation, *facts.remarks))
-    failure = facts.run.failure
-    return _unexplained(facts, failure) if failure else _nothing_failed(facts)
+    if failure := facts.run.failure:
+        return (
+            _only_rounding(facts, failure)
+            or undefined.on_made_up_inputs(facts)
+            or _unexplained(facts, failure)
+        )
+    return _nothing_failed(facts)
+
+
+def _only_rounding(facts: Facts, failure: Failure) -> Conclusion | None:
+    evaluation = facts.missed_by_the_run
+    met = evaluation.met if evaluation and not evaluation.compared.unknown else None
+    if met is None or (met.finding and not met.by_rounding):
+        return None
+    summary = f"The run misses the expected outputs, but only by rounding: {failure.message}."
+    return Conclusion(Outcome.UNEXPLAINED, summary, LOOSEN, explanation=tuple(facts.remarks))
 
 
 def _unexplained(facts: Facts, failure: Failure) -> Conclusion:
@@ -85,7 +100,11 @@ def _nothing_failed(facts: Facts) -> Conclusion:
         summary = "No check finds a fault, but nothing tested the expected outputs."
         values = reporting.sentence(facts.evaluations)
         return Conclusion(Outcome.INCONCLUSIVE, summary, explanation=(values,))
-    return _no_divergence(facts)
+    return (
+        undefined.on_made_up_inputs(facts)
+        or undefined.in_spite_of_a_match(facts)
+        or _no_divergence(facts)
+    )
 
 
 def _no_divergence(facts: Facts) -> Conclusion:

@@ -15,7 +15,7 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
     if KERNEL_SOURCES in phases and observed.kernels != Checked():
         phases[TRANSLATION[-1]] = observed.kernels
     names = (Phase.PIPELINE,) if Phase.PIPELINE in phases else PHASES
-    begins = _where_the_fault_begins(conclusion, names)
+    begins = _where_the_fault_begins(conclusion, names, phases)
     of_values = any(finding.is_of_values for finding in conclusion.findings[:1])
     # Wrong values that the search could not place may have begun in any phase.
     unplaced = of_values and begins is None and conclusion.outcome is Outcome.INCONCLUSIVE
@@ -47,10 +47,14 @@ def phase_statuses(conclusion: Conclusion, observed: Observed) -> tuple[PhaseSta
     )
 
 
-def _where_the_fault_begins(conclusion: Conclusion, names: tuple[Phase, ...]) -> Phase | None:
-    """The culprit's phase; or, for a fault in the IR that has none, that of its first suspect."""
+def _where_the_fault_begins(
+    conclusion: Conclusion, names: tuple[Phase, ...], phases: dict[Phase, Checked]
+) -> Phase | None:
+    """The culprit's phase; or else the first that shows the input's fault, or has a suspect."""
     if conclusion.culprit:
         return Phase(conclusion.culprit.phase)
+    if conclusion.outcome is Outcome.INPUT_AT_FAULT:
+        return next((name for name, checked in phases.items() if _is_bad(checked)), None)
     if conclusion.outcome is not Outcome.INCONCLUSIVE or not conclusion.findings:
         return None
     opened = (name for name in names if any(one.mark for one in conclusion.passes.get(name, ())))
@@ -65,6 +69,10 @@ def _by_its_checks(phase: Phase, phases: dict[Phase, Checked], kernels: Checked)
         if other and phase.kernels > KernelStage.SOURCES
         else (phases[phase],)
     )
-    if any(checked.sure_refusals or FIRM.findings(checked) for checked in both):
+    if any(map(_is_bad, both)):
         return Status.BAD
     return status_of(FIRM.judge(phases[phase]))
+
+
+def _is_bad(checked: Checked) -> bool:
+    return bool(checked.sure_refusals or FIRM.findings(checked))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from passblame.model.comparison import USUAL, Thresholds
-from passblame.model.findings import Finding
+from passblame.model.findings import Finding, Kind
 from passblame.model.questions import ValuesQuestion
 from passblame.model.scenario import Call, Snapshot
 
@@ -95,6 +95,28 @@ class Trouble:
     @property
     def clause(self) -> str:
         return f"{self.op}{f' at {self.location}' if self.location else ''} {self.why}"
+
+    def finding(
+        self,
+        function: str,
+        expected: int | str | None,
+        observed: int | str | None,
+        derivation: str,
+        rule: str,
+    ) -> Finding:
+        more = f" and {self.count - 1:,} more" if self.count > 1 else ""
+        return Finding(
+            Kind.WRONG_VALUE,
+            self.element,
+            expected,
+            observed,
+            derivation,
+            f"{self.clause}, and that reaches {self.element}{more}",
+            op=self.op,
+            location=self.location,
+            function=function,
+            rule=rule,
+        )
 
 
 @dataclass(frozen=True)

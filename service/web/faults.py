@@ -10,8 +10,8 @@ def describe(job: Job) -> str:
     if fault is None:
         return ""
     if fault.rule and job.kind:
-        kind = wording.KINDS[job.kind]
-        return kind if fault.rule == job.kind else f"{kind}: {fault.rule.replace('-', ' ')}"
+        kind, rule = wording.KINDS[job.kind], fault.rule.replace("-", " ")
+        return kind if fault.rule == job.kind or rule == kind.lower() else f"{kind}: {rule}"
     stage, _, failure = (fault.signature or "").partition(": ")
     words = f"{stage.capitalize()} {failure}".strip()
     return f"{words} in `{fault.place}`" if fault.place else words

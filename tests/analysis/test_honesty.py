@@ -46,7 +46,7 @@ def test_reads_that_data_places_are_unknown_and_not_ruled_out():
     assert verdict.coverage.by_kind[Kind.BINDING_RANGE].unknown == 1
     assert "tensor.extract" in verdict.coverage.reasons[0]
     (ranges,) = (line for line in verdict.ruled_out if "inside" in line)
-    assert "1 could not be made" in ranges
+    assert "1 more could not be made" in ranges
 
 
 def test_calls_may_nest_deeply():
@@ -142,5 +142,8 @@ def test_a_module_whose_kernel_cannot_be_loaded_gets_no_all_clear():
 
 def test_an_assertion_that_made_up_inputs_fail_is_nobodys_fault():
     verdict = assert_as_labelled("unsettled/assertion-fails-on-made-up-inputs")
-    assert "made up: the assertion fails: 1001 elements are needed" in verdict.summary
+    assert (
+        "made up: the assertion at input.mlir:6:3 fails: 1001 elements are needed"
+        in verdict.summary
+    )
     assert {phase.status for phase in verdict.pipeline} == {"unknown", "not_examined"}

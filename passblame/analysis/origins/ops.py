@@ -218,7 +218,7 @@ def left_over(reader: Reader, dumps: Dumps) -> Account:
     lineage = lineage_of(Past(reader, Moment(passes, len(passes.steps) - 1), dumps), match.op)
     op = stemming_from(match.op.title, lineage.written)
     if isinstance(lineage.maker, Moment):
-        origin = f", which {lineage.maker.step.pass_name} created"
+        origin = f". The pass {lineage.maker.step.pass_name} created that {match.op.title}"
     else:
         origin = ", which is in your input" if lineage.maker is Unmade.IN_THE_INPUT else ""
     said = f"The error is about {op}{origin}."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from passblame.analysis.accusing import conclusion_of
-from passblame.analysis.conclusion import Conclusion
+from passblame.analysis.conclusion import Conclusion, wrong_from_the_start
 from passblame.analysis.criteria import aborted
 from passblame.analysis.facts import Facts
 from passblame.analysis.timelines import Passes
@@ -65,5 +65,4 @@ def _promised_by_the_reporter(facts: Facts, evaluation: Evaluation, bad: Bad) ->
     if not facts.programs.is_the_reporters(evaluation.reference):
         summary = f"The result depends on the order as soon as the front end is lowered: {message}."
         return Conclusion(Outcome.INCONCLUSIVE, summary, findings=bad.findings)
-    summary = f"The module or its inputs are wrong before any pass runs: {message}."
-    return Conclusion(Outcome.INPUT_AT_FAULT, summary, findings=bad.findings)
+    return wrong_from_the_start(message, bad.findings)

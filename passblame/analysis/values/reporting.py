@@ -61,6 +61,15 @@ def notes(evaluations: Sequence[Evaluation], made_clear: bool) -> Iterator[str]:
                 yield f"Before any optimisation, {trouble.clause}, {reach}."
 
 
+def missed_besides(evaluations: Sequence[Evaluation]) -> Iterator[str]:
+    """For a fault of IREE's, which is judged by the program and not by the expected outputs."""
+    for one in evaluations:
+        met = one.lowering.met if one.lowering and not one.lowering.unchecked else one.met
+        if met and met.finding and not met.by_rounding:
+            program, message = _as_written([one]), met.finding.message
+            yield f"Besides, even {program} misses the expected outputs: {message}."
+
+
 def sentence(evaluations: Sequence[Evaluation], reach: str | None = None) -> str:
     """Whether the values were compared, for a verdict that finds nothing.
 

@@ -81,7 +81,7 @@ def _counted(own: Trial, miss: Miss) -> asked.Compared:
         if undefined.any():
             trouble = troubles.named(right.machine.cause_of(marks.max()))
             some = f"{int(undefined.sum()):,} of the elements of result {number}"
-            reasons.append(f"{some} have no one right value, since {trouble.clause}")
+            reasons.append(f"there is no one right value for {some}, since {trouble.clause}")
     total = sum(result.data.array.size for result in right.results if result)
     return asked.Compared(compared, total - compared, tuple(reasons))
 

@@ -95,7 +95,7 @@ def call_entry(
         machine.call(initializer, [])
     types, returns = signature(function)
     if len(inputs) > len(types) or any("fence" not in t.text for t in types[len(inputs) :]):
-        raise StopError(f"@{name} does not take {len(inputs)} inputs")
+        raise StopError(f"@{name} does not take {len(inputs)} input{'s' * (len(inputs) != 1)}")
     arguments = [
         _argument(machine, function, number, datum, type_, altered)
         for number, (datum, type_) in enumerate(zip(inputs, types, strict=False))

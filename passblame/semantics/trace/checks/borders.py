@@ -71,7 +71,8 @@ def check_signature(
             results.passed(KIND)
             continue
         where, bits = f"{role} {index} of @{function.symbol}", element_of(module, value).bits
-        message = f"{where} is {spelled(value)}, but the function declares {type_.text}"
+        given = f"the expected {where}" if role == "result" else where
+        message = f"{given} is {spelled(value)}, but the function declares {type_.text}"
         why = f"the signature of @{function.symbol} declares that type"
         finding = Finding(
             KIND, where, type_.text, spelled(value), why, message, rule="signature-misfit"

@@ -67,7 +67,8 @@ def switch(machine: Tracer, op: Op, args: list[Value]) -> Value:
 @dialect.op("cf.assert")
 def assertion(machine: Tracer, op: Op, args: list[Value]) -> None:
     if not args[0]:
-        machine.trace.refusals.append(Gap(op, f"the assertion fails: {op.string('msg')}"))
+        at = f" at {op.location}" if op.location else ""
+        machine.trace.refusals.append(Gap(op, f"the assertion{at} fails: {op.string('msg')}"))
 
 
 @dialect.op("util.unreachable", "util.scf.unreachable", "vm.fail", lenient=True)

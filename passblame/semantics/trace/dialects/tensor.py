@@ -97,7 +97,8 @@ def cast(machine: Tracer, op: Op, args: list[Value]) -> Value:
         return tensor
     dims = zip(tensor.shape, op.type.dims, strict=True)
     shape = tuple(actual if static is None else static for actual, static in dims)
-    agree(machine, op, tensor.shape, shape, "a cast keeps the shape")
+    what, why = f"the operand of {op.name}", f"it is cast to {op.type.text}"
+    machine.trace.agreements.append(SameShape(op, what, shape, tensor.shape, why))
     return retyped(tensor, op, shape)
 
 

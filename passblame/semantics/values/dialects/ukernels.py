@@ -108,7 +108,7 @@ def ukernel(machine: Executor, op: Op, args: list[Value]) -> Value:
     elif name in (_PACK, _UNPACK):
         results = _repack(machine, op, name, args[:2], args[8:])
     else:
-        raise UnsupportedError(f"passblame cannot execute the microkernel {name}")
+        raise UnsupportedError(f"passblame cannot execute the microkernel '{name}'")
     return (*results, *[Data(np.int32(0))] * (len(op.results) - len(results)))
 
 
