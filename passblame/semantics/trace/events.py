@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from passblame.model.checked import Weight
 from passblame.model.scenario import Answer
 from passblame.semantics.ir import Op
 from passblame.semantics.ir.types import Shape
@@ -37,6 +38,7 @@ class SameShape(NamedTuple):
     expected: Shape
     observed: Shape
     derivation: str
+    weight: Weight = Weight.FIRM
 
 
 class Range(NamedTuple):

@@ -24,7 +24,7 @@ def check(context: Context) -> None:
         if agreement.expected == agreement.observed:
             context.results.passed(KIND)
         else:
-            context.report(agreement.op, _disagreement(agreement))
+            context.report(agreement.op, _disagreement(agreement), agreement.weight)
     _check_inputs(context)
     _check_results(context)
 

@@ -129,3 +129,21 @@ def test_an_assertion_that_fails_is_no_refusal_of_the_inputs():
     asserts = function('cf.assert %c0_i1, "dims differ"')
     assert not checked(asserts, source=asserts).findings
     assert not checked(asserts, source=function("")).findings
+
+
+def updating_in_place(size):
+    body = f"""
+        %x = stream.async.splat %c1_i32 : i32 -> !r{{%c16}}
+        %y = stream.async.splat %c0_i32 : i32 -> !r{{%c16}}
+        %r = stream.async.dispatch @k::@k(%x[%c0 to %c16 for %c16], %y[%c0 to %c16 for %c16])
+          : (!r{{%c16}}, !r{{%c16}}) -> %y{{%c{size}}}
+        %view = stream.tensor.export %r : tensor<3xi32> in !r{{%c{size}}} -> !hal.buffer_view
+        util.return %view : !hal.buffer_view"""
+    return function(body, "", kernel("k"))
+
+
+@pytest.mark.parametrize("size", [12, 20])
+def test_a_result_has_the_size_of_the_operand_that_it_is_written_into(size):
+    assert_clean(checked(updating_in_place(16)))
+    finding, weight = only(checked(updating_in_place(size)), Kind.BINDING_SIZE)
+    assert (finding.expected, finding.observed, weight) == ("16", str(size), Weight.SUSPECT)
