@@ -135,6 +135,8 @@ def compare_dispatches(session: Session, question: asked.CompareDispatches) -> a
             left_out.add(name)
             if own.overran:
                 suspicions.append(f"the last IR of {name} did not end within passblame's budget")
+            elif isinstance(error, UndefinedError):
+                suspicions.append(f"in the last IR of {name}, {error}")
             if isinstance(error, UnsupportedError) and not one.feeds:
                 unsupported.append(one.call.place[0])
             continue

@@ -174,6 +174,16 @@ def test_a_kernel_that_does_not_end_within_the_budget_gets_no_all_clear(tmp_path
     assert "did not end within passblame's budget" in conclusion.summary
 
 
+def test_a_kernel_that_branches_on_an_undefined_value_gets_no_all_clear(tmp_path):
+    with compiled(tmp_path, negation(100), ["--iree-hal-target-backends=llvm-cpu"]) as facts:
+        poison = r'%p = "llvm.mlir.poison"() : () -> i1\n"llvm.cond_br"(%p'
+        dispatches = with_change(facts, last_of(facts), r'"llvm\.cond_br"\(%\d+', poison)
+    astray = replace(facts.evaluations[0], dispatches=dispatches)
+    conclusion = what_is_left(replace(facts, evaluations=(astray,)))
+    assert conclusion.outcome == "inconclusive"
+    assert "depends on an undefined value" in conclusion.summary
+
+
 def test_no_release_is_cleared_of_a_fault_in_a_kernel_that_it_could_not_execute(tmp_path):
     fault = Finding(Kind.HALT, "dispatch k", None, None, "", dispatch="k")
     whole, in_part = (
