@@ -57,6 +57,7 @@ EVERY_SNAPSHOT = [
 LAST_SNAPSHOT = [
     (case("cuda-dyn"), "3.0.0", CUDA),
     (*programs("lookup"), NEWEST, CUDA),
+    (*programs("short-rows"), NEWEST, CPU),
     *(
         (path, NEWEST, flags)
         for path in programs("floats functions integers long-rows")
