@@ -198,7 +198,8 @@ def test_inputs_that_do_not_fit_are_refused(inputs, message):
 
 def test_a_failed_assertion_is_a_refusal():
     trace = run(function('cf.assert %c0_i1, "dims differ"\ncf.assert %c1_i1, "fine"'))
-    assert [refusal.reason for refusal in trace.refusals] == ["the assertion fails: dims differ"]
+    (refusal,) = trace.refusals
+    assert refusal.reason == f"the assertion at {refusal.op.location} fails: dims differ"
 
 
 def reading_back(size):

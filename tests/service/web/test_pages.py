@@ -59,7 +59,7 @@ SAYS = {
         f"{PASS} : good trigger",
         "Fixed in 3.12.0, in the runtime",
     ],
-    Outcome.INPUT_AT_FAULT: ["Mend the module", "before the first pass. A good phase is one"],
+    Outcome.INPUT_AT_FAULT: ["Mend the module", "before the first pass. No phase is to blame"],
     Outcome.UNEXPLAINED: ["none is cleared", "OUT_OF_RANGE", "Ruled out Every binding has room"],
     Outcome.NO_DIVERGENCE: ["The run gave no error", "but the IR has a flaw", "9 checks made"],
     Outcome.INCONCLUSIVE: [
