@@ -11,6 +11,7 @@ from passblame.analysis.headline import headed
 from passblame.analysis.reproduction import Reproduction
 from passblame.analysis.statuses import phase_statuses
 from passblame.analysis.values import reporting
+from passblame.compiler.phases import CONVERSION
 from passblame.compiler.sources import source_of
 from passblame.model.checked import Checked, Weight
 from passblame.model.findings import DispatchRow, Finding, Kind
@@ -43,7 +44,8 @@ def assemble(observed: Observed, conclusion: Conclusion) -> Verdict:
     as_written = conclusion.outcome is Outcome.INPUT_AT_FAULT and bool(conclusion.findings)
     of_values = list(reporting.notes(observed.evaluations, as_written))
     if conclusion.outcome in (Outcome.PASS_DIVERGED, Outcome.RUNTIME_DIVERGED):
-        of_values += reporting.missed_besides(observed.evaluations)
+        in_conversion = conclusion.culprit is not None and conclusion.culprit.phase == CONVERSION
+        of_values += reporting.missed_besides(observed.evaluations, in_conversion)
     coverage = coverage_of(observed)
     explanation = conclusion.explanation
     if conclusion.outcome is Outcome.PASS_DIVERGED and not conclusion.failure:

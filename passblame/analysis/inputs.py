@@ -72,7 +72,8 @@ def is_the_input_at_fault(facts: Facts) -> Conclusion | None:
             remedy="Give it inputs that fit.",
         )
     where = f"On these inputs it already shows in the compiler's first phase, called {phase}."
-    return wrong_from_the_start(problem, findings, where)
+    own = tuple(finding for finding in findings if finding.function == function)
+    return wrong_from_the_start(problem, own, where)
 
 
 def does_conversion_explain_the_run(facts: Facts) -> Conclusion | None:

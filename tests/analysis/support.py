@@ -46,6 +46,8 @@ def assert_as_labelled(name, **changes):
     assert any(accept.items() <= said.items() for accept in accepted), verdict.summary
     if verdict.outcome == "pass_diverged":
         assert verdict.culprit.confirmed, verdict.evidence.note
+    if "expected_outputs" not in changes:
+        assert not [note for note in verdict.notes if note.startswith("Besides, even")]
     assert_reads_well(verdict)
     assert_agrees_with_itself(verdict)
     return verdict

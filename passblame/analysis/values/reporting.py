@@ -61,10 +61,12 @@ def notes(evaluations: Sequence[Evaluation], made_clear: bool) -> Iterator[str]:
                 yield f"Before any optimisation, {trouble.clause}, {reach}."
 
 
-def missed_besides(evaluations: Sequence[Evaluation]) -> Iterator[str]:
+def missed_besides(evaluations: Sequence[Evaluation], lowering_is_blamed: bool) -> Iterator[str]:
     """For a fault of IREE's, which is judged by the program and not by the expected outputs."""
     for one in evaluations:
-        met = one.lowering.met if one.lowering and not one.lowering.unchecked else one.met
+        met = one.met
+        if one.lowering and (lowering_is_blamed or not one.lowering.unchecked):
+            met = one.lowering.met
         if met and met.finding and not met.by_rounding:
             program, message = _as_written([one]), met.finding.message
             yield f"Besides, even {program} misses the expected outputs: {message}."

@@ -42,7 +42,7 @@ def is_a_result_undefined(facts: Facts) -> Conclusion | None:
 def on_made_up_inputs(facts: Facts) -> Conclusion | None:
     """Other inputs might avoid it, so it is held against nobody. Nor is the module cleared."""
     failing = facts.reproduction.call if facts.run.failure else None
-    for evaluation in facts.evaluations:
+    for evaluation in () if aborted(facts.run) else facts.evaluations:
         trouble, function = evaluation.executed.undefined, evaluation.call.function
         is_beside = failing is not None and failing.function != function
         if trouble and function in facts.plan.invented and not is_beside:
