@@ -167,7 +167,7 @@ def dispatch(
         kernel = Running(call, None, count) if body else _prepared(machine, call)
         machine.kernel = kernel
         try:
-            with machine.frame(), machine.within(Lanes()):
+            with machine.within(Lanes()):
                 _run(machine, kernel, body)
         except HaltError as error:
             error.kernel = kernel.name
@@ -220,7 +220,8 @@ def _run(machine: Executor, kernel: Running, body: Sequence[Block] | None) -> No
         stage = kernel.stage
         lanes = as_threads(machine, stage.threads) if stage and stage.per_thread else machine.lanes
         machine.undistributed |= bool(stage and stage.is_undistributed)
-        with machine.within(lanes):
+        # What another group of workgroups left behind has other lanes.
+        with machine.frame(), machine.within(lanes):
             heed_status(machine.run(region, arguments))
 
     total = math.prod(kernel.count)

@@ -22,7 +22,7 @@ from passblame.model.values import CompareDispatches, CompareValues, JudgeValues
 from passblame.render import terminal
 from passblame.sandbox.reader import Reader
 from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
-from tests.analysis.values.test_snapshots import CUDA, VULKAN, case, programs
+from tests.analysis.values.test_snapshots import CDNA, CUDA, VULKAN, case, programs
 
 LAVAPIPE = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
 RIGHT_IR = "gpu/vulkan-right-spirv-stale-accumulator"
@@ -211,6 +211,21 @@ def test_a_cheap_kernel_is_executed_whole_so_an_element_that_it_leaves_out_shows
     assert (healthy.compared, healthy.sampled) == (1, ())
     assert (wrong.finding.observed, wrong.finding.elements.wrong) == ("undefined", 1)
     assert wrong.finding.where.endswith("element [1999]")
+
+
+def test_workgroups_that_take_several_turns_keep_nothing_from_the_last(tmp_path):
+    rows = "tensor<200x300xi32>"
+    module = f"""func.func @main(%new: {rows}, %at: tensor<200xi32>, %old: {rows}) -> {rows} {{
+      %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+        ins(%new, %at : {rows}, tensor<200xi32>) outs(%old : {rows}) {{
+      ^bb0(%x: i32, %unused: i32):
+        iree_linalg_ext.yield %x : i32
+      }} -> {rows}
+      return %r : {rows}
+    }}"""
+    with compiled(tmp_path, module, CDNA) as facts:
+        dispatches = facts.evaluations[0].dispatches
+    assert (dispatches.compared, dispatches.wrong, dispatches.sampled) == (1, None, ())
 
 
 def renumbered(text, op, number):
