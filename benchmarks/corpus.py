@@ -16,12 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from passblame import Outcome, Request, RequestError, Verdict, bisect
+from passblame.analysis import OWN_BUG
 from passblame.compiler.flags import retarget
 from passblame.model.findings import Kind
 from passblame.request import DEFAULT_RELEASE
 
-# How the reader words a fault of its own, among the reasons for an unknown.
-OUR_FAULT = ("passblame failed", "passblame could not follow", "the process that reads IR")
 NOT_COMPILED = "not compiled, or no function"
 
 
@@ -34,10 +33,16 @@ class Result:
     verdict: Verdict | None = None
 
 
+def our_fault(verdict: Verdict) -> str | None:
+    """What the verdict says of a bug of passblame's, or of the death of its reader."""
+    said = (*verdict.coverage.reasons, *verdict.notes, *verdict.explanation, verdict.summary)
+    return next((s for s in said if s == OWN_BUG or "the process that reads IR" in s), None)
+
+
 def grade(verdict: Verdict) -> tuple[str, str]:
     reasons = verdict.coverage.reasons
-    if ours := [reason for reason in reasons if reason.startswith(OUR_FAULT)]:
-        return "crash of ours", ours[0]
+    if ours := our_fault(verdict):
+        return "crash of ours", ours
     if (verdict.failure and verdict.failure.stage == "compile") or not verdict.functions:
         return NOT_COMPILED, verdict.summary
     if verdict.deciding:

@@ -31,7 +31,7 @@ import kernel_generator
 import kernel_mutations
 import mutations
 import program_generator
-from corpus import OUR_FAULT
+from corpus import our_fault
 from kernel_runs import LAVAPIPE, gives_numpys_result
 from planting import Change, changes
 
@@ -134,7 +134,7 @@ def examine(seed: int) -> Result:
 
 def grade(verdict: Verdict, change: Change, right: bool | None) -> str:
     named = verdict.culprit
-    if any(reason.startswith(OUR_FAULT) for reason in verdict.coverage.reasons):
+    if our_fault(verdict):
         return CRASH
     if named and (named.name, named.phase, named.run) == change.blame:
         return EXACT

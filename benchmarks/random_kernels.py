@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corpus import OUR_FAULT
+from corpus import our_fault
 from kernel_generator import Kernel, generate
 from kernel_runs import gives_numpys_result
 from random_programs import OVERWRITES, overwrites_inputs
@@ -69,8 +69,8 @@ def runs_right(job: Job, kernel: Kernel) -> bool | None:
 def grade(analysis: Analysis, right: bool) -> tuple[str, str]:
     verdict, facts = analysis.verdict, analysis.facts
     reasons = verdict.coverage.reasons
-    if ours := [reason for reason in reasons if reason.startswith(OUR_FAULT)]:
-        return CRASH, ours[0]
+    if ours := our_fault(verdict):
+        return CRASH, ours
     clear = verdict.outcome is Outcome.NO_DIVERGENCE
     if right and not clear and (verdict.findings or verdict.failure):
         true = facts and verdict.fault.rule == OVERWRITTEN and overwrites_inputs(facts)

@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corpus import our_fault
 from input_witness import CHANGED
 from program_generator import generate
 
@@ -77,6 +78,8 @@ def depends_on_order(facts: Facts) -> bool:
 
 def grade(analysis: Analysis) -> tuple[str, str]:
     verdict, facts = analysis.verdict, analysis.facts
+    if ours := our_fault(verdict):
+        return CRASH, ours
     if facts is None or (verdict.failure and verdict.failure.stage == "compile"):
         return f"does not compile, {verdict.outcome}", verdict.summary
     if facts.reproduction.run.matched:

@@ -25,6 +25,11 @@ from passblame.sandbox import Ending
 from passblame.sandbox.reader import Reader
 from passblame.verdict import Verdict
 
+OWN_BUG = (
+    "passblame met a bug of its own, so some checks are unknown. "
+    "Run it with PASSBLAME_DEBUG=1 to see where."
+)
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -51,11 +56,7 @@ def analyse_job(job: Job, dumps: Dumps | None = None) -> Analysis:
         observed, conclusion = _analyse(job, reader, dumps)
         conclusion = _with_arrays(observed, conclusion, reader)
     if reader.bugs:
-        note = (
-            "passblame met a bug of its own, so some checks are unknown. "
-            "Run it with PASSBLAME_DEBUG=1 to see where."
-        )
-        conclusion = replace(conclusion, notes=(*conclusion.notes, note))
+        conclusion = replace(conclusion, notes=(*conclusion.notes, OWN_BUG))
     facts = observed if isinstance(observed, Facts) else None
     centred = facts.job_for(facts.reproduction.call) if facts and facts.reproduction.call else job
     return Analysis(assemble(observed, conclusion), conclusion.files, centred, facts)
