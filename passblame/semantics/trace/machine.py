@@ -13,6 +13,7 @@ from passblame.semantics.machine import (
     Value,
 )
 from passblame.semantics.trace.contents import Opaque, Origin
+from passblame.semantics.trace.declared_sizes import DECLARING, misdeclared
 from passblame.semantics.trace.device import Device
 from passblame.semantics.trace.events import EARLY_TRIPS, Dangling, Gap, Launch, Trace
 from passblame.semantics.trace.exports import Exports
@@ -86,7 +87,10 @@ class Tracer(Stepper):
     def evaluate(self, op: Op, arguments: list[Value]) -> Value:
         if self.observer and not self.kernel:
             self.observer(op, arguments)
-        return self.apply(self.handlers.get(op.name), op, arguments, op.name)
+        results = self.apply(self.handlers.get(op.name), op, arguments, op.name)
+        if op.name in DECLARING:
+            self.trace.agreements += misdeclared(op, arguments, results)
+        return results
 
     def apply(
         self, handler: Handler["Tracer"] | None, op: Op, arguments: list[Value], name: str

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from passblame.model.checked import Weight
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import Dialect, UnsupportedError, Value
 from passblame.semantics.trace.constants import stored
 from passblame.semantics.trace.contents import Contents, Provenance, Weights
 from passblame.semantics.trace.dispatch import dispatch, entry_point
-from passblame.semantics.trace.events import Copy, SameShape
+from passblame.semantics.trace.events import Copy
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import Fence, UnknownValue, View, splat
 from passblame.semantics.trace.words import binding_name
@@ -139,16 +138,10 @@ def dispatch_on_resources(
     positions = [i for i, type_ in enumerate(types) if type_.kind != "scalar"]
     known(op, [*(operands[i] for i in positions), *result_sizes, *sum(ranges or (), ())])
     ties = op.integers("tied_operands") or [-1] * len(result_sizes)
-    export = entry_point(op)
-    for number, (size, tie) in enumerate(zip(result_sizes, ties, strict=True)):
+    for tie in ties:
         if tie >= 0:
             operands[tie] = tied(machine, operands[tie])
-            what, own = f"result {number} of dispatch {export.name}", operands[tie].size
-            why = f"it is written into an operand of {own} bytes"
-            # It does harm only if a later pass takes the size from here.
-            machine.trace.agreements.append(
-                SameShape(op, what, (own,), (size,), why, Weight.SUSPECT)
-            )
+    export = entry_point(op)
     bindings = [operands[i] for i in positions]
     for index, (offset, length) in enumerate(ranges or ()):
         what = binding_name(export.name, index)

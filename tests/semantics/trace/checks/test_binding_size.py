@@ -131,12 +131,12 @@ def test_an_assertion_that_fails_is_no_refusal_of_the_inputs():
     assert not checked(asserts, source=function("")).findings
 
 
-def updating_in_place(size):
+def updating_in_place(size, source_size=16):
     body = f"""
         %x = stream.async.splat %c1_i32 : i32 -> !r{{%c16}}
         %y = stream.async.splat %c0_i32 : i32 -> !r{{%c16}}
         %r = stream.async.dispatch @k::@k(%x[%c0 to %c16 for %c16], %y[%c0 to %c16 for %c16])
-          : (!r{{%c16}}, !r{{%c16}}) -> %y{{%c{size}}}
+          : (!r{{%c{source_size}}}, !r{{%c16}}) -> %y{{%c{size}}}
         %view = stream.tensor.export %r : tensor<3xi32> in !r{{%c{size}}} -> !hal.buffer_view
         util.return %view : !hal.buffer_view"""
     return function(body, "", kernel("k"))
@@ -146,4 +146,11 @@ def updating_in_place(size):
 def test_a_result_has_the_size_of_the_operand_that_it_is_written_into(size):
     assert_clean(checked(updating_in_place(16)))
     finding, weight = only(checked(updating_in_place(size)), Kind.BINDING_SIZE)
+    assert (finding.expected, finding.observed, weight) == ("16", str(size), Weight.SUSPECT)
+
+
+@pytest.mark.parametrize("size", [12, 20])
+def test_a_command_declares_the_size_that_its_resource_has(size):
+    finding, weight = only(checked(updating_in_place(16, size)))
+    assert finding.where == "the declaration of an operand of stream.async.dispatch"
     assert (finding.expected, finding.observed, weight) == ("16", str(size), Weight.SUSPECT)
