@@ -52,6 +52,8 @@ def grade(verdict: Verdict) -> tuple[str, str]:
             "alarm" if verdict.outcome is Outcome.INPUT_AT_FAULT else "no answer",
             verdict.summary,
         )
+    if verdict.findings:
+        return "clean, with a flaw", verdict.findings[0].message
     return ("clean, with unknowns", "; ".join(reasons)) if reasons else ("clean", "")
 
 

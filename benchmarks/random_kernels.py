@@ -77,8 +77,9 @@ def grade(analysis: Analysis, right: bool) -> tuple[str, str]:
         return OVERWRITES if true else ALARM, verdict.summary
     if right:
         tally = verdict.coverage.by_kind.get(Kind.WRONG_VALUE)
+        flaws = (f"a flaw: {finding.message}" for finding in verdict.findings)
         whole = clear and tally is not None and not tally.unknown
-        return RIGHT if whole else PARTLY, "; ".join(reasons)
+        return RIGHT if whole else PARTLY, "; ".join((*flaws, *reasons))
     if verdict.culprit and verdict.culprit.confirmed:
         return CONFIRMED, verdict.summary
     return MISSED if clear else f"runs wrong, {verdict.outcome}", verdict.summary
