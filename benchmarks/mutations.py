@@ -30,11 +30,14 @@ Changes = Iterator[tuple[str, Change]]
 def mutate(
     text: str, rng: random.Random, changes_in: Callable[[Any], Changes]
 ) -> tuple[str, str] | None:
-    """The changed snapshot, and what was changed. None if the attempt does not verify."""
+    """The changed snapshot, and what was changed. None if it does not parse or verify."""
     _mlir_libs._mlir.globals.dialect_search_modules = []
     with ir.Context() as context, ir.Location.unknown():
         context.attach_diagnostic_handler(lambda _: True)
-        module = ir.Module.parse(text)
+        try:
+            module = ir.Module.parse(text)
+        except ir.MLIRError:  # MLIR prints some affine maps that it cannot parse.
+            return None
         changes = list(changes_in(module.operation))
         if not changes:
             return None

@@ -10,9 +10,10 @@ and the compiler does the later phases. The analysis is given those snapshots an
 place of its own, and no expected output.
 
 Whether a change is a fault is decided by a real run against NumPy, on the CPU or on Mesa's
-lavapipe. A change that does no harm there is drawn again. Nothing here can run CUDA or HIP, and no
-run shows a missing barrier for certain. There a change counts as a fault unless passblame
-gives an all-clear, and the rest are counted apart: each is harmless, or a miss.
+lavapipe. A change that does no harm there is drawn again. So is a change of tensors after which the
+runtime refuses an overlapping copy, since that is a second fault, and IREE's own. Nothing here can
+run CUDA or HIP, and no run shows a missing barrier for certain. There a change counts as a fault
+unless passblame gives an all-clear, and the rest are counted apart: each is harmless, or a miss.
 """
 
 import argparse
@@ -90,7 +91,10 @@ def in_the_host(rng: random.Random, folder: str) -> Iterator[tuple[Change, bool 
     mutation = partial(mutations.mutate, rng=rng, changes_in=mutations.in_the_host)
     for change in changes(healthy, (rng.choice(HOST_PHASES),), mutation, rng):
         run = run_module(job, change.dumps.compilation.module, "main", program.inputs)
-        yield change, run.matched
+        # Tensors cannot overlap. A change of theirs that ends so has woken a fault of IREE's own.
+        overlaps = run.failure is not None and "ranges overlap" in run.failure.message
+        if not overlaps or not Phase.STREAM.comes_after(change.blame[1]):
+            yield change, run.matched
 
 
 def in_a_kernel(
