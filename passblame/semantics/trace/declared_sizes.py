@@ -4,7 +4,7 @@ The op itself rarely needs the number, but later passes bind and copy by it.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from typing import NamedTuple
 
 from passblame.model.checked import Weight
 from passblame.semantics.ir import Op
@@ -29,26 +29,41 @@ _GROUPED = {
 DECLARING = {*_SIZE_FOLLOWS_ITS_RESOURCE, *_GROUPED, "stream.timepoint.await", "stream.yield"}
 
 
-def misdeclared(op: Op, args: Sequence[Value], results: Value) -> Iterator[SameShape]:
-    for role, resource, size in _declared(op, args, results):
+class Declaration(NamedTuple):
+    role: str
+    resource: int
+    """Its position among the operands, and then the results."""
+    size: int
+    """Its position among the operands."""
+
+
+def declarations(op: Op) -> list[Declaration]:
+    places, types = range(len(op.operands)), op.operand_types
+    result_sizes: Sequence[int] = ()
+    if op.name in _SIZE_FOLLOWS_ITS_RESOURCE:
+        resources, sizes = [*places[:-1]], [*places[1:]]
+    elif op.name in _GROUPED:
+        groups, (operands, theirs, of_results) = op.groups(places), _GROUPED[op.name]
+        resources = [place for place in groups[operands] if types[place].kind != "scalar"]
+        sizes, result_sizes = groups[theirs], () if of_results is None else groups[of_results]
+    else:
+        resources, sizes = [*places[: len(places) // 2]], [*places[len(places) // 2 :]]
+    return [
+        *(Declaration("an operand", *pair) for pair in zip(resources, sizes, strict=False)),
+        *(
+            Declaration(f"result {number}", len(places) + number, size)
+            for number, size in enumerate(result_sizes[: len(op.results)])
+        ),
+    ]
+
+
+def misdeclared(
+    op: Op, declared: Sequence[Declaration], args: Sequence[Value], results: Value
+) -> Iterator[SameShape]:
+    values = (*args, *results) if type(results) is tuple else (*args, results)
+    for role, at, size_at in declared:
+        resource, size = values[at], args[size_at]
         if isinstance(resource, View) and isinstance(size, int) and size != resource.size:
             what = f"the declaration of {role} of {op.title}"
             why = f"the resource has {resource.size} bytes"
             yield SameShape(op, what, (resource.size,), (size,), why, Weight.SUSPECT)
-
-
-def _declared(op: Op, args: Sequence[Value], results: Value) -> Iterator[tuple[str, Value, Value]]:
-    if op.name in _SIZE_FOLLOWS_ITS_RESOURCE:
-        yield from (("an operand", *pair) for pair in pairwise(args))
-        return
-    if op.name not in _GROUPED:
-        half = len(args) // 2
-        yield from (("an operand", *pair) for pair in zip(args[:half], args[half:], strict=False))
-        return
-    groups, (operands, sizes, result_sizes) = op.groups(args), _GROUPED[op.name]
-    typed = zip(groups[operands], op.groups(op.operand_types)[operands], strict=True)
-    resources = (value for value, type_ in typed if type_.kind != "scalar")
-    yield from (("an operand", *pair) for pair in zip(resources, groups[sizes], strict=False))
-    if result_sizes is not None:
-        pairs = zip(results, groups[result_sizes], strict=False)
-        yield from ((f"result {number}", *pair) for number, pair in enumerate(pairs))

@@ -13,7 +13,12 @@ from passblame.semantics.machine import (
     Value,
 )
 from passblame.semantics.trace.contents import Opaque, Origin
-from passblame.semantics.trace.declared_sizes import DECLARING, misdeclared
+from passblame.semantics.trace.declared_sizes import (
+    DECLARING,
+    Declaration,
+    declarations,
+    misdeclared,
+)
 from passblame.semantics.trace.device import Device
 from passblame.semantics.trace.events import EARLY_TRIPS, Dangling, Gap, Launch, Trace
 from passblame.semantics.trace.exports import Exports
@@ -66,6 +71,7 @@ class Tracer(Stepper):
         self.point: Sequence[int] = ()
         """The position in the iteration space, inside the body of a linalg op."""
         self._most_trips: int | None = None
+        self._declared: dict[Op, list[Declaration]] = {}
 
     def begin(self, trace: Trace, readbacks: Readbacks, most_trips: int | None = None) -> None:
         """Starts on another entry point, with the globals as they are."""
@@ -89,7 +95,9 @@ class Tracer(Stepper):
             self.observer(op, arguments)
         results = self.apply(self.handlers.get(op.name), op, arguments, op.name)
         if op.name in DECLARING:
-            self.trace.agreements += misdeclared(op, arguments, results)
+            if op not in self._declared:
+                self._declared[op] = declarations(op)
+            self.trace.agreements += misdeclared(op, self._declared[op], arguments, results)
         return results
 
     def apply(

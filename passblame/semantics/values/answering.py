@@ -79,7 +79,7 @@ def _counted(own: Trial, miss: Miss) -> asked.Compared:
                 f"rounding could flip {int(unsteady.sum()):,} of the elements of result {number}"
             )
         if undefined.any():
-            trouble = troubles.named(right.machine.cause_of(marks.max()))
+            trouble = troubles.named(right.machine.causes.of(marks.max()))
             some = f"{int(undefined.sum()):,} of the elements of result {number}"
             reasons.append(f"there is no one right value for {some}, since {trouble.clause}")
     total = sum(result.data.array.size for result in right.results if result)

@@ -20,7 +20,8 @@ from passblame.semantics.values.constants import Constants
 from passblame.semantics.values.data import Array, Data
 from passblame.semantics.values.dialects import HANDLERS
 from passblame.semantics.values.launch import Form, Launchable, Place
-from passblame.semantics.values.machine import Cause, Executor
+from passblame.semantics.values.machine import Executor
+from passblame.semantics.values.marks import Cause
 from passblame.semantics.values.program import Shaped, call_entry
 from passblame.semantics.values.rounding import Rounding
 
@@ -53,7 +54,7 @@ class Computation:
     def causes(self) -> list[Cause]:
         """Of the marks that reach its results."""
         marks = (result.data.marks for result in self.results if result)
-        return [cause for some in marks for cause in self.machine.causes_in(some).values()]
+        return [cause for some in marks for cause in self.machine.causes.among(some).values()]
 
 
 def executor(session: Session, program: Program, setting: Setting, way: Way) -> Executor:

@@ -16,7 +16,7 @@ from passblame.semantics.ir.types import Shape
 from passblame.semantics.machine import StopError
 from passblame.semantics.values.computing import Way
 from passblame.semantics.values.judging import way_for
-from passblame.semantics.values.machine import Cause
+from passblame.semantics.values.marks import Cause
 from passblame.semantics.values.recording import inputs_of, whole_of
 from passblame.semantics.values.trials import Trial
 from passblame.semantics.values.witness import element_of, place_of
@@ -70,7 +70,7 @@ class _Follower:
         self._steps = max(self._steps, machine.steps)
         marks = result.data.marks if result else None
         mark = 0 if marks is None else int(marks.flat[self._position])
-        return mark, [machine.cause_of(mark)] if mark and not way.tags else []
+        return mark, [machine.causes.of(mark)] if mark and not way.tags else []
 
     def _cause(self, program: Program, follows: str) -> Cause | None:
         return next(iter(self._mark(program, replace(self._way, follows=follows))[1]), None)

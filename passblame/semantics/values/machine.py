@@ -22,6 +22,7 @@ from passblame.semantics.machine import (
 )
 from passblame.semantics.values.data import Array, Data, choose, holder, trailing
 from passblame.semantics.values.halting import Loops
+from passblame.semantics.values.marks import Cause, Causes
 from passblame.semantics.values.rounding import Rounding
 
 if TYPE_CHECKING:
@@ -35,20 +36,6 @@ STEP_BUDGET = 3_000_000
 """A step is one op on small values, which takes some microseconds."""
 _ELEMENTS_IN_A_STEP = 1000
 _MOST_ELEMENTS = 1 << 29
-
-
-class Cause(NamedTuple):
-    """What a mark stands for."""
-
-    op: Op | None
-    why: str
-    """A clause about the op, such as "divides by zero"."""
-    from_data: bool = True
-    """Other inputs might avoid it."""
-    allowed: bool = False
-    """The op leaves the value open, and that is nobody's fault."""
-    stray: int | None = None
-    """The first index that is out of range."""
 
 
 class Stray(NamedTuple):
@@ -137,7 +124,7 @@ class Executor(Stepper):
         self.kernel: Running | None = None
         self.point: Sequence[Data] = ()
         """The indices, inside the body of a structured op."""
-        self.causes: list[Cause] = []
+        self.causes = Causes()
         self.follows: str = "undefined"
         """What marks follow: what is `undefined`, `non-finite` values too, or only `inputs`."""
         self.races: list[Race] | None = None
@@ -154,7 +141,6 @@ class Executor(Stepper):
         """Whether all of a GPU kernel's threads did the same, for want of ids."""
         self.executed: set[str] = set()
         self._has_ragged = False
-        self._marks: dict[Cause, int] = {}
         self._escaping: dict[Block, list[ValueId]] = {}
 
     def evaluate(self, op: Op, arguments: list[Value]) -> Value:
@@ -222,12 +208,7 @@ class Executor(Stepper):
         """The marks of elements that are undefined `where` that holds. None if it holds nowhere."""
         if self.follows == "inputs" or not (where is True or _holds_anywhere(where)):
             return None
-        cause = Cause(op, why, from_data, allowed, stray)
-        if cause not in self._marks:
-            self.causes.append(cause)
-            self._marks[cause] = len(self.causes)
-        # The largest mark wins where several meet, and that should be the earliest cause.
-        return np.where(where, np.int32(2**30 - self._marks[cause]), np.int32(0))
+        return self.causes.marks(Cause(op, why, from_data, allowed, stray), where)
 
     def note(self, race: "Race | None") -> None:
         if race and self.races is not None:
@@ -240,21 +221,6 @@ class Executor(Stepper):
 
     def leave_open(self, op: Op, why: str, where: Array) -> Array:
         return self.mark(op, why, where, allowed=True)
-
-    def cause_of(self, mark: int) -> Cause:
-        return self.causes[2**30 - int(mark) - 1]
-
-    def causes_in(self, marks: Array) -> dict[int, Cause]:
-        """What each of these marks stands for, the earliest cause first."""
-        distinct = () if marks is None else np.unique(marks)[::-1]
-        return {int(mark): self.cause_of(mark) for mark in distinct if mark}
-
-    def out_of_range(self, marks: Array) -> Array:
-        """Of these marks, those that come from an index outside its tensor or its vector."""
-        if self.follows == "inputs":
-            return None
-        some = [mark for mark, cause in self.causes_in(marks).items() if cause.stray is not None]
-        return marks * np.isin(marks, some) if some else None
 
     def undefined(self, op: Op, type_: Type, shape: Shape, why: str) -> Data:
         self.room_for(shape)
@@ -272,7 +238,7 @@ class Executor(Stepper):
         """For a value that decides the way through the program."""
         watched = scalar.marks is not None and self.follows == "undefined"
         if watched and (mark := self.of_active(scalar.marks).max(initial=0)):
-            raise UndefinedError(self.cause_of(mark))
+            raise UndefinedError(self.causes.of(mark))
         return scalar.array
 
     def number(self, scalar: Data) -> int:

@@ -62,7 +62,7 @@ def _settled(computation: Computation) -> dict[int, Array]:
     settled = {}
     for number, result in enumerate(computation.results):
         marks = 0 if result is None or result.data.marks is None else result.data.marks
-        some = [m for m, cause in computation.machine.causes_in(marks).items() if cause.allowed]
+        some = [m for m, cause in computation.machine.causes.among(marks).items() if cause.allowed]
         settled[number] = ~np.isin(marks, some)
     return settled
 

@@ -9,7 +9,7 @@ from passblame.model.values import Trouble
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import StopError
 from passblame.semantics.values.computing import Computation, Way
-from passblame.semantics.values.machine import Cause
+from passblame.semantics.values.marks import Cause
 from passblame.semantics.values.program import shaped
 from passblame.semantics.values.trials import Trial
 from passblame.semantics.values.witness import element_of
@@ -53,7 +53,7 @@ def _first(computation: Computation, *, among_all: bool) -> tuple[Cause, str, in
         if result is None or result.data.marks is None:
             continue
         marks = result.data.marks * (among_all or ~np.isfinite(result.data.array))
-        for mark, cause in computation.machine.causes_in(marks).items():
+        for mark, cause in computation.machine.causes.among(marks).items():
             if not cause.allowed:
                 first = element_of(f"result {number}", int(np.argmax(marks == mark)), result.shape)
                 return cause, first, int((marks == mark).sum())

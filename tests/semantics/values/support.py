@@ -70,7 +70,7 @@ def undefined(body, inputs, like):
     """Which elements are, and why the first of them is."""
     done = computation(function(body, inputs, like), inputs)
     marks = done.results[0].data.marks
-    cause = done.machine.cause_of(marks.max())
+    cause = done.machine.causes.of(marks.max())
     return (marks != 0).tolist(), f"{cause.op.name} {cause.why}"
 
 

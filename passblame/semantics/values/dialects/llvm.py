@@ -70,7 +70,10 @@ def bitcast(machine: Executor, op: Op, args: list[Value]) -> Value:
     source, target = op.operand_types[0].scalar, op.type.scalar
     # Lanes exchange whole words, so a narrower value is padded with poison on its way.
     cast = reinterpreted(row, source, target, not op.type.is_float)
-    if (outside := machine.out_of_range(row.marks)) is not None:
+    if (
+        machine.follows != "inputs"
+        and (outside := machine.causes.out_of_range(row.marks)) is not None
+    ):
         cast = cast.marked(reinterpreted(Data(row.array, row.rank, outside), source, target).marks)
     return cast.reshaped(op.type.shape())
 

@@ -136,7 +136,7 @@ def _carried(
             same_count = len(others) == len(results)
             reached[number] |= differ(result, others[number]) if same_count else True
     # Four values can miss the one that matters. For what is only left open, too much is harmless.
-    for own in marks if machine.cause_of(mark).allowed else ():
+    for own in marks if machine.causes.of(mark).allowed else ():
         reached = [some | (own != 0) if own.shape == some.shape else some for some in reached]
     return [np.where(some, mark, np.int32(0)) if some.any() else None for some in reached]
 
