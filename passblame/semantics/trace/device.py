@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import Value
-from passblame.semantics.trace.contents import Contents, Provenance
-from passblame.semantics.trace.events import Copy, Free, Launch, Range, Timing, Touch, Trace
+from passblame.semantics.trace.contents import Contents, Fill, Provenance
+from passblame.semantics.trace.events import Copy, Free, Launch, Range, Repeat, Timing, Touch, Trace
 from passblame.semantics.trace.values import Fence, Storage, View, Window
 
 
@@ -72,7 +72,15 @@ class Device:
         target.write(contents)
 
     def fill(self, op: Op, view: View, offset: int, length: int, pattern: Provenance) -> None:
-        self.write(op, view, offset, length, Contents.of(pattern, 8 * length))
+        self.write(
+            op, view, offset, length, self.repeated(op, view.offset + offset, length, pattern)
+        )
+
+    def repeated(self, op: Op, offset: int, length: int, pattern: Provenance) -> Contents:
+        """What a fill command writes. One of a wider pattern becomes a dispatch."""
+        if isinstance(pattern, Fill) and len(pattern.pattern) in (2, 4):
+            self.trace.repeats.append(Repeat(op, offset, length, len(pattern.pattern)))
+        return Contents.of(pattern, 8 * length)
 
     def copy(self, op: Op, source: View, start: int, target: View, offset: int, size: int) -> None:
         self.trace.copies.append(Copy(op, source.part(start, size), target.part(offset, size)))

@@ -59,6 +59,15 @@ class Copy(NamedTuple):
     target: View
 
 
+class Repeat(NamedTuple):
+    """A pattern of `width` bytes was repeated over `length` bytes, at `offset` in a buffer."""
+
+    op: Op
+    offset: int
+    length: int
+    width: int
+
+
 class Timing(NamedTuple):
     """When a command runs. Lanes of one wave may run at the same time."""
 
@@ -160,6 +169,7 @@ class Trace:
     """Ops whose operands' dynamic shapes may not fit each other, for all that is known here."""
     ranges: list[Range] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
+    repeats: list[Repeat] = field(default_factory=list)
     memory: list[Touch | Free] = field(default_factory=list)
     dangling: list[Dangling] = field(default_factory=list)
     launches: list[Launch] = field(default_factory=list)

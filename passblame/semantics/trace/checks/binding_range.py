@@ -1,9 +1,9 @@
-"""Each access lies inside its container, and a copy does not overlap itself."""
+"""Each access lies inside its container, a copy does not overlap itself, and a fill is aligned."""
 
 from passblame.model.checked import Weight
 from passblame.model.findings import Finding, Kind, Picture, Span
 from passblame.semantics.trace.checks.context import Context
-from passblame.semantics.trace.events import Copy, Launch, Range
+from passblame.semantics.trace.events import Copy, Launch, Range, Repeat
 from passblame.semantics.trace.words import counted, indices
 
 KIND = Kind.BINDING_RANGE
@@ -21,6 +21,11 @@ def check(context: Context) -> None:
             context.report(copy.op, _overlapping(copy))
         else:
             context.results.passed(KIND)
+    for fill in context.trace.repeats:
+        if fill.length and (fill.offset % fill.width or fill.length % fill.width):
+            context.report(fill.op, _misaligned(fill), Weight.SUSPECT)
+        else:
+            context.results.passed(KIND)
     for launch, value, promise in context.trace.promises:
         context.report(launch.op, _misinformed(launch, value, promise), Weight.SUSPECT)
 
@@ -35,6 +40,19 @@ def _misinformed(launch: Launch, value: int, promise: str) -> Finding:
         "a util.assume.int in the kernel says so, and its offsets and sizes are compiled on that",
         f"{where} is passed {value} where its kernel assumes {promise}",
         rule="promise-broken",
+    )
+
+
+def _misaligned(fill: Repeat) -> Finding:
+    taken = f"bytes [{fill.offset}, {fill.offset + fill.length})"
+    return Finding(
+        KIND,
+        f"the target of {fill.op.title}",
+        f"a start and an end at multiples of {fill.width}",
+        taken,
+        "the runtime refuses a fill that does not consist of whole, aligned values",
+        f"{fill.op.title} fills {taken} with values of {fill.width} bytes, which do not fit them",
+        rule="fill-misaligned",
     )
 
 

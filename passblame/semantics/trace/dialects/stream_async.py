@@ -51,7 +51,8 @@ def parameter_load(machine: Tracer, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("stream.async.splat")
 def splat_op(machine: Tracer, op: Op, args: list[Value]) -> Value:
-    return machine.device.allocate(op, args[-1], Contents.of(pattern(op, args, -2), 8 * args[-1]))
+    contents = machine.device.repeated(op, 0, args[-1], pattern(op, args, -2))
+    return machine.device.allocate(op, args[-1], contents)
 
 
 @dialect.op("stream.async.clone", "stream.async.transfer")
@@ -110,7 +111,7 @@ def store_scalar(
     machine: Tracer, op: Op, view: View, offset: int, args: Sequence[Value], position: int
 ) -> None:
     size = max(op.operand_types[position].bits // 8, 1)
-    machine.device.fill(op, view, offset, size, pattern(op, args, position))
+    machine.device.write(op, view, offset, size, Contents.of(pattern(op, args, position), 8 * size))
 
 
 @dialect.op("stream.async.load", "stream.resource.load")

@@ -30,6 +30,15 @@ def test_an_access_outside_its_buffer(body, where, limit, observed):
     )
 
 
+@pytest.mark.parametrize(("offset", "length"), [(0, 6), (2, 8)])
+def test_a_fill_that_cuts_its_values(offset, length):
+    finding, weight = only(results_of(fill("out", offset, length)))
+    assert (finding.rule, weight) == ("fill-misaligned", Weight.SUSPECT)
+    assert finding.observed == f"bytes [{offset}, {offset + length})"
+    assert_clean(results_of(fill("out", offset, length, type_="i8")))
+    assert_clean(results_of(fill("out", offset, length, value=0)))
+
+
 @pytest.mark.parametrize(("start", "offset", "shared"), [(0, 12, 4), (12, 0, 4), (8, 8, 16)])
 def test_a_copy_that_overlaps_itself(start, offset, shared):
     finding, _ = only(results_of(copy("out", start, "out", offset)))
