@@ -80,7 +80,8 @@ _BY_DIALECT = {
     "rocdl": (
         "make.buffer.rsrc mbcnt.hi mbcnt.lo mfma.f32.16x16x16f16 mfma.f32.16x16x4f32 "
         "mfma.i32.16x16x32.i8 permlanex16 readlane s.barrier s.waitcnt update.dpp "
-        "wmma.f16.16x16x16.f16 wmma.i32.16x16x16.iu8 workgroup.id.x workitem.id.x"
+        "wmma.f16.16x16x16.f16 wmma.i32.16x16x16.iu8 workgroup.id.x workitem.id.x "
+        "workitem.id.y"
     ),
     "scf": "condition for forall if while yield",
     "spirv": (

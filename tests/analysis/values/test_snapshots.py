@@ -64,6 +64,7 @@ LAST_SNAPSHOT = [
         for flags in (CUDA, CDNA, AMPERE)
     ),
     *((*programs("byte-matmul"), NEWEST, flags) for flags in (CDNA, RDNA, AMPERE)),
+    (*programs("tiny-byte-matmul"), NEWEST, CDNA),
     *((*programs("half-matvec"), NEWEST, flags) for flags in (CUDA, CDNA, RDNA)),
     *((path, NEWEST, VULKAN) for path in programs("integers ordering turning windows")),
 ]
