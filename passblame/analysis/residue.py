@@ -5,9 +5,9 @@ from dataclasses import replace
 from passblame.analysis.assembly import coverage_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.remedies import LOOSEN
 from passblame.analysis.values import reporting, second_runs, undefined
 from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.precision import ONLY_ROUNDING, missed_by_rounding
 from passblame.model.findings import Kind
 from passblame.verdict import Failure, Outcome
 
@@ -39,8 +39,8 @@ def _only_rounding(facts: Facts, failure: Failure) -> Conclusion | None:
     met = evaluation.met if evaluation and not evaluation.compared.unknown else None
     if met is None or (met.finding and not met.by_rounding):
         return None
-    summary = f"The run misses the expected outputs, but only by rounding: {failure.message}."
-    return Conclusion(Outcome.UNEXPLAINED, summary, LOOSEN, explanation=tuple(facts.remarks))
+    others = tuple(remark for remark in facts.remarks if remark != ONLY_ROUNDING)
+    return replace(missed_by_rounding(failure.message, ran=True), explanation=others)
 
 
 def _unexplained(facts: Facts, failure: Failure) -> Conclusion:

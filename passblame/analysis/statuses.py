@@ -63,15 +63,10 @@ def _where_the_fault_begins(
 
 def _by_its_checks(phase: Phase, phases: dict[Phase, Checked], kernels: Checked) -> Status:
     # The kernels and the host program are checked apart, and a phase holds both.
-    other = phases.get(KERNEL_SOURCES) if phase.translates else kernels
-    both = (
-        (phases[phase], other)
-        if other and phase.kernels > KernelStage.SOURCES
-        else (phases[phase],)
-    )
-    if any(map(_is_bad, both)):
+    own, other = phases[phase], phases.get(KERNEL_SOURCES) if phase.translates else kernels
+    if own.sure_refusals or (other and phase.kernels > KernelStage.SOURCES and _is_bad(other)):
         return Status.BAD
-    return status_of(FIRM.judge(phases[phase]))
+    return status_of(FIRM.judge(own))
 
 
 def _is_bad(checked: Checked) -> bool:

@@ -96,6 +96,10 @@ class Trouble:
     def clause(self) -> str:
         return f"{self.op}{f' at {self.location}' if self.location else ''} {self.why}"
 
+    @property
+    def with_its_reach(self) -> str:
+        return f"{self.clause}, and that reaches {self.element}"
+
     def finding(
         self,
         function: str,
@@ -111,7 +115,7 @@ class Trouble:
             expected,
             observed,
             derivation,
-            f"{self.clause}, and that reaches {self.element}{more}",
+            f"{self.with_its_reach}{more}",
             op=self.op,
             location=self.location,
             function=function,

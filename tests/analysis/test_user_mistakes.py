@@ -73,6 +73,7 @@ def test_a_miss_by_rounding_is_called_that_and_is_not_for_iree_to_mend():
     verdict = verdict_of(module, inputs=["4096xf16=1"], expected_outputs=["f16=4096"])
     assert (verdict.outcome, verdict.culprit) == ("unexplained", None)
     assert "only by rounding" in verdict.summary
+    assert "as far as rounding" not in terminal(verdict)
     assert "report this" not in terminal(verdict).lower()
 
 

@@ -72,9 +72,8 @@ def _of_an_access(search: Search, passes: Passes, found: Suspects) -> Conclusion
     created = creator(search.reader, passes.until(last), trouble.op, trouble.location)
     if created is None or created.index not in found.indices:
         return None
-    reaches = f"{trouble.clause}, and that reaches {trouble.element}"
     blamed = replace(created, bad=found.bad, judgements=found.judgements)
-    return _creation(search.reader, blamed, reaches, search.evaluation.lowering)
+    return _creation(search.reader, blamed, trouble.with_its_reach, search.evaluation.lowering)
 
 
 def _by_shapes(facts: Facts, evaluation: Evaluation, lowering: FrontEnd) -> Conclusion | None:

@@ -1,9 +1,12 @@
 """What it means that a program behind a front end misses the reporter's expected outputs."""
 
+from dataclasses import replace
+
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.facts import Facts
-from passblame.analysis.remedies import CHECK_THE_EXPECTED, LOOSEN
+from passblame.analysis.remedies import CHECK_THE_EXPECTED
 from passblame.analysis.values.evaluation import Evaluation
+from passblame.analysis.values.precision import missed_by_rounding
 from passblame.compiler.phases import CONVERSION
 from passblame.verdict import Outcome
 
@@ -15,12 +18,9 @@ def missed_behind_a_front_end(facts: Facts, evaluation: Evaluation) -> Conclusio
     if lowering.unchecked is None and lowering.met:
         finding = lowering.met.finding
         if finding is None or lowering.met.by_rounding:
-            summary = (
-                "The program misses the expected outputs, but only by rounding or where "
-                f"{lowering.dialect} allows more than one result: {met.finding.message}."
-            )
-            outcome = Outcome.UNEXPLAINED if evaluation.real else Outcome.INCONCLUSIVE
-            return Conclusion(outcome, summary, LOOSEN, findings=(met.finding,))
+            ran, dialect = evaluation.real is not None, lowering.dialect
+            missed = missed_by_rounding(met.finding.message, ran=ran, dialect=dialect)
+            return replace(missed, findings=(met.finding,))
         agrees = f"IREE gives what {lowering.evaluator} gives, so no pass is at fault."
         return Conclusion(
             Outcome.INPUT_AT_FAULT,

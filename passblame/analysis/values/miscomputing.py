@@ -3,6 +3,7 @@
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
+from passblame.analysis.timelines import Phases
 from passblame.analysis.values.dispatches import blame_a_dispatch
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
@@ -33,11 +34,17 @@ def before_the_kernels(facts: Facts, evaluation: Evaluation) -> Conclusion | Non
 
     A fault in a kernel may add to the real run's errors, so the IR itself stands in for that.
     """
-    programs, reference = facts.programs, evaluation.reference
     if evaluation.compared.finding is None:
         return None
-    phases = programs.until(KernelStage.SOURCES, reference)
-    search = Search.of(facts, evaluation, programs.of(phases.ends[-1]))
+    return _by_the_ir_alone(facts, evaluation, _until_translation(facts, evaluation))
+
+
+def _until_translation(facts: Facts, evaluation: Evaluation) -> Phases:
+    return facts.programs.until(KernelStage.SOURCES, evaluation.reference)
+
+
+def _by_the_ir_alone(facts: Facts, evaluation: Evaluation, phases: Phases) -> Conclusion | None:
+    search = Search.of(facts, evaluation, facts.programs.of(phases.ends[-1]))
     found = search.blame(phases)
     return search.conclusion(found) if isinstance(found, Blamed) else None
 
@@ -55,11 +62,11 @@ def _search(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
     facts.job.report(Progress(Stage.SEARCH, "bisecting the phases by their results"))
     search = Search.of(facts, evaluation, observed)
     if evaluation.compared.finding:
-        phases = programs.until(KernelStage.SOURCES, reference)
+        phases = _until_translation(facts, evaluation)
         if found := search.blame(phases):
             return search.conclusion(found)
         is_right = isinstance(search.oracle.judge(phases.ends[-1]), Good)
-        if not is_right and (earlier := before_the_kernels(facts, evaluation)):
+        if not is_right and (earlier := _by_the_ir_alone(facts, evaluation, phases)):
             return earlier
     conclusion, kernels_are_right = blame_a_dispatch(search)
     if conclusion or kernels_are_right or evaluation.real is None:

@@ -15,13 +15,23 @@ from passblame.compiler.runs import build, run_module
 from passblame.model.findings import Kind
 from passblame.model.values import CompareExpected, Program, Seen
 from passblame.search.blame import Blamed, blame
-from passblame.verdict import Failure
+from passblame.verdict import Failure, Outcome
 
 _MOST_SWITCHES = 3
 ONLY_ROUNDING = (
     "The run differs from the expected outputs only as far as rounding can move its results, "
     "which the compiler may do."
 )
+
+
+def missed_by_rounding(message: str, *, ran: bool, dialect: str = "") -> Conclusion:
+    """`dialect` is a front end's, where it may also have left the result open."""
+    freedom = f" or where {dialect} allows more than one result" if dialect else ""
+    summary = (
+        f"The {'run' if ran else 'program'} misses the expected outputs, but only by "
+        f"rounding{freedom}: {message}."
+    )
+    return Conclusion(Outcome.UNEXPLAINED if ran else Outcome.INCONCLUSIVE, summary, LOOSEN)
 
 
 def is_precision_lost(facts: Facts) -> Conclusion | None:

@@ -57,8 +57,7 @@ def notes(evaluations: Sequence[Evaluation], made_clear: bool) -> Iterator[str]:
             )
         for trouble in () if made_clear else (one.executed.non_finite, one.executed.undefined):
             if trouble:
-                reach = f"and that reaches {trouble.element}"
-                yield f"Before any optimisation, {trouble.clause}, {reach}."
+                yield f"Before any optimisation, {trouble.with_its_reach}."
 
 
 def missed_besides(evaluations: Sequence[Evaluation], lowering_is_blamed: bool) -> Iterator[str]:
