@@ -66,6 +66,10 @@ def runs_right(job: Job, kernel: Kernel) -> bool | None:
     return gives_numpys_result(job, module, kernel) if isinstance(module, Path) else None
 
 
+def fails_at_times(job: Job) -> bool:
+    return any(not isinstance(build(job), Path) for _ in range(20))
+
+
 def grade(analysis: Analysis, right: bool) -> tuple[str, str]:
     verdict, facts = analysis.verdict, analysis.facts
     reasons = verdict.coverage.reasons
@@ -95,12 +99,15 @@ def examine(seed: int, release: str, arguments: argparse.Namespace) -> Result:
     }
     try:
         with tempfile.TemporaryDirectory() as own, tempfile.TemporaryDirectory() as folder:
-            plain = Request(module=kernel.text, timeout=60, **case)
-            right = runs_right(prepare(plain, Path(own)), kernel)
+            job = prepare(Request(module=kernel.text, timeout=60, **case), Path(own))
+            right = runs_right(job, kernel)
             if right is None:
                 return Result(seed, release, "does not compile")
             request = Request(module=kernel.text, run=not arguments.no_run, **case)
             analysis = analyse_job(prepare(request, Path(folder)))
+            failure = analysis.verdict.failure
+            if failure and failure.stage == "compile" and fails_at_times(job):
+                return Result(seed, release, "compiles only at times", analysis.verdict.summary)
             graded, culprit = grade(analysis, right), analysis.verdict.culprit
         result = Result(seed, release, *graded, culprit.name if culprit else None)
     except Exception as error:
