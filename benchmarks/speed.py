@@ -138,12 +138,16 @@ def run(command: Sequence[str | Path], *, sampled: bool) -> tuple[Cost, int, str
     with tempfile.TemporaryDirectory() as folder:
         stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
         environment = {**os.environ, "TMPDIR": folder}
-        memory = disk = 0
+        # With this, and an installer that writes no bytecode, each start would compile pydantic.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        memory = disk = last = 0
         start = time.monotonic()
         with stdout.open("wb") as out, stderr.open("wb") as err:
             process = subprocess.Popen(command, stdout=out, stderr=err, cwd=folder, env=environment)
         while not (ended := os.wait4(process.pid, os.WNOHANG if sampled else 0))[0]:
-            memory, disk = max(memory, _memory(process.pid)), max(disk, _disk(folder))
+            # A process that is starting another counts twice, for a moment. A peak has to last.
+            before, last = last, _memory(process.pid)
+            memory, disk = max(memory, min(before, last)), max(disk, _disk(folder))
             time.sleep(SAMPLE_SECONDS)
         wall, (_, status, usage) = time.monotonic() - start, ended
         process.returncode = os.waitstatus_to_exitcode(status)
