@@ -12,11 +12,18 @@ from passblame.semantics.machine import Value
 from passblame.semantics.trace.events import SameShape
 from passblame.semantics.trace.values import View
 
+
+def _ops(prefix: str, names: str) -> set[str]:
+    return {f"stream.{prefix}.{name}" for name in names.split()}
+
+
 _SIZE_FOLLOWS_ITS_RESOURCE = {
-    *(f"stream.async.{name}" for name in ("clone", "transfer", "slice", "fill", "update", "copy")),
-    *(f"stream.resource.{name}" for name in ("subview", "dealloca", "load", "store")),
-    *("stream.async.load", "stream.async.store", "stream.cmd.fill", "stream.cmd.copy"),
+    *_ops("async", "barrier cast clone copy fill load slice store transfer update"),
+    *_ops("resource", "dealloca load store subview"),
+    *_ops("cmd", "copy discard fill flush invalidate"),
+    "stream.timepoint.barrier",
 }
+_SIZE_FOLLOWS_THE_DIMS = _ops("tensor", "clone encode fill load slice store update")
 # Which groups of operands are the resources, their sizes, and the sizes of the results.
 _GROUPED = {
     "stream.tensor.dispatch": (1, 2, 4),
@@ -26,7 +33,8 @@ _GROUPED = {
     "stream.cmd.dispatch": (2, 3, None),
     "stream.cmd.execute": (0, 1, None),
 }
-DECLARING = {*_SIZE_FOLLOWS_ITS_RESOURCE, *_GROUPED, "stream.timepoint.await", "stream.yield"}
+_IN_TWO_HALVES = {"stream.timepoint.await", "stream.yield"}
+DECLARING = {*_SIZE_FOLLOWS_ITS_RESOURCE, *_SIZE_FOLLOWS_THE_DIMS, *_GROUPED, *_IN_TWO_HALVES}
 
 
 class Declaration(NamedTuple):
@@ -42,6 +50,9 @@ def declarations(op: Op) -> list[Declaration]:
     result_sizes: Sequence[int] = ()
     if op.name in _SIZE_FOLLOWS_ITS_RESOURCE:
         resources, sizes = [*places[:-1]], [*places[1:]]
+    elif op.name in _SIZE_FOLLOWS_THE_DIMS:
+        groups, starts = op.groups(places), (0, 4) if op.name == "stream.tensor.update" else (0,)
+        resources, sizes = ([groups[start + far][0] for start in starts] for far in (0, 2))
     elif op.name in _GROUPED:
         groups, (operands, theirs, of_results) = op.groups(places), _GROUPED[op.name]
         resources = [place for place in groups[operands] if types[place].kind != "scalar"]

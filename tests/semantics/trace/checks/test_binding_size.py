@@ -154,3 +154,18 @@ def test_a_command_declares_the_size_that_its_resource_has(size):
     finding, weight = only(checked(updating_in_place(16, size)))
     assert finding.where == "the declaration of an operand of stream.async.dispatch"
     assert (finding.expected, finding.observed, weight) == ("16", str(size), Weight.SUSPECT)
+
+
+def updating_a_tensor(part, whole):
+    return function(f"""
+        %x = stream.tensor.splat %c1_i32 : i32 -> tensor<2xi32> in !r{{%c8}}
+        %y = stream.tensor.splat %c0_i32 : i32 -> tensor<?xi32>{{%c4}} in !r{{%c16}}
+        %r = stream.tensor.update %x, %y[%c1]
+          : tensor<2xi32> in !r{{%c{part}}} -> tensor<?xi32>{{%c4}} in %y as !r{{%c{whole}}}""")
+
+
+@pytest.mark.parametrize(("part", "whole", "sizes"), [(9, 16, ("8", "9")), (8, 20, ("16", "20"))])
+def test_an_op_on_tensors_declares_the_size_that_its_resource_has(part, whole, sizes):
+    assert_clean(checked(updating_a_tensor(8, 16)))
+    finding, weight = only(checked(updating_a_tensor(part, whole)))
+    assert (finding.expected, finding.observed, weight) == (*sizes, Weight.SUSPECT)
