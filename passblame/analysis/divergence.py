@@ -8,6 +8,7 @@ from passblame.analysis.criteria import Criterion, can_explain, criterion_for
 from passblame.analysis.facts import Facts
 from passblame.analysis.oracles import ChecksOracle
 from passblame.analysis.timelines import Passes
+from passblame.analysis.values.miscomputing import culprit_before
 from passblame.compiler.phases import Phase
 from passblame.model.checked import Weighed
 from passblame.model.findings import CONFLICT
@@ -42,10 +43,14 @@ def blame_host(facts: Facts, criterion: Criterion) -> Conclusion | None:
     oracle = ChecksOracle(facts.checker.check, criterion, seen[0])
     found = blame(facts.timeline, oracle)
     assert found, "a phase is bad"
-    conclusion = conclusion_of(facts.reader, _lost_dependency(found, oracle) or found)
+    found = _lost_dependency(found, oracle) or found
+    later = f"By the end of the {phase} phase, {seen[0].finding.message}."
+    before = found.timeline.snapshot(found.index - 1) if isinstance(found, Blamed) else None
+    if before and (earlier := culprit_before(facts, before)):
+        return replace(earlier, notes=(*earlier.notes, f"{later} That may be a second fault."))
+    conclusion = conclusion_of(facts.reader, found)
     if conclusion.findings[0].message == seen[0].finding.message:
         return conclusion
-    later = f"By the end of the {phase} phase, {seen[0].finding.message}."
     return replace(conclusion, explanation=(*conclusion.explanation, later))
 
 

@@ -7,8 +7,9 @@ from passblame.analysis.timelines import Phases
 from passblame.analysis.values.dispatches import blame_a_dispatch
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
-from passblame.compiler.phases import KernelStage
-from passblame.model.judgements import Good
+from passblame.compiler.phases import KernelStage, Phase
+from passblame.model.judgements import Bad, Good
+from passblame.model.scenario import Snapshot
 from passblame.progress import Progress, Stage
 from passblame.search.blame import Blamed
 
@@ -23,6 +24,17 @@ def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
 def culprit_by_values(facts: Facts) -> Conclusion | None:
     conclusion = _searched(facts)
     return conclusion if conclusion and conclusion.culprit else None
+
+
+def culprit_before(facts: Facts, snapshot: Snapshot) -> Conclusion | None:
+    """For a snapshot that the checks find right. It may give the run's wrong values already."""
+    wrong = next((one for one in facts.evaluations if one.is_wrong), None)
+    if wrong is None or wrong.compared.finding is None or wrong.observed is None:
+        return None
+    if Phase(snapshot.phase).kernels > KernelStage.SOURCES:
+        snapshot = _until_translation(facts, wrong).ends[-1]
+    judgement = Search.of(facts, wrong, wrong.observed).oracle.judge(snapshot)
+    return culprit_by_values(facts) if isinstance(judgement, Bad) else None
 
 
 def does_some_pass_miscompute(facts: Facts) -> Conclusion | None:

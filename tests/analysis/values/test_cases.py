@@ -31,6 +31,12 @@ def test_no_pass_is_accused_of_rounding_or_of_the_reporters_mistake(name):
     assert_as_labelled(name)
 
 
+def test_a_later_fault_in_a_binding_is_mentioned_beside_the_first():
+    verdict = bisect("values/wrong-values-before-a-wrong-fill")
+    (note,) = (note for note in verdict.notes if "second fault" in note)
+    assert "of result 1 hold 5.0" in note
+
+
 def test_lost_precision_is_called_allowed_and_comes_with_its_flag():
     verdict = bisect("rounding/f64-demotion-misses-expected")
     assert verdict.findings[0].kind == "precision"
