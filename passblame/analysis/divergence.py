@@ -11,7 +11,7 @@ from passblame.analysis.timelines import Passes
 from passblame.analysis.values.miscomputing import culprit_before
 from passblame.compiler.phases import Phase
 from passblame.model.checked import Weighed
-from passblame.model.findings import CONFLICT
+from passblame.model.findings import CONFLICT, Kind
 from passblame.search.blame import Blamed, Suspects, blame, locate
 
 
@@ -55,17 +55,25 @@ def blame_host(facts: Facts, criterion: Criterion) -> Conclusion | None:
 
 
 def _lost_dependency(found: Blamed | Suspects, oracle: ChecksOracle) -> Blamed | Suspects | None:
-    """Looks for an earlier pass that removed the dependency between two commands that race.
+    """Looks for an earlier pass that removed a dependency on an update.
 
-    The pass that lets them run side by side is then right. The lost dependency does not show while
-    buffers are updated in place, so the earlier passes are checked with each value as a copy.
+    The pass that then lets two commands race, or removes the update as unused, is right. The loss
+    does not show while buffers are updated in place, so the earlier passes are checked with each
+    value as a copy.
     """
     if not isinstance(found, Blamed) or not isinstance(found.timeline, Passes) or found.index < 1:
         return None
-    if not any(finding.rule == CONFLICT for finding in found.bad.findings):
-        return None
     earlier = replace(found.timeline.until(found.index - 1), by_value=True)
-    # Commands that are concurrent already may update parts of one value side by side.
-    if b".concurrent" in earlier.snapshot(found.index - 1).path.read_bytes():
-        return None
-    return blame(earlier, oracle)
+    before, after = earlier.snapshot(found.index - 1), found.timeline.snapshot(found.index)
+    if any(finding.rule == CONFLICT for finding in found.bad.findings):
+        # Commands that are concurrent already may update parts of one value side by side.
+        lost = b".concurrent" not in before.path.read_bytes()
+    else:
+        # The pass that gives the values their places has to keep every update in place.
+        lost = (
+            found.bad.findings[0].kind is Kind.BINDING_CONTENTS
+            and found.timeline.snapshot(found.index - 1).in_place
+            and b"stream.async." in after.path.read_bytes()
+            and found.bad.came_back_in(oracle.judge(before))
+        )
+    return blame(earlier, oracle) if lost else None
