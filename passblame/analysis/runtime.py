@@ -94,8 +94,6 @@ def _probe(facts: Facts, call: Call, failure: Failure) -> Conclusion | None:
         return _diverged(facts, call, story, seen)
     remark = _remark(seen, failure)
     facts.remarks.append(remark)
-    if not _is_clean(facts.phases[LAST]):
-        return None
     if failure.signature == MEMORY_CRASH:
         return _from_the_crash(facts, call, failure, remark)
     return _from_the_error(facts, call, failure, observations[0])
@@ -176,9 +174,9 @@ def _remark(seen: _Observation, failure: Failure) -> str:
     return f"All {agree}."
 
 
-def _is_clean(checked: Checked) -> bool:
+def _is_clean(checked: Checked, harmless: Weight = Weight.LATENT) -> bool:
     doubts = (checked.assumed, checked.refusals)
-    faults = (weighed.weight > Weight.LATENT for weighed in checked.findings)
+    faults = (weighed.weight > harmless for weighed in checked.findings)
     return FIRM.judge(checked) == Good() and not any((*doubts, *faults))
 
 
@@ -187,7 +185,9 @@ def _from_the_crash(facts: Facts, call: Call, failure: Failure, remark: str) -> 
 
     Logging moves things in memory, so a crash that goes away under it proves nothing.
     """
-    if any(weighed.finding.kind is Kind.LIFETIME for weighed in facts.phases[LAST].findings):
+    last = facts.phases[LAST]
+    frees_wrongly = any(weighed.finding.kind is Kind.LIFETIME for weighed in last.findings)
+    if frees_wrongly or not _is_clean(last, harmless=Weight.SILENT):
         return None
     facts.job.report(Progress(Stage.PROBE, f"running @{call.function} without its kernels"))
     idle = with_probes(facts.compilation, facts.reader, Probes.NO_KERNELS)
@@ -205,7 +205,9 @@ def _from_the_error(
 ) -> Conclusion | None:
     """Blames the runtime if its error contradicts the last IR, where no logged value differs."""
     steady = failure.kind == "error" and failure.failed == failure.attempts
-    if not steady or not (expected := _ruled_out(facts.run, full)):
+    if not steady or not _is_clean(facts.phases[LAST]):
+        return None
+    if not (expected := _ruled_out(facts.run, full)):
         return None
     if full.shows(failure):
         return _contradicted(facts, call, failure, expected, (_remark(full, failure),))

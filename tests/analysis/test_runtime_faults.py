@@ -42,6 +42,13 @@ def test_a_hang_on_one_device_is_the_runtimes_and_the_other_is_its_workaround():
     assert (first.tool, first.flags) == ("iree-run-module", ("--device=local-sync",))
 
 
+@pytest.mark.slow
+def test_a_crash_with_no_kernel_running_is_the_runtimes_though_an_input_is_overwritten():
+    verdict = assert_as_labelled("runtime/crash-beside-an-overwritten-input")
+    assert "no kernel is at fault" in " ".join(verdict.explanation)
+    assert [finding.rule for finding in verdict.findings[1:]] == ["input-overwritten"]
+
+
 def test_a_size_that_depends_on_data_comes_from_the_real_run():
     request = passblame.Request(module=SIZED_BY_DATA, inputs=["i32=127", "16xi32=1"])
     verdict = passblame.bisect(request)
