@@ -16,14 +16,13 @@ _TYPES = {
 }
 
 
-def main() -> int:
-    module = runtime.load_vm_flatbuffer_file(sys.argv[1], driver="local-sync")
+def changes_its_inputs(module: runtime.system_api.BoundModule, shift: int) -> bool:
     device, arrays, given = module._context.config.device, [], []
     for text in sys.argv[2:]:
         type_, values = text.split("=")
         *shape, element = type_.split("x")
         dtype, code = _TYPES[element]
-        array = np.array(values.split(), float).astype(dtype)
+        array = (np.array(values.split(), float) + shift * ("f" in element)).astype(dtype)
         array = (array.view(np.uint32) >> 16).astype(np.uint16) if element == "bf16" else array
         arrays.append(array.reshape([*map(int, shape)]))
         given.append(
@@ -37,7 +36,13 @@ def main() -> int:
         )
     module.main(*given)
     after = (view.map().asarray(a.shape, a.dtype) for view, a in zip(given, arrays, strict=True))
-    return 0 if all(map(np.array_equal, after, arrays)) else CHANGED
+    return not all(map(np.array_equal, after, arrays))
+
+
+def main() -> int:
+    module = runtime.load_vm_flatbuffer_file(sys.argv[1], driver="local-sync")
+    # A write may store what was there, so other floats are tried too. Integers may be indices.
+    return CHANGED if any(changes_its_inputs(module, shift) for shift in (0, 1)) else 0
 
 
 if __name__ == "__main__":
