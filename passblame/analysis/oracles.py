@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from passblame.analysis.criteria import Criterion
 from passblame.model.checked import Checked, Weighed
-from passblame.model.judgements import Bad, Good, Judgement
+from passblame.model.judgements import Bad, Good, Judgement, Unknown
 from passblame.model.scenario import Snapshot
+from passblame.search.blame import Oracle
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,19 @@ class ChecksOracle:
 
     def judge(self, snapshot: Snapshot) -> Judgement:
         return self.criterion.judge(self.check(snapshot), self.sought)
+
+
+@dataclass(frozen=True)
+class BackedOracle:
+    """Where the first cannot judge a snapshot, the second may find it bad, but never good."""
+
+    first: Oracle
+    second: Oracle
+
+    def judge(self, snapshot: Snapshot) -> Judgement:
+        judgement = self.first.judge(snapshot)
+        other = self.second.judge(snapshot) if isinstance(judgement, Unknown) else None
+        return other if isinstance(other, Bad) else judgement
 
 
 @dataclass(frozen=True)

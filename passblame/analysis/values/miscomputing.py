@@ -1,9 +1,13 @@
 """Whether a pass changes what the program computes, and which."""
 
+from dataclasses import replace
+
+from passblame.analysis.accusing import conclusion_of
 from passblame.analysis.conclusion import Conclusion
 from passblame.analysis.criteria import FIRM
 from passblame.analysis.facts import Facts
-from passblame.analysis.timelines import Phases
+from passblame.analysis.oracles import BackedOracle, ChecksOracle
+from passblame.analysis.timelines import Passes, Phases
 from passblame.analysis.values.dispatches import blame_a_dispatch
 from passblame.analysis.values.evaluation import Evaluation
 from passblame.analysis.values.searching import Search
@@ -11,7 +15,7 @@ from passblame.compiler.phases import KernelStage, Phase
 from passblame.model.judgements import Bad, Good
 from passblame.model.scenario import Snapshot
 from passblame.progress import Progress, Stage
-from passblame.search.blame import Blamed
+from passblame.search.blame import Blamed, Doubt, Suspects, blame
 
 
 def does_a_pass_miscompute(facts: Facts) -> Conclusion | None:
@@ -61,6 +65,26 @@ def _by_the_ir_alone(facts: Facts, evaluation: Evaluation, phases: Phases) -> Co
     return search.conclusion(found) if isinstance(found, Blamed) else None
 
 
+def _behind_wrong_sizes(
+    search: Search, phases: Phases, found: Blamed | Suspects
+) -> Conclusion | None:
+    """IR whose sizes disagree cannot be executed. A later pass may settle them the wrong way."""
+    if isinstance(found, Blamed) or found.doubt is not Doubt.HIDDEN:
+        return None
+    sizes, settling = ChecksOracle(search.facts.checker.check, FIRM), found.indices[-1]
+    if not isinstance(sizes.judge(found.timeline.snapshot(settling - 1)), Bad):
+        return None
+    first = blame(phases, BackedOracle(search.oracle, sizes))
+    if not isinstance(first, Blamed) or not isinstance(found.timeline, Passes):
+        return None
+    conclusion = conclusion_of(search.reader, first)
+    later = (
+        f"The sizes agree again after {found.timeline.steps[settling].pass_name}, "
+        f"but then {found.bad.findings[0].message}."
+    )
+    return replace(conclusion, explanation=(*conclusion.explanation, later))
+
+
 def _searched(facts: Facts) -> Conclusion | None:
     wrong = next((evaluation for evaluation in facts.evaluations if evaluation.is_wrong), None)
     if wrong and wrong.call not in facts.searched:
@@ -76,7 +100,7 @@ def _search(facts: Facts, evaluation: Evaluation) -> Conclusion | None:
     if evaluation.compared.finding:
         phases = _until_translation(facts, evaluation)
         if found := search.blame(phases):
-            return search.conclusion(found)
+            return _behind_wrong_sizes(search, phases, found) or search.conclusion(found)
         is_right = isinstance(search.oracle.judge(phases.ends[-1]), Good)
         if not is_right and (earlier := _by_the_ir_alone(facts, evaluation, phases)):
             return earlier
