@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import passblame
 from passblame.verdict import Tally
 from tests.analysis.consistency import assert_agrees_with_itself
 from tests.analysis.support import CASES, assert_as_labelled, bisect, cases, label
@@ -64,3 +65,19 @@ def test_the_excerpt_is_from_the_function_that_has_the_fault():
     assert_agrees_with_itself(verdict)
     assert (verdict.deciding.function, verdict.deciding.tensor) == ("main", "input 0")
     assert re.search(r"@main.*// This writes into your input 0", verdict.evidence.excerpt, re.S)
+
+
+@pytest.mark.parametrize("model", ["async-internal", "async-external"])
+@pytest.mark.parametrize("release", [pytest.param("3.3.0", marks=pytest.mark.slow), "3.14.0"])
+def test_results_that_come_from_a_global_are_waited_for(release, model):
+    module = """
+    util.global private mutable @state = dense<1.0> : tensor<4xf32>
+    func.func @step(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
+      %old = util.global.load @state : tensor<4xf32>
+      %new = arith.mulf %old, %x : tensor<4xf32>
+      util.global.store %new, @state : tensor<4xf32>
+      return %old, %new : tensor<4xf32>, tensor<4xf32>
+    }"""
+    flags = [f"--iree-execution-model={model}"]
+    verdict = passblame.bisect(passblame.Request(module=module, iree=release, flags=flags))
+    assert (verdict.outcome, verdict.findings, verdict.coverage.unknown) == ("no_divergence", (), 0)

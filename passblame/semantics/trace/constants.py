@@ -8,20 +8,22 @@ from passblame.semantics.ir.dense import dense_data, printed_codes
 from passblame.semantics.ir.types import Type, split_list
 from passblame.semantics.machine import Value
 from passblame.semantics.trace.contents import Constant, Contents, Opaque, Provenance, Weights
-from passblame.semantics.trace.values import Tensor, UnknownValue, bit_count, splat
+from passblame.semantics.trace.values import Fence, Tensor, UnknownValue, bit_count, splat
 from passblame.semantics.trace.words import Layout
 
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|["\\])')
 
 
 def constant(module: Module, text: str, type_: Type) -> Value:
-    """A scalar or a tensor."""
+    """A scalar, a tensor, or the timepoint that has always passed."""
     if type_.kind == "scalar" and not text.startswith("#"):
         numbers = [part.partition(" : ")[0] for part in split_list(text.strip("[]"))]
         return printed_codes(" ".join(numbers), type_)[0]
     if type_.kind == "tensor" and type_.bits and not type_.dynamic_count:
         length = bit_count(type_, type_.shape())
         return Tensor(type_, type_.shape(), stored(module, text, length).slice(0, length))
+    if text.startswith("#stream.timepoint<immediate>"):
+        return Fence()
     return UnknownValue(f"a constant of type {type_.text[:60]}")
 
 
