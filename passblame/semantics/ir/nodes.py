@@ -143,6 +143,10 @@ class Op:
         return [hash(value) for value in self.raw.results]
 
     @once
+    def is_used(self) -> bool:
+        return any(True for value in self.raw.results for _ in value.uses)
+
+    @once
     def operand_types(self) -> list[Type]:
         return [self.module.type_of(value.type) for value in self.raw.operands]
 

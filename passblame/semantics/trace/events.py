@@ -147,6 +147,8 @@ class Output:
     view: View | None = None
     export: Op | None = None
     """As in `BufferView`."""
+    returned: Timing | None = None
+    """For a result, when the caller may read it."""
 
     @property
     def buffer(self) -> Storage | None:

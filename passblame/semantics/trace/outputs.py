@@ -5,21 +5,22 @@ from collections.abc import Sequence
 
 from passblame.semantics.ir import Op
 from passblame.semantics.machine import Value
-from passblame.semantics.trace.events import Gap, Output
+from passblame.semantics.trace.events import Gap, Output, Timing
 from passblame.semantics.trace.machine import Tracer
 from passblame.semantics.trace.values import BufferView, Tensor, UnknownValue
 
 
-def record(machine: Tracer, op: Op, what: str, value: Value) -> None:
+def record(
+    machine: Tracer, op: Op, what: str, value: Value, returned: Timing | None = None
+) -> None:
     outputs = machine.trace.outputs
     if isinstance(value, Tensor):
         type_ = value.type
         outputs[what] = Output(op, what, value.shape, type_.bits, value.contents, type_.element)
     elif isinstance(value, BufferView):
         contents = value.view.read(0, math.prod(value.shape) * value.bits)
-        outputs[what] = Output(
-            op, what, value.shape, value.bits, contents, value.element, value.view, value.export
-        )
+        place = value.view, value.export, returned
+        outputs[what] = Output(op, what, value.shape, value.bits, contents, value.element, *place)
     elif isinstance(value, UnknownValue):
         outputs[what] = Gap(op, value.reason)
 

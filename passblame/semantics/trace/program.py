@@ -88,8 +88,11 @@ def _invoke(machine: Tracer, function: Op, supplied: Sequence[Datum]) -> None:
     ]
     fences = [Fence() for _ in signature(function)[0][len(types) :]]
     ending = machine.call(function, arguments + fences)
+    machine.device.wait(one for one in (*fences, *ending.values) if isinstance(one, Fence))
+    # What a fence from elsewhere stands for is not known.
+    returned = None if any("hal.fence" in type_.text for type_ in types) else machine.device.now
     for index, value in enumerate(ending.values):
-        record(machine, ending.op, f"result {index}", value)
+        record(machine, ending.op, f"result {index}", value, returned)
     machine.trace.final_inputs = {i: b.contents for i, b in machine.trace.inputs.items()}
 
 

@@ -1,11 +1,11 @@
-"""Two commands that may run at the same time do not conflict."""
+"""Two commands that may run at the same time do not conflict, and results are waited for."""
 
 from collections import defaultdict
 
 from passblame.model.checked import Weight
 from passblame.model.findings import CONFLICT, Finding, Kind, Picture, Span
 from passblame.semantics.trace.checks.context import Context
-from passblame.semantics.trace.events import Timing, Touch
+from passblame.semantics.trace.events import Output, Timing, Touch
 from passblame.semantics.trace.values import Storage
 from passblame.semantics.trace.words import counted
 
@@ -32,6 +32,35 @@ def check(context: Context) -> None:
             if earlier.start < touch.end and touch.start < earlier.end:
                 _check_pair(context, earlier, touch)
         (writes if touch.write else reads)[touch.buffer].append(touch)
+    for output in context.trace.outputs.values():
+        if isinstance(output, Output):
+            _check_result(context, output, writes)
+
+
+def _check_result(context: Context, output: Output, writes: dict[Storage, list[Touch]]) -> None:
+    view, moment = output.view, output.returned
+    if view is None or moment is None or context.trace.blind:
+        return
+    for write in reversed(writes[view.buffer][-_LOOK_BACK:]):
+        overlaps = write.start < view.offset + view.size and view.offset < write.end
+        if overlaps and not finished_before(write.moment, moment):
+            # A queue that keeps its order makes a wait for a later submission good enough.
+            later = moment.after >> (write.moment.submission or 0)
+            weight = Weight.LATENT if later else Weight.FIRM
+            context.report(output.export or output.op, _unawaited(output, write), weight)
+            return
+
+
+def _unawaited(output: Output, write: Touch) -> Finding:
+    return Finding(
+        KIND,
+        output.what,
+        f"a wait for {write.actor}",
+        "no wait",
+        "a result is read as soon as the function returns, or signals its fence",
+        f"{output.what} is returned while {write.actor} may still be writing it",
+        rule="result-not-awaited",
+    )
 
 
 def _check_pair(context: Context, earlier: Touch, later: Touch) -> None:

@@ -189,5 +189,7 @@ def barrier(machine: Tracer, op: Op, args: list[Value]) -> Value:
 
 @dialect.op("stream.timepoint.await", lenient=True)
 def await_op(machine: Tracer, op: Op, args: list[Value]) -> Value:
-    machine.device.wait(args[-1:])
+    # Any pass may remove one that is not used, so the program must not rely on it.
+    if op.is_used or op.text("sync") is not None:
+        machine.device.wait(args[-1:])
     return tuple(args[: len(op.results)])

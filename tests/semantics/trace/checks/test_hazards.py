@@ -54,7 +54,8 @@ def test_a_dispatch_that_writes_over_its_own_input_is_suspect():
 def submitted_later(wait):
     later = f"""%later = stream.cmd.execute {wait} with(%out0 as %out: !r{{%c32}}) {{
         {fill("out", 8, 16)}
-    }} => !stream.timepoint"""
+    }} => !stream.timepoint
+    %waited = stream.timepoint.await sync %later => %out0 : !r{{%c32}}"""
     return results_of(fill("out", 0, 16), later)
 
 
@@ -62,3 +63,39 @@ def test_submissions_with_no_wait_between_them_are_latent():
     finding, weight = only(submitted_later(""))
     assert (finding.observed, weight) == (8, Weight.LATENT)
     assert_clean(submitted_later("await(%done) =>"))
+
+
+WAIT = "%ready = stream.timepoint.await %done => %out0 : !r{%c32}"
+
+
+def returned(instead, parameters=""):
+    text = commands(fill("out", 0, 16), kernel("k"))
+    assert WAIT in text
+    text = text.replace(WAIT, instead).replace("export %ready", "export %out0")
+    return checked(
+        text.replace("%view: !hal.buffer_view", f"%view: !hal.buffer_view{parameters}"), INPUT
+    )
+
+
+@pytest.mark.parametrize("instead", ["", WAIT], ids=["no wait", "an unused one"])
+def test_a_result_that_nothing_waits_for(instead):
+    finding, weight = only(returned(instead))
+    assert (finding.rule, weight) == ("result-not-awaited", Weight.FIRM)
+    assert finding.message == "result 0 is returned while stream.cmd.fill may still be writing it"
+
+
+def test_a_wait_for_a_later_submission_alone_is_latent():
+    later = f"""%later = stream.cmd.execute with(%tmp0 as %tmp: !r{{%c32}}) {{
+        {fill("tmp", 0, 16)}
+    }} => !stream.timepoint
+    {WAIT.replace("%done", "sync %later")}"""
+    finding, weight = only(returned(later))
+    assert (finding.rule, weight) == ("result-not-awaited", Weight.LATENT)
+
+
+def test_an_asynchronous_function_leaves_the_wait_to_its_caller():
+    fences = ", %wait: !hal.fence, %signal: !hal.fence"
+    assert_clean(
+        returned("stream.timepoint.chain_external %done => (%signal : !hal.fence)", fences)
+    )
+    assert only(returned("", fences))[0].rule == "result-not-awaited"

@@ -38,6 +38,9 @@ FAULTS = {
 
 
 def program(after):
+    reads = [name for name in ("%read", "%other") if f"{name} =" in after]
+    for name in reads:
+        after += f"\n{name}_out = stream.timepoint.await sync {name} => %out0 : !r{{%c32}}"
     return commands(fill("tmp", 0, 32), after=after)
 
 
