@@ -58,3 +58,12 @@ def test_the_reporters_own_passes_get_the_kernel_checks(tmp_path):
     verdict = bisect(TOO_FEW, module=middle, iree="3.14.0", flags=[], pass_pipeline=pipeline)
     assert (verdict.outcome, verdict.culprit.name) == ("pass_diverged", DISTRIBUTES)
     assert verdict.culprit.confirmed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", cases("unsteady"))
+def test_a_pass_that_crashes_only_at_times_is_named(name):
+    verdict = next(one for one in (bisect(name) for _ in range(30)) if one.culprit)
+    (accepted,) = label(name)["accept"]
+    assert (verdict.outcome, verdict.culprit.name) == (accepted["outcome"], accepted["pass"])
+    assert verdict.failure.kind == "crash"
